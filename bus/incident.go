@@ -1,0 +1,89 @@
+package bus
+
+import "time"
+
+// State is where an incident stands.
+type State string
+
+// The states of an [Incident].
+const (
+	Working   State = "working"
+	Waiting   State = "waiting"
+	Approval  State = "approval"
+	Replacing State = "replacing"
+	Attention State = "attention"
+	Closed    State = "closed"
+)
+
+// Incident is all open faults of one node and the step that their repair has reached.
+type Incident struct {
+	ID   string `json:"id"`
+	Node string `json:"node"`
+	// Issue and Playbook are those of the fault that leads the repair.
+	Issue    string `json:"issue"`
+	Playbook string `json:"playbook"`
+	State    State  `json:"state"`
+	// Reason says why it is in that state, in one sentence.
+	Reason string `json:"reason"`
+	// Next says what happens next, or what a person can do.
+	Next string `json:"next,omitempty"`
+	// Action is the action that awaits the gate or an approval, and Limit the limit that holds it back.
+	Action string `json:"action,omitempty"`
+	Limit  string `json:"limit,omitempty"`
+	// Observed is set when nodemend only records what it would do.
+	Observed bool `json:"observed,omitempty"`
+	// DrainReason is the reason that nodemend gives Slurm, from the moment it decides to drain.
+	DrainReason string `json:"drain_reason,omitempty"`
+	// Report names the report that the cloud accepted.
+	Report string `json:"report,omitempty"`
+	// Outcome says how a closed incident ended: mended, transient, resolved, taken_over,
+	// cancelled, gone or observed.
+	Outcome string `json:"outcome,omitempty"`
+
+	OpenedAt  time.Time `json:"opened_at"`
+	UpdatedAt time.Time `json:"updated_at"`
+	ClosedAt  time.Time `json:"closed_at,omitzero"`
+
+	Faults   []Fault  `json:"faults"`
+	Identity Identity `json:"identity,omitzero"`
+	// Findings holds the latest result of each check and remedy, oldest first.
+	Findings []Finding `json:"findings,omitempty"`
+}
+
+// Fault is an issue on a node, with the alert that first raised it.
+type Fault struct {
+	Issue    string            `json:"issue"`
+	Playbook string            `json:"playbook"`
+	Rule     string            `json:"rule"`
+	Alert    string            `json:"alert"`
+	Labels   map[string]string `json:"labels,omitempty"`
+	Since    time.Time         `json:"since"`
+	Firing   bool              `json:"firing"`
+}
+
+// Finding is the result of one step, without its evidence.
+type Finding struct {
+	At      time.Time `json:"at"`
+	Step    string    `json:"step"`
+	Verdict string    `json:"verdict"`
+	Summary string    `json:"summary"`
+}
+
+// Identity tells which machine answers to a node's name. What could not be read is empty.
+type Identity struct {
+	PhysicalHost string `json:"physical_host,omitempty"`
+	ResourceID   string `json:"resource_id,omitempty"`
+	VMID         string `json:"vm_id,omitempty"`
+	VMSize       string `json:"vm_size,omitempty"`
+	Rack         string `json:"rack,omitempty"`
+	BootID       string `json:"boot_id,omitempty"`
+	GPUs         []GPU  `json:"gpus,omitempty"`
+}
+
+// GPU identifies one GPU. Serials can repeat within a node; the UUID does not.
+type GPU struct {
+	UUID    string `json:"uuid"`
+	Serial  string `json:"serial,omitempty"`
+	Model   string `json:"model,omitempty"`
+	Address string `json:"address,omitempty"`
+}

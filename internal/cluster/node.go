@@ -1,0 +1,99 @@
+// Package cluster describes nodes as Slurm sees them, whichever backend reads them.
+package cluster
+
+import (
+	"strings"
+	"time"
+)
+
+// Tag marks the drain reasons that nodemend wrote.
+const Tag = "[nodemend]"
+
+// ReservationPrefix, followed by the node's name, names nodemend's own maintenance reservations.
+const ReservationPrefix = "nodemend-"
+
+// Node is one node at one moment.
+type Node struct {
+	Name string
+	// State is Slurm's own spelling, such as IDLE+DRAIN, for people to read.
+	State  string
+	Reason string
+	// ReasonBy is the user who set the reason.
+	ReasonBy string
+
+	Drain         bool
+	Down          bool
+	Fail          bool // FAIL, or an invalid registration
+	NotResponding bool
+	// Busy: ALLOCATED, MIXED or COMPLETING. A suspended job does not show here.
+	Busy bool
+	// Rebooting: a reboot is requested or issued.
+	Rebooting bool
+	// Off: powered down, on its way down or up, or FUTURE.
+	Off bool
+	// Maintenance: in an active maintenance reservation that is not nodemend's.
+	Maintenance bool
+
+	// The rest is only filled in by Scheduler.Poll and Scheduler.Inspect. Unknown times are zero.
+	Hostname    string
+	Address     string
+	Partitions  []string
+	BootTime    time.Time
+	SlurmdStart time.Time
+}
+
+// Tagged reports whether the reason is one of nodemend's, whatever Slurm has appended to it.
+func (n Node) Tagged() bool { return strings.Contains(n.Reason, Tag) }
+
+// Held reports whether the node is drained under nodemend's tag. The flag counts too, since some
+// releases of Slurm leave the reason behind after a resume.
+func (n Node) Held() bool { return n.Drain && n.Tagged() }
+
+// Available reports whether Slurm would start a job here.
+func (n Node) Available() bool {
+	return !n.Drain && !n.Down && !n.Fail && !n.NotResponding && !n.Rebooting && !n.Off && !n.Maintenance
+}
+
+// TakenOut reports whether somebody has taken the node out of service. A node that Slurm set down
+// for its silence has not been: it comes back by itself, fault and all.
+func (n Node) TakenOut() bool {
+	silent := n.NotResponding && n.Reason == "Not responding"
+	return n.Drain || n.Fail || n.Rebooting || (n.Down && !silent)
+}
+
+// automaticReasons are written over a node's reason by Slurm or by the cloud's tooling.
+var automaticReasons = []string{
+	"Not responding", "Node unexpectedly rebooted", "reboot issued", "reboot timed out",
+	"ResumeTimeout reached", "cyclecloud_no_node", "cyclecloud_zombie_node",
+}
+
+// AutomaticReason reports whether the reason is one that no person wrote.
+func (n Node) AutomaticReason() bool {
+	first, _, _ := strings.Cut(n.Reason, " : ")
+	for _, reason := range automaticReasons {
+		if strings.EqualFold(first, reason) {
+			return true
+		}
+	}
+	return false
+}
+
+// Snapshot is one poll of the whole cluster.
+type Snapshot struct {
+	// Began is when the poll started. What changed after that may be missing from it.
+	Began time.Time
+	Nodes []Node
+	// ControllerStart is when slurmctld started; a new value means that it may have lost recent drains.
+	ControllerStart time.Time
+	ResumeTimeout   time.Duration
+}
+
+// Job is a job that holds nodes: running, suspended, configuring or completing.
+type Job struct {
+	ID    string
+	User  string
+	State string
+	Nodes []string
+	// End is the end of its time limit; zero if it has none.
+	End time.Time
+}

@@ -1,0 +1,36 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+)
+
+// ErrAway is wrapped by the error of any call that slurmctld did not answer. A write that failed
+// this way may still have been applied.
+var ErrAway = errors.New("slurmctld does not answer")
+
+// Scheduler is a backend for Slurm: plain calls, with no judgement about whether to make them.
+//
+// Names must be Slurm's own. A write that fails may have been applied to some nodes, so the caller
+// reads back after every write. Writes return the command that they ran, for the timeline.
+type Scheduler interface {
+	// Poll reads the whole cluster. It leaves Snapshot.Began to the caller.
+	Poll(ctx context.Context) (Snapshot, error)
+	// Look reads the flags and reasons of some nodes, cheaply. A name that Slurm does not know is left out.
+	Look(ctx context.Context, names []string) (map[string]Node, error)
+	// Inspect is Look with every field filled in, at a higher cost.
+	Inspect(ctx context.Context, names []string) (map[string]Node, error)
+	// Jobs lists the jobs that hold any of the nodes.
+	Jobs(ctx context.Context, names []string) ([]Job, error)
+
+	Drain(ctx context.Context, names []string, reason string) (string, error)
+	Resume(ctx context.Context, names []string) (string, error)
+	// Reboot keeps the node drained under reason.
+	Reboot(ctx context.Context, name, reason string) (string, error)
+	// Reserve puts the node into a maintenance reservation with no end. It is safe to repeat.
+	Reserve(ctx context.Context, name string) (string, error)
+	// Unreserve removes that reservation. It is safe to repeat.
+	Unreserve(ctx context.Context, name string) (string, error)
+	// Requeue must only be given a job that was just seen running: Slurm would run a finished one again.
+	Requeue(ctx context.Context, jobID string) (string, error)
+}

@@ -1,0 +1,16 @@
+package step
+
+import (
+	"context"
+
+	"github.com/nodemend/nodemend/bus"
+)
+
+// Transport is what the reboot step needs from the way to a node.
+type Transport interface {
+	// BootID reads the id of the node's current boot.
+	BootID(ctx context.Context, node string) (string, error)
+	// Reboot asks the node to reboot. A connection that is cut gives Maybe, since that is also what
+	// a reboot looks like. NotYet comes with an error, and means that the node surely did not start one.
+	Reboot(ctx context.Context, node string) (Progress, bus.Evidence, error)
+}

@@ -1,0 +1,143 @@
+// Package step is the contract between the core and the responders: a request for one check or
+// action on one node, and its result.
+//
+// A step keeps no state and never sleeps. When it needs time it answers Again with a memo, which is
+// committed and handed back. So it survives a crash at any point, and runs in virtual time as well.
+package step
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"github.com/nodemend/nodemend/bus"
+	"github.com/nodemend/nodemend/internal/cluster"
+)
+
+// Func carries out one call of a step. It returns soon after ctx ends.
+type Func func(ctx context.Context, req Request) Result
+
+// Verdict is a step's answer.
+type Verdict string
+
+// The verdicts.
+const (
+	Pass    Verdict = "pass"
+	Fail    Verdict = "fail"
+	Unknown Verdict = "unknown"
+	Again   Verdict = "again"
+	// Stale means that Slurm does not show the node as the core believes it, so nothing was done.
+	// The core polls Slurm and decides afresh.
+	Stale Verdict = "stale"
+)
+
+// Progress is how far an action has got in changing the world.
+type Progress string
+
+// The values of Progress.
+const (
+	// NotYet: nothing has changed. The core may drop the step, memo and all.
+	NotYet Progress = ""
+	// Maybe: a reply was lost, or nodemend crashed during the call. Look before acting again.
+	Maybe Progress = "maybe"
+	// Done: the change was made. Later calls only watch, so they go on during a pause.
+	Done Progress = "done"
+)
+
+// Request asks for one call of a step.
+type Request struct {
+	// ID is the same for every call of one run of the step, across restarts.
+	ID   string
+	Step string
+	With map[string]string
+	// Node is Slurm's own spelling of the name.
+	Node string
+	// Action is set when the step runs as an action, and not as a check.
+	Action    bool
+	NeedsIdle bool
+
+	// Now is the only clock that a step may read. A call can come earlier than it asked for.
+	Now       time.Time
+	StartedAt time.Time
+	// RebootedAt is when the node came back from this incident's last reboot, if there was one.
+	RebootedAt time.Time
+
+	Memo     json.RawMessage
+	Progress Progress
+	// Wanted is the verdict of the action that the previous call wanted; Unknown if it was not run.
+	Wanted Verdict
+
+	Incident bus.Incident
+	Checks   *Checks
+}
+
+// Acts reports whether this call may change the world.
+func (r Request) Acts() bool { return r.Action && r.Progress != Done }
+
+// Result is what one call came to.
+type Result struct {
+	Verdict Verdict
+	// Summary is one sentence for a person, with no full stop.
+	Summary  string
+	Evidence []bus.Evidence
+
+	// After is the delay that Again asks for. With OnPoll, the next poll of Slurm ends it early.
+	After  time.Duration
+	OnPoll bool
+	// Memo replaces the step's memo when it is set.
+	Memo json.RawMessage
+	// Progress must be set by every call of an action that answers Again or Unknown.
+	Progress Progress
+	// Wants, with Again, names an action to run through the gate before the next call.
+	Wants string
+	// Report, with Again, names the report that the cloud accepted. The incident is then replacing.
+	Report string
+
+	// Permanent, with Unknown, means that retrying cannot help: a person is asked at once.
+	Permanent bool
+	// Unreachable, with Unknown, means that the transport got no answer from the node.
+	Unreachable bool
+	// Away, with Unknown, names an outside system ("slurm", "azure") that does not answer. The step
+	// is retried with backoff, no sooner than After, for as long as that lasts.
+	Away string
+
+	Identity *bus.Identity
+	// Node is the node as Slurm showed it after the step.
+	Node *cluster.Node
+	// Events are new findings, which go through the rules like any other event.
+	Events []bus.Event
+}
+
+// Resultf builds a result with a formatted summary.
+func Resultf(v Verdict, format string, args ...any) Result {
+	return Result{Verdict: v, Summary: fmt.Sprintf(format, args...)}
+}
+
+// Impossible is the result of a step that can never run as things are set up.
+func Impossible(format string, args ...any) Result {
+	r := Resultf(Unknown, format, args...)
+	r.Permanent = true
+	return r
+}
+
+// Memo encodes a step's own plain struct for Result.Memo.
+func Memo[T any](v T) json.RawMessage {
+	memo, err := json.Marshal(v)
+	if err != nil {
+		panic(fmt.Sprintf("memo of type %T cannot be encoded: %v", v, err))
+	}
+	return memo
+}
+
+// Recall decodes the request's memo, and gives the zero value on a first call.
+func Recall[T any](req Request) (T, error) {
+	var v T
+	if len(req.Memo) == 0 {
+		return v, nil
+	}
+	if err := json.Unmarshal(req.Memo, &v); err != nil {
+		return v, fmt.Errorf("the stored memo of %s cannot be read: %w", req.Step, err)
+	}
+	return v, nil
+}
