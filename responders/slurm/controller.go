@@ -1,0 +1,52 @@
+package slurm
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// controller is what "scontrol show config" says of the running slurmctld.
+type controller struct {
+	started       time.Time
+	resumeTimeout time.Duration
+}
+
+func (r *Responder) readController(ctx context.Context) (controller, error) {
+	out, runErr := r.run(ctx, "scontrol", "show", "config")
+	// The command ends with a ping of every controller, so its status says little once the values are there.
+	c, err := parseController(out)
+	if err != nil {
+		return controller{}, cmp.Or(runErr, fmt.Errorf("scontrol show config: %w", err))
+	}
+	return c, nil
+}
+
+func parseController(out []byte) (controller, error) {
+	if err := checkWhole(out); err != nil {
+		return controller{}, err
+	}
+	started := parseTime(setting(out, "BOOT_TIME"))
+	if started.IsZero() {
+		return controller{}, errors.New("BOOT_TIME is missing")
+	}
+	seconds, err := strconv.ParseUint(strings.TrimSuffix(setting(out, "ResumeTimeout"), " sec"), 10, 32)
+	if err != nil {
+		return controller{}, errors.New("ResumeTimeout is missing")
+	}
+	return controller{started: started, resumeTimeout: time.Duration(seconds) * time.Second}, nil
+}
+
+func setting(out []byte, name string) string {
+	for line := range bytes.Lines(out) {
+		if key, value, _ := bytes.Cut(line, []byte("=")); string(bytes.TrimSpace(key)) == name {
+			return string(bytes.TrimSpace(value))
+		}
+	}
+	return ""
+}

@@ -1,0 +1,45 @@
+package slurm
+
+import (
+	"bytes"
+	"errors"
+	"strconv"
+	"time"
+)
+
+var (
+	errEmpty    = errors.New("the output is empty")
+	errCutShort = errors.New("the output is cut short")
+)
+
+// checkWhole refuses output that does not end as a finished line does.
+func checkWhole(out []byte) error {
+	switch {
+	case len(bytes.TrimSpace(out)) == 0:
+		return errEmpty
+	case out[len(out)-1] != '\n':
+		return errCutShort
+	}
+	return nil
+}
+
+// field returns the word after the first key, such as " State=", in a line of scontrol's.
+func field(line []byte, key string) (value []byte, found bool) {
+	_, rest, found := bytes.Cut(line, []byte(key))
+	value, _, _ = bytes.Cut(rest, []byte(" "))
+	return value, found
+}
+
+// parseTime reads epoch seconds or Slurm's default format. Words such as None give the zero time.
+func parseTime(word string) time.Time {
+	if word == "" || word[0] < '1' || word[0] > '9' {
+		return time.Time{}
+	}
+	if seconds, err := strconv.ParseInt(word, 10, 64); err == nil {
+		return time.Unix(seconds, 0).UTC()
+	}
+	if t, err := time.ParseInLocation("2006-01-02T15:04:05", word, time.Local); err == nil {
+		return t.UTC()
+	}
+	return time.Time{}
+}

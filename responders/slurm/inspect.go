@@ -1,0 +1,61 @@
+package slurm
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/nodemend/nodemend/internal/cluster"
+)
+
+// Inspect reads every field of some nodes. A name that Slurm does not know is left out.
+func (r *Responder) Inspect(ctx context.Context, names []string) (map[string]cluster.Node, error) {
+	if err := checkNames(names...); err != nil {
+		return nil, err
+	}
+	nodes, err := r.readNodes(ctx, names)
+	if err != nil {
+		return nil, err
+	}
+	return r.withMaintenance(ctx, nodes)
+}
+
+func (r *Responder) readNodes(ctx context.Context, names []string) (map[string]cluster.Node, error) {
+	var all nodeList
+	var lastRefusal error
+	for _, hostlist := range hostlists(names) {
+		// An unknown name makes scontrol exit 1, after it has printed the others.
+		out, runErr := r.run(ctx, slices.Concat(showNodes, []string{hostlist})...)
+		list, err := parseNodes(out)
+		if err != nil {
+			return nil, cmp.Or(runErr, fmt.Errorf("scontrol show node: %w", err))
+		}
+		all.nodes, all.notFound = append(all.nodes, list.nodes...), append(all.notFound, list.notFound...)
+		lastRefusal = cmp.Or(runErr, lastRefusal)
+	}
+	if !all.accountsFor(names) {
+		return nil, cmp.Or(lastRefusal, fmt.Errorf("scontrol show node: %w", errCutShort))
+	}
+	asked := setOf(names)
+	nodes := make(map[string]cluster.Node, len(all.nodes))
+	for _, node := range all.nodes {
+		if asked[node.Name] {
+			nodes[node.Name] = node
+		}
+	}
+	return nodes, nil
+}
+
+// withMaintenance replaces Slurm's flag, which comes late and has no owner, by what the reservations say.
+func (r *Responder) withMaintenance(ctx context.Context, nodes map[string]cluster.Node) (map[string]cluster.Node, error) {
+	reserved, err := r.readMaintenance(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for name, node := range nodes {
+		node.Maintenance = reserved.covers(name)
+		nodes[name] = node
+	}
+	return nodes, nil
+}

@@ -1,0 +1,34 @@
+// Package slurm reads and changes a Slurm cluster through scontrol, sinfo and squeue.
+//
+// Its calls are plain: whether to make one, and reading back afterwards, is the caller's business.
+package slurm
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/nodemend/nodemend/internal/cluster"
+)
+
+const defaultTimeout = 30 * time.Second
+
+// Settings configures a [Responder]. The zero value works.
+type Settings struct {
+	// Env is added to the environment of Slurm's commands, such as SLURM_CONF=/etc/slurm/slurm.conf.
+	Env []string
+	// Timeout bounds each command; 30 seconds if zero.
+	Timeout time.Duration
+}
+
+// Responder runs the Slurm commands that it finds on PATH. It is safe for concurrent use.
+type Responder struct {
+	env     environment
+	timeout time.Duration
+}
+
+var _ cluster.Scheduler = (*Responder)(nil)
+
+// New returns a Responder. It contacts nothing.
+func New(s Settings) *Responder {
+	return &Responder{env: newEnvironment(s.Env), timeout: cmp.Or(s.Timeout, defaultTimeout)}
+}
