@@ -1,0 +1,99 @@
+package store
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+// Claim makes this store the only writer: from now on an earlier writer's commits fail. It then calls each
+// with the latest version of every incident, oldest commit first, and returns the last checkpoint. It waits
+// for NATS when it is away. A cluster's replica that is behind may give an older version of an incident
+// before the latest, so a later call for the same ID replaces an earlier one. each must not call Commit.
+func (s *Store) Claim(ctx context.Context, each func(Record) error) (Checkpoint, error) {
+	s.writerMu.Lock()
+	defer s.writerMu.Unlock()
+	s.writer = nil
+
+	var claim uint64
+	err := s.retry(ctx, "claim the store", func() (err error) {
+		claim, err = s.writeClaim(ctx)
+		return err
+	})
+	if err != nil {
+		return Checkpoint{}, err
+	}
+	checkpoint, err := s.load(ctx, claim, each)
+	if err != nil {
+		return Checkpoint{}, err
+	}
+	s.writer = &writer{fence: claim, cursor: checkpoint.Cursor, data: bytes.Clone(checkpoint.Data)}
+	return checkpoint, nil
+}
+
+// writeClaim is fenced by the previous claim alone. So a busy writer cannot outrun it, and an
+// attempt that was delayed cannot land after the one that succeeded.
+func (s *Store) writeClaim(ctx context.Context) (uint64, error) {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	var previous uint64
+	switch last, err := s.state.GetLastMsgForSubject(ctx, subjectClaim); {
+	case err == nil:
+		// A newer release's store is refused before its writer is disturbed.
+		if err := checkMessageFormat(streamState, last.Sequence, last.Header); err != nil {
+			return 0, finalError{err}
+		}
+		previous = last.Sequence
+	case !errors.Is(err, jetstream.ErrMsgNotFound):
+		return 0, err
+	}
+	ack, err := s.js.PublishMsg(ctx, newMessage(subjectClaim, nil), jetstream.WithExpectLastSequencePerSubject(previous))
+	if err != nil {
+		return 0, err
+	}
+	return ack.Sequence, nil
+}
+
+// load reads up to the claim itself, since a replica's count of pending messages can be behind.
+func (s *Store) load(ctx context.Context, claim uint64, each func(Record) error) (Checkpoint, error) {
+	var checkpoint Checkpoint
+	var loaded uint64
+	apply := func(message *nats.Msg, sequence uint64) (err error) {
+		if err := checkMessageFormat(streamState, sequence, message.Header); err != nil || message.Subject == subjectClaim {
+			return err
+		}
+		if checkpoint.Cursor, err = strconv.ParseUint(message.Header.Get(headerCursor), 10, 64); err != nil {
+			return fmt.Errorf("message %d of the NATS stream %s has no cursor: %w", sequence, streamState, err)
+		}
+		if message.Subject == subjectCheckpoint {
+			checkpoint.Data = message.Data
+		}
+		if id, ok := strings.CutPrefix(message.Subject, subjectIncident); ok {
+			return each(Record{ID: id, Data: message.Data})
+		}
+		return nil
+	}
+	latest := jetstream.ConsumerConfig{DeliverPolicy: jetstream.DeliverLastPerSubjectPolicy, FilterSubject: subjectState + ">"}
+	err := s.retry(ctx, "load incidents", func() error {
+		return s.read(ctx, streamState, latest, func(message *nats.Msg, stored *nats.MsgMetadata) (bool, error) {
+			sequence := stored.Sequence.Stream
+			if sequence > claim {
+				return false, finalError{ErrFenced}
+			}
+			if sequence > loaded {
+				if err := apply(message, sequence); err != nil {
+					return false, finalError{err}
+				}
+				loaded = sequence
+			}
+			return sequence == claim, nil
+		})
+	})
+	return checkpoint, err
+}

@@ -1,0 +1,135 @@
+package store
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/nats-io/nats-server/v2/server"
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+// ErrFenced is returned by Commit and Claim when another writer has claimed the store. Stop acting.
+var ErrFenced = errors.New("another nodemend has claimed the store")
+
+var errUnclaimed = errors.New("the store must be claimed before a commit, and again after one that failed")
+
+const (
+	// maxBatch is NATS's default limit on an atomic batch.
+	maxBatch = 1000
+	// rollUpEvery is how many checkpoints, or bare cursors, pile up before one removes the others.
+	// Removing costs further syncs, so most commits leave it out.
+	rollUpEvery = 64
+)
+
+// Record is one version of one incident.
+type Record struct {
+	// ID becomes part of a NATS subject: no spaces and no wildcards.
+	ID string
+	// Data is published to other tools as it is.
+	Data []byte
+}
+
+// Checkpoint is how far EVENTS has been read, and the controller's own small state.
+type Checkpoint struct {
+	Cursor uint64
+	// Data is written only when it has changed.
+	Data []byte
+}
+
+// writer is what STATE is known to hold.
+type writer struct {
+	fence  uint64 // its last sequence
+	cursor uint64
+	data   []byte
+	// Writes on each of the two subjects since the claim.
+	checkpoints, cursors int
+}
+
+// Commit stores the records in order, and the checkpoint, all or nothing. Above 1,000 messages it chains
+// such batches, and the checkpoint moves only with the last. It keeps trying while NATS is away.
+//
+// A record that cannot be stored is refused before anything is written. After any other error the commit
+// may or may not have happened: Claim tells, and must come before the next Commit.
+func (s *Store) Commit(ctx context.Context, records []Record, checkpoint Checkpoint) error {
+	if err := checkCommit(records, checkpoint); err != nil {
+		return err
+	}
+	s.writerMu.Lock()
+	defer s.writerMu.Unlock()
+	w := s.writer
+	if w == nil {
+		return errUnclaimed
+	}
+	messages := w.messages(records, checkpoint)
+	for i, message := range messages {
+		cursor := w.cursor
+		if i == len(messages)-1 {
+			cursor = checkpoint.Cursor
+		}
+		message.Header.Set(headerCursor, strconv.FormatUint(cursor, 10))
+	}
+	for batch := range slices.Chunk(messages, maxBatch) {
+		if err := s.writeFenced(ctx, w.fence, batch); err != nil {
+			// A writer that was fenced keeps its fence, and so keeps getting ErrFenced.
+			if !errors.Is(err, ErrFenced) {
+				s.writer = nil
+			}
+			return err
+		}
+		w.fence += uint64(len(batch))
+	}
+	w.cursor, w.data = checkpoint.Cursor, append(w.data[:0], checkpoint.Data...)
+	return nil
+}
+
+// messages returns as few as will do, because a lone message is several times cheaper than a batch.
+func (w *writer) messages(records []Record, checkpoint Checkpoint) []*nats.Msg {
+	messages := make([]*nats.Msg, 0, len(records)+1)
+	for _, record := range records {
+		messages = append(messages, newMessage(subjectIncident+record.ID, record.Data))
+	}
+	switch {
+	case !bytes.Equal(checkpoint.Data, w.data):
+		return append(messages, superseding(subjectCheckpoint, checkpoint.Data, &w.checkpoints))
+	case len(records) == 0:
+		return append(messages, superseding(subjectCursor, nil, &w.cursors))
+	}
+	return messages
+}
+
+// superseding returns a message for a subject on which only the last one matters.
+func superseding(subject string, data []byte, written *int) *nats.Msg {
+	message := newMessage(subject, data)
+	if *written%rollUpEvery == 0 {
+		message.Header.Set(jetstream.MsgRollup, jetstream.MsgRollupSubject)
+	}
+	*written++
+	return message
+}
+
+func checkCommit(records []Record, checkpoint Checkpoint) error {
+	for _, record := range records {
+		if !validID(record.ID) {
+			return fmt.Errorf("%.80q cannot be an incident's id", record.ID)
+		}
+		if len(record.Data) > maxData {
+			return fmt.Errorf("incident %s takes %d bytes; the limit is %d", record.ID, len(record.Data), maxData)
+		}
+	}
+	if len(checkpoint.Data) > maxData {
+		return fmt.Errorf("the checkpoint takes %d bytes; the limit is %d", len(checkpoint.Data), maxData)
+	}
+	return nil
+}
+
+// validID reports whether id can end a subject, and match no other.
+func validID(id string) bool {
+	unsafe := func(r rune) bool { return r <= ' ' || r > '~' || r == '*' || r == '>' }
+	return len(id) <= 255 && !strings.ContainsFunc(id, unsafe) && server.IsValidPublishSubject(id)
+}

@@ -1,0 +1,86 @@
+package store
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/nodemend/nodemend/bus"
+	"github.com/nodemend/nodemend/internal/text"
+)
+
+// Bounds on [Delivery.Rejected].
+const (
+	maxReasons     = 20
+	maxReasonBytes = 300
+)
+
+// Delivery is what one message of EVENTS holds: one event of another tool's, or the events of a webhook.
+// Webhooks that arrived together share a message, and come out as one Delivery with their counts added up.
+type Delivery struct {
+	// Sequence is set by Follow. No two deliveries share one, so it serves as the cursor.
+	Sequence uint64 `json:"-"`
+	// Source is "alertmanager" or "external.<name>".
+	Source     string      `json:"source"`
+	ReceivedAt time.Time   `json:"received_at"`
+	Events     []bus.Event `json:"events,omitempty"`
+	// Truncated counts the alerts that the sender cut from its groups.
+	Truncated int `json:"truncated,omitempty"`
+	// Rejected says why bad alerts or messages were left out, for the first few of RejectedCount.
+	Rejected      []string `json:"rejected,omitempty"`
+	RejectedCount int      `json:"rejected_count,omitempty"`
+}
+
+// Reject counts one alert or message as left out, and keeps the reason if there is room.
+func (d *Delivery) Reject(reason string) {
+	d.RejectedCount++
+	if len(d.Rejected) < maxReasons {
+		d.Rejected = append(d.Rejected, text.Line(reason, maxReasonBytes))
+	}
+}
+
+// decodeAppended reads a message of Append's, which has one Delivery on each line.
+func decodeAppended(data []byte) Delivery {
+	var merged Delivery
+	for line := range bytes.Lines(data) {
+		var part Delivery
+		if err := json.Unmarshal(line, &part); err != nil {
+			merged.Reject(fmt.Sprintf("a stored webhook is unreadable: %v", err))
+			continue
+		}
+		if merged.ReceivedAt.IsZero() {
+			merged.Source, merged.ReceivedAt = part.Source, part.ReceivedAt
+		}
+		merged.Events = append(merged.Events, part.Events...)
+		merged.Truncated += part.Truncated
+		merged.RejectedCount += part.RejectedCount
+		merged.Rejected = append(merged.Rejected, part.Rejected...)
+	}
+	merged.Rejected = merged.Rejected[:min(len(merged.Rejected), maxReasons)]
+	return merged
+}
+
+// decodeExternal reads another tool's message, of which only the subject can be trusted.
+func decodeExternal(subject string, data []byte) Delivery {
+	name, _, _ := strings.Cut(strings.TrimPrefix(subject, bus.SubjectExternal), ".")
+	delivery := Delivery{Source: "external." + name}
+	var event bus.Event
+	if err := json.Unmarshal(data, &event); err != nil {
+		delivery.Reject(fmt.Sprintf("the message is not an event in JSON: %v", err))
+		return delivery
+	}
+	event.At = event.At.UTC()
+	err := event.Validate()
+	if err == nil {
+		// Some times can be read but not written, and would fail the commit that holds them.
+		_, err = event.At.MarshalText()
+	}
+	if err != nil {
+		delivery.Reject(fmt.Sprintf("event %.60q: %v", event.Name, err))
+		return delivery
+	}
+	delivery.Events = []bus.Event{event}
+	return delivery
+}

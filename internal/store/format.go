@@ -1,0 +1,53 @@
+package store
+
+import (
+	"fmt"
+	"strconv"
+
+	"github.com/nats-io/nats.go"
+)
+
+// FormatVersion is the version of what this release stores, and the newest that it reads.
+const FormatVersion = 1
+
+const (
+	subjectWebhook = "nodemend.event.webhook"
+
+	// The stored subjects are not the public ones, where a subscriber would see refused writes too.
+	subjectState      = "nodemend.state."
+	subjectIncident   = subjectState + "incident."
+	subjectCheckpoint = subjectState + "checkpoint"
+	subjectCursor     = subjectState + "cursor"
+	subjectClaim      = subjectState + "claim"
+
+	metadataFormat = "nodemend_format"
+	headerFormat   = "Nodemend-Format"
+	// headerCursor is on every committed message, so the last one in STATE has the cursor.
+	headerCursor = "Nodemend-Cursor"
+	// headerToken lets a writer recognise its own write when the ack was lost.
+	headerToken = "Nodemend-Token"
+
+	// minPayload is NATS's default message size, which outside servers must allow.
+	minPayload = 1 << 20
+	// maxData leaves room in a message for its headers.
+	maxData = minPayload - 4<<10
+)
+
+func newMessage(subject string, data []byte) *nats.Msg {
+	return &nats.Msg{Subject: subject, Data: data, Header: nats.Header{headerFormat: {strconv.Itoa(FormatVersion)}}}
+}
+
+// checkFormat refuses what this release cannot read. what names the thing that carried the version.
+func checkFormat(what, version string) error {
+	switch n, err := strconv.Atoi(version); {
+	case err != nil || n < 1:
+		return fmt.Errorf("%s has no format version, so nodemend did not write it", what)
+	case n > FormatVersion:
+		return fmt.Errorf("%s has format version %d, from a newer nodemend; this release reads version %d: upgrade it", what, n, FormatVersion)
+	}
+	return nil
+}
+
+func checkMessageFormat(stream string, sequence uint64, header nats.Header) error {
+	return checkFormat(fmt.Sprintf("message %d of the NATS stream %s", sequence, stream), header.Get(headerFormat))
+}

@@ -1,0 +1,51 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+)
+
+const (
+	firstBackoff = 20 * time.Millisecond
+	maxBackoff   = 2 * time.Second
+	// requestTimeout ends the wait for an answer that was lost.
+	requestTimeout = 5 * time.Second
+)
+
+var errClosed = errors.New("the store is closed")
+
+// finalError marks an error that trying again cannot mend.
+type finalError struct{ error }
+
+// retry calls attempt until it succeeds or gives a finalError, ctx ends or the store is closed.
+func (s *Store) retry(ctx context.Context, what string, attempt func() error) error {
+	for backoff := firstBackoff; ; backoff = min(2*backoff, maxBackoff) {
+		started := time.Now()
+		err := attempt()
+		if err == nil {
+			return nil
+		}
+		if final, ok := errors.AsType[finalError](err); ok {
+			return final.error
+		}
+		if time.Since(started) > time.Minute {
+			backoff = firstBackoff
+		}
+		// The loss of the connection is logged once, by its handler.
+		if ctx.Err() == nil && s.Connected() {
+			s.log.Warn().Err(err).Msgf("could not %s; trying again", what)
+		}
+		select {
+		case <-time.After(backoff):
+		case <-s.closed:
+			return errClosed
+		case <-ctx.Done():
+			if errors.Is(err, ctx.Err()) {
+				return fmt.Errorf("%s: %w", what, err)
+			}
+			return fmt.Errorf("%s: %w, after: %w", what, ctx.Err(), err)
+		}
+	}
+}

@@ -1,0 +1,115 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/nats-io/nats-server/v2/server"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/nodemend/nodemend/bus"
+)
+
+const (
+	streamEvents = "EVENTS"
+	streamState  = "STATE"
+
+	eventRetention = 35 * 24 * time.Hour
+	wantedReplicas = 3
+	// openTimeout lets a cluster that has just started elect its leaders.
+	openTimeout = 30 * time.Second
+)
+
+// eventsConfig allows no header that removes or schedules messages, since other tools write here.
+func eventsConfig() jetstream.StreamConfig {
+	return jetstream.StreamConfig{
+		Name:     streamEvents,
+		Subjects: []string{subjectWebhook, bus.SubjectExternal + ">"},
+		Storage:  jetstream.FileStorage,
+		MaxAge:   eventRetention,
+		// Message ids are shared by all publishers, so one tool's could hide another's. This is the minimum.
+		Duplicates: 100 * time.Millisecond,
+	}
+}
+
+func stateConfig() jetstream.StreamConfig {
+	return jetstream.StreamConfig{
+		Name:               streamState,
+		Subjects:           []string{subjectState + ">"},
+		Storage:            jetstream.FileStorage,
+		AllowAtomicPublish: true,
+		AllowRollup:        true,
+		RePublish:          &jetstream.RePublish{Source: subjectIncident + ">", Destination: bus.SubjectIncident + ">"},
+	}
+}
+
+func (s *Store) openStreams(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, openTimeout)
+	defer cancel()
+	return s.retry(ctx, "open the NATS streams", func() (err error) {
+		if s.events, err = s.openStream(ctx, eventsConfig()); err != nil {
+			return err
+		}
+		s.state, err = s.openStream(ctx, stateConfig())
+		return err
+	})
+}
+
+// openStream leaves a stream that exists as it is, with whatever its operator has tuned.
+func (s *Store) openStream(ctx context.Context, config jetstream.StreamConfig) (jetstream.Stream, error) {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	stream, err := s.js.Stream(ctx, config.Name)
+	if errors.Is(err, jetstream.ErrStreamNotFound) {
+		stream, err = s.createStream(ctx, config)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("stream %s (is JetStream enabled for this account?): %w", config.Name, err)
+	}
+	found := stream.CachedInfo().Config
+	if err := checkFormat("the NATS stream "+config.Name, found.Metadata[metadataFormat]); err != nil {
+		return nil, finalError{err}
+	}
+	if config.AllowAtomicPublish && !found.AllowAtomicPublish {
+		return nil, finalError{fmt.Errorf("the NATS stream %s does not allow atomic batches", config.Name)}
+	}
+	if s.conn.ConnectedClusterName() != "" && found.Replicas < wantedReplicas {
+		s.log.Warn().Str("stream", config.Name).Int("replicas", found.Replicas).
+			Msg("the stream has fewer than 3 replicas, so it stops when one NATS server does")
+	}
+	return stream, nil
+}
+
+func (s *Store) createStream(ctx context.Context, config jetstream.StreamConfig) (jetstream.Stream, error) {
+	config.Metadata = map[string]string{metadataFormat: strconv.Itoa(FormatVersion)}
+	config.Replicas = wantedReplicas
+	stream, err := s.js.CreateStream(ctx, config)
+	if hasCode(err, server.JSStreamReplicasNotSupportedErr) || hasCode(err, server.JSClusterNoPeersErrF) {
+		config.Replicas = 1
+		return s.js.CreateStream(ctx, config)
+	}
+	return stream, err
+}
+
+// lastSequence asks through a handle of its own, because Info on a shared one races with its other users.
+func (s *Store) lastSequence(ctx context.Context, name string) (uint64, error) {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	stream, err := s.js.Stream(ctx, name)
+	if err != nil {
+		return 0, err
+	}
+	info := stream.CachedInfo()
+	if info.Cluster != nil && info.Cluster.Leader == "" {
+		return 0, fmt.Errorf("the NATS stream %s has no leader", name)
+	}
+	return info.State.LastSeq, nil
+}
+
+func hasCode(err error, code server.ErrorIdentifier) bool {
+	refusal, ok := errors.AsType[*jetstream.APIError](err)
+	return ok && refusal.ErrorCode == jetstream.ErrorCode(code)
+}
