@@ -1,0 +1,121 @@
+package probe
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/nodemend/nodemend/internal/step"
+)
+
+const ibClass = "/sys/class/infiniband"
+
+var ibFiles = []string{
+	ibClass + "/*/ports/*/link_layer",
+	ibClass + "/*/ports/*/state",
+	ibClass + "/*/ports/*/phys_state",
+	ibClass + "/*/ports/*/counters/link_downed",
+	ibClass + "/*/device/net/*/operstate",
+	ibClass + "/*/device/net/*/dev_port",
+}
+
+var (
+	portFile      = regexp.MustCompile(`^(` + ibClass + `/([^/]+)/ports/(\d{1,3})/)`)
+	interfaceFile = regexp.MustCompile(`^(` + ibClass + `/([^/]+)/device/net/([^/]+)/)operstate$`)
+	portState     = regexp.MustCompile(`^(\d): \S`)
+	// interfaceName cannot be taken for an option of ip's.
+	interfaceName = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_.-]{0,14}$`)
+	operstates    = []string{"up", "down", "lowerlayerdown", "dormant", "testing", "notpresent", "unknown"}
+)
+
+// ibPort is one port whose link layer is InfiniBand.
+type ibPort struct {
+	device, number   string
+	state, physState string
+	// wentDown is set once the link has been up and dropped.
+	wentDown   bool
+	interfaces []ipoib
+}
+
+// ipoib is an IP interface on a port.
+type ipoib struct{ name, operstate string }
+
+// The states read like "4: ACTIVE" and "5: LinkUp".
+func (p ibPort) linkUp() bool { return strings.HasPrefix(p.physState, "5:") }
+func (p ibPort) active() bool { return strings.HasPrefix(p.state, "4:") && p.linkUp() }
+
+// cabled tells a port that is in use from a spare one, which looks just like a dead one otherwise.
+func (p ibPort) cabled() bool { return p.linkUp() || p.wentDown }
+
+func (p ibPort) downInterfaces() (names []string) {
+	for _, i := range p.interfaces {
+		if i.operstate != "up" {
+			names = append(names, i.name)
+		}
+	}
+	return names
+}
+
+func (p ibPort) String() string {
+	states := []string{p.state, p.physState}
+	for _, i := range p.interfaces {
+		states = append(states, i.name+" "+i.operstate)
+	}
+	return fmt.Sprintf("%s port %s (%s)", p.device, p.number, strings.Join(states, ", "))
+}
+
+// readPorts reads the InfiniBand ports in one call. A result means that they could not be read.
+func (v *visit) readPorts(ctx context.Context) ([]ibPort, *step.Result) {
+	files, err := v.readFiles(ctx, ibClass, ibFiles...)
+	if err != nil {
+		return nil, new(v.couldNot("read "+ibClass, err))
+	}
+	ports, err := parsePorts(files)
+	if err != nil {
+		v.show(err.Error())
+		return nil, new(step.Resultf(step.Unknown, "the InfiniBand ports cannot be judged: %v", err))
+	}
+	v.show(describe(ports)...)
+	return ports, nil
+}
+
+func parsePorts(files map[string]string) ([]ibPort, error) {
+	read := func(path string) string { return strings.TrimSpace(files[path]) }
+	paths := slices.Sorted(maps.Keys(files))
+	var ports []ibPort
+	seen := map[string]bool{}
+	for _, path := range paths {
+		m := portFile.FindStringSubmatch(path)
+		if m == nil || seen[m[1]] || read(m[1]+"link_layer") == "Ethernet" {
+			continue
+		}
+		dir := m[1]
+		seen[dir] = true
+		downed, _ := strconv.Atoi(read(dir + "counters/link_downed")) // some virtual functions have no counters
+		p := ibPort{device: m[2], number: m[3], state: read(dir + "state"), physState: read(dir + "phys_state"), wentDown: downed > 0}
+		if read(dir+"link_layer") != "InfiniBand" || !portState.MatchString(p.state) || !portState.MatchString(p.physState) {
+			return nil, fmt.Errorf("the files in %s are unreadable or unfamiliar", dir)
+		}
+		ports = append(ports, p)
+	}
+	for _, path := range paths {
+		m := interfaceFile.FindStringSubmatch(path)
+		if m == nil {
+			continue
+		}
+		index, _ := strconv.Atoi(read(m[1] + "dev_port")) // counts from 0, and ports from 1
+		i := slices.IndexFunc(ports, func(p ibPort) bool { return p.device == m[2] && p.number == strconv.Itoa(index+1) })
+		if i < 0 {
+			continue
+		}
+		if !interfaceName.MatchString(m[3]) || !slices.Contains(operstates, read(path)) {
+			return nil, fmt.Errorf("the name or the state of %s is unfamiliar", m[1])
+		}
+		ports[i].interfaces = append(ports[i].interfaces, ipoib{m[3], read(path)})
+	}
+	return ports, nil
+}

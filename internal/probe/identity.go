@@ -1,0 +1,132 @@
+package probe
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/nodemend/nodemend/bus"
+	"github.com/nodemend/nodemend/internal/step"
+	"github.com/nodemend/nodemend/internal/text"
+)
+
+const bootIDFile = "/proc/sys/kernel/random/boot_id"
+
+// Bounds on what a node can put into its incident.
+const (
+	maxName       = 100
+	maxResourceID = 1000
+	maxGPUs       = 64
+)
+
+var bootIDForm = regexp.MustCompile(`^[0-9a-f-]{36}$`)
+
+// BootID reads the id of the node's current boot.
+func BootID(ctx context.Context, host Host) (string, error) {
+	files, err := host.ReadFiles(ctx, bootIDFile)
+	if err != nil {
+		return "", err
+	}
+	id := parseBootID(files[bootIDFile])
+	if id == "" {
+		return "", fmt.Errorf("%s holds no boot id", bootIDFile)
+	}
+	return id, nil
+}
+
+func parseBootID(file string) string { return bootIDForm.FindString(strings.TrimSpace(file)) }
+
+// identity learns which machine this is, and keeps the evidence that a reboot or a restart would wipe.
+func (v *visit) identity(ctx context.Context) step.Result {
+	files, err := v.readFiles(ctx, bootIDFile+" "+kvpPool, bootIDFile, kvpPool)
+	if errors.Is(err, ErrUnreachable) || errors.Is(err, ErrUnusable) {
+		return v.couldNot("read "+bootIDFile, err)
+	}
+	id := bus.Identity{BootID: parseBootID(files[bootIDFile]), PhysicalHost: parsePhysicalHost(files[kvpPool])}
+	if err == nil {
+		v.show("boot id: "+id.BootID, "PhysicalHostName: "+id.PhysicalHost)
+	}
+
+	var (
+		vm                      compute
+		gpus                    []gpu
+		noIMDS, noLog, noReport *step.Result
+		reportErr               error
+	)
+	v.together(
+		func(v *visit) {
+			if v.opts.Azure {
+				vm, noIMDS = v.askIMDS(ctx)
+			}
+		},
+		func(v *visit) { gpus, _ = v.queryGPUs(ctx) },
+		func(v *visit) { _, noLog = v.readXids(ctx) },
+		func(v *visit) {
+			if !slices.Contains(v.req.Checks.Skip, step.Health) {
+				_, noReport, reportErr = v.readHealth(ctx)
+			}
+		},
+	)
+	id.ResourceID, id.VMID, id.VMSize = vm.ResourceID, vm.VMID, vm.VMSize
+	for _, g := range gpus[:min(len(gpus), maxGPUs)] {
+		id.Rack = cmp.Or(id.Rack, g.rack())
+		if uuid := known(g.UUID); uuid != "" {
+			id.GPUs = append(id.GPUs, bus.GPU{UUID: uuid, Serial: known(g.Serial), Model: known(g.Model), Address: known(g.Address)})
+		}
+	}
+	if noIMDS != nil {
+		noIMDS.Identity = &id
+		return *noIMDS
+	}
+
+	var read, missing []string
+	note := func(ok bool, what, detail string) {
+		if ok {
+			read = append(read, strings.TrimSpace(what+" "+detail))
+		} else {
+			missing = append(missing, what)
+		}
+	}
+	note(id.PhysicalHost != "", "the physical host", id.PhysicalHost)
+	if v.opts.Azure {
+		note(true, "the resource id", "")
+	}
+	note(id.BootID != "", "the boot id", "")
+	note(len(id.GPUs) > 0, "the GPUs", fmt.Sprintf("(%d)", len(id.GPUs)))
+	note(noLog == nil, "the kernel log's Xids", "")
+	if !notInstalled(reportErr) && !slices.Contains(v.req.Checks.Skip, step.Health) {
+		note(noReport == nil, "healthagent's report", "")
+	}
+	summary := "stored " + cmp.Or(strings.Join(read, ", "), "nothing")
+	if len(missing) > 0 {
+		summary += "; could not read " + strings.Join(missing, ", ")
+	}
+	return step.Result{Verdict: step.Pass, Summary: summary, Identity: &id}
+}
+
+// together runs the parts at once, so that one that hangs uses up no other's time.
+func (v *visit) together(parts ...func(*visit)) {
+	visits := make([]*visit, len(parts))
+	var wg sync.WaitGroup
+	for i, part := range parts {
+		visits[i] = newVisit(v.host, v.req, v.opts)
+		wg.Go(func() { part(visits[i]) })
+	}
+	wg.Wait()
+	for _, done := range visits {
+		v.evidence = append(v.evidence, done.evidence...)
+	}
+}
+
+// known drops the words that nvidia-smi prints in place of a value.
+func known(value string) string {
+	if value == "N/A" || lostWords.MatchString(value) {
+		return ""
+	}
+	return text.Line(value, maxName)
+}

@@ -1,0 +1,57 @@
+// Package probe holds the checks and soft fixes of a node, written once against a [Host].
+//
+// It imports no policy engine, bus client or cloud SDK, so that it can also run on the node itself.
+package probe
+
+import (
+	"context"
+
+	"github.com/nodemend/nodemend/internal/step"
+	"github.com/nodemend/nodemend/internal/text"
+)
+
+const maxSummary = 400
+
+// Options holds what the probes need to know of the site.
+type Options struct {
+	// Azure lets the identity step ask the instance metadata service, from the node.
+	Azure bool
+}
+
+var checks = map[string]func(*visit, context.Context) step.Result{
+	step.Identity:      (*visit).identity,
+	step.Health:        (*visit).health,
+	step.IBLinks:       (*visit).ibLinks,
+	step.GPUCount:      (*visit).gpuCount,
+	step.NVLink:        (*visit).nvlink,
+	step.FabricManager: (*visit).fabricManager,
+	step.Xids:          (*visit).xids,
+}
+
+var fixes = map[string]func(*visit, context.Context) step.Result{
+	step.IBLinkUp:           (*visit).ibLinkUp,
+	step.RestartHealthagent: (*visit).restartHealthagent,
+}
+
+// Run carries out one call of the step that req names.
+func Run(ctx context.Context, host Host, req step.Request, opts Options) step.Result {
+	v := newVisit(host, req, opts)
+	var result step.Result
+	switch check, fix := checks[req.Step], fixes[req.Step]; {
+	case check != nil:
+		result = check(v, ctx)
+		if result.Unreachable && req.Step != step.Identity {
+			result = v.unlessBooting(result) // slurmd can be up before sshd is
+		}
+	case fix != nil && req.Action:
+		result = fix(v, ctx)
+		result.Progress = v.progress
+	case fix != nil:
+		result = step.Impossible("%s changes the node, so it cannot run as a check", req.Step)
+	default:
+		result = step.Impossible("no probe is named %q", req.Step)
+	}
+	result.Summary = text.Line(result.Summary, maxSummary)
+	result.Evidence = trimEvidence(v.evidence)
+	return result
+}

@@ -1,0 +1,58 @@
+package probe
+
+import (
+	"context"
+	"regexp"
+	"slices"
+
+	"github.com/nodemend/nodemend/internal/step"
+)
+
+// A look at a link contradicts only what is said of its present state. A count of drops is history,
+// and so is anything worded in a way that is not known here.
+var (
+	aboutState   = regexp.MustCompile(`(?i)\b(state|operstate|active|linkup|operational|is down)\b`)
+	aboutHistory = regexp.MustCompile(`(?i)flap|count|downed|drop|times|threshold|recover`)
+)
+
+// standing gives those of healthagent's errors that a direct look at the node does not contradict.
+// The others are stale. A result means that the look itself failed.
+func (v *visit) standing(ctx context.Context, errs healthReport) (healthReport, *step.Result) {
+	var stand healthReport
+	for _, e := range errs {
+		stale, settled := v.contradicts(ctx, e)
+		if settled != nil {
+			return nil, settled
+		}
+		if !stale {
+			stand = append(stand, e)
+		}
+	}
+	return stand, nil
+}
+
+func (v *visit) contradicts(ctx context.Context, e healthEntry) (bool, *step.Result) {
+	switch {
+	case e.module == "network" && onlyAboutState(e):
+		ports, settled := v.readPorts(ctx)
+		if settled != nil {
+			return false, settled
+		}
+		down := func(name string) bool { return !interfaceUp(ports, name) }
+		return !slices.ContainsFunc(e.devices, down) && v.judgePorts(ports).Verdict != step.Fail, nil
+	case e.module == "gpu" && e.name == "GpuCountCheck":
+		count := v.gpuCount(ctx)
+		if count.Verdict == step.Again || (count.Verdict == step.Unknown && !count.Permanent) {
+			return false, &count
+		}
+		return count.Verdict == step.Pass, nil
+	}
+	return false, nil
+}
+
+func onlyAboutState(e healthEntry) bool {
+	other := func(message string) bool {
+		return !aboutState.MatchString(message) || aboutHistory.MatchString(message)
+	}
+	return len(e.devices) > 0 && len(e.messages) > 0 && !slices.ContainsFunc(e.messages, other)
+}
