@@ -1,0 +1,69 @@
+package fakenode
+
+import (
+	"fmt"
+	"strings"
+)
+
+const linksPerGPU = 18
+
+func (n *Node) nvidiaSMI(args []string) Reply {
+	if len(n.GPUs) == 0 {
+		return Reply{Stdout: "No devices were found\n", Exit: 6}
+	}
+	switch strings.Join(args, " ") {
+	case "-L":
+		return Reply{Stdout: n.listGPUs(0)}
+	case "nvlink -s":
+		return Reply{Stdout: n.listGPUs(linksPerGPU)}
+	case "-q -x":
+		return Reply{Stdout: n.QueryXML()}
+	}
+	return failure(2, "Invalid combination of input arguments")
+}
+
+func (n *Node) listGPUs(links int) string {
+	var out strings.Builder
+	for i, g := range n.GPUs {
+		fmt.Fprintf(&out, "GPU %d: %s (UUID: %s)\n", i, n.Model, g.UUID)
+		for link := range links {
+			rate := "50 GB/s"
+			if link < g.InactiveLinks || g.Lost {
+				rate = "<inactive>"
+			}
+			fmt.Fprintf(&out, "\t Link %d: %s\n", link, rate)
+		}
+	}
+	return out.String()
+}
+
+// QueryXML is the node's answer to nvidia-smi -q -x.
+func (n Node) QueryXML() string {
+	var out strings.Builder
+	fmt.Fprintf(&out, "<?xml version=\"1.0\" ?>\n<nvidia_smi_log>\n\t<attached_gpus>%d</attached_gpus>\n", len(n.GPUs))
+	for _, g := range n.GPUs {
+		reading := func(value string) string {
+			if g.Lost {
+				return "GPU is lost"
+			}
+			return value
+		}
+		fmt.Fprintf(&out, gpuXML, g.Address, n.Model, g.Serial, g.UUID,
+			reading(g.FabricState), reading("Success"), reading(n.Rack), reading(g.FabricHealth), reading("35 C"))
+	}
+	return out.String() + "</nvidia_smi_log>\n"
+}
+
+const gpuXML = `	<gpu id="%s">
+		<product_name>%s</product_name>
+		<serial>%s</serial>
+		<uuid>%s</uuid>
+		<fabric>
+			<state>%s</state>
+			<status>%s</status>
+			<clusterUuid>%s</clusterUuid>
+			<health><summary>%s</summary></health>
+		</fabric>
+		<temperature><gpu_temp>%s</gpu_temp></temperature>
+	</gpu>
+`

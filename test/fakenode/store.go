@@ -1,0 +1,66 @@
+package fakenode
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"syscall"
+
+	"github.com/nodemend/nodemend/internal/cluster"
+)
+
+const optionsFile = "options"
+
+// store is the folder that the test shares with the fake's processes: one file for each node.
+type store struct {
+	dir  string
+	opts Options
+}
+
+func (s store) path(name string) string { return filepath.Join(s.dir, name+".json") }
+
+// update edits a node under its lock, once it has caught up with the lab's reboots.
+func (s store) update(name string, edit func(*Node)) error {
+	if !cluster.ValidName(name) {
+		return fmt.Errorf("%q is not a node's name", name)
+	}
+	file, err := os.Open(s.path(name))
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	if err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX); err != nil {
+		return err
+	}
+	var n Node
+	if err := json.NewDecoder(file).Decode(&n); err != nil {
+		return err
+	}
+	for bounces := lab(s.opts.Lab).bounces(name); n.LabBoots < bounces; n.LabBoots++ {
+		n.Reboot()
+	}
+	edit(&n)
+	return writeJSON(s.path(name), n)
+}
+
+// writeJSON writes in place, which keeps the lock. It does not truncate, so that a process killed
+// halfway leaves a value, and readers stop at the end of the first one.
+func writeJSON[T Node | Options](path string, value T) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o600)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	return json.NewEncoder(file).Encode(value)
+}
+
+func openStore(dir string) (store, error) {
+	s := store{dir: dir}
+	data, err := os.ReadFile(filepath.Join(dir, optionsFile))
+	if err != nil {
+		return s, err
+	}
+	err = json.Unmarshal(data, &s.opts)
+	return s, err
+}
