@@ -19,13 +19,8 @@ var ErrFenced = errors.New("another nodemend has claimed the store")
 
 var errUnclaimed = errors.New("the store must be claimed before a commit, and again after one that failed")
 
-const (
-	// maxBatch is NATS's default limit on an atomic batch.
-	maxBatch = 1000
-	// rollUpEvery is how many checkpoints, or bare cursors, pile up before one removes the others.
-	// Removing costs further syncs, so most commits leave it out.
-	rollUpEvery = 64
-)
+// maxBatch is NATS's default limit on an atomic batch.
+const maxBatch = 1000
 
 // Record is one version of one incident.
 type Record struct {
@@ -47,8 +42,6 @@ type writer struct {
 	fence  uint64 // its last sequence
 	cursor uint64
 	data   []byte
-	// Writes on each of the two subjects since the claim.
-	checkpoints, cursors int
 }
 
 // Commit stores the records in order, and the checkpoint, all or nothing. Above 1,000 messages it chains
@@ -96,20 +89,17 @@ func (w *writer) messages(records []Record, checkpoint Checkpoint) []*nats.Msg {
 	}
 	switch {
 	case !bytes.Equal(checkpoint.Data, w.data):
-		return append(messages, superseding(subjectCheckpoint, checkpoint.Data, &w.checkpoints))
+		return append(messages, superseding(subjectCheckpoint, checkpoint.Data))
 	case len(records) == 0:
-		return append(messages, superseding(subjectCursor, nil, &w.cursors))
+		return append(messages, superseding(subjectCursor, nil))
 	}
 	return messages
 }
 
 // superseding returns a message for a subject on which only the last one matters.
-func superseding(subject string, data []byte, written *int) *nats.Msg {
+func superseding(subject string, data []byte) *nats.Msg {
 	message := newMessage(subject, data)
-	if *written%rollUpEvery == 0 {
-		message.Header.Set(jetstream.MsgRollup, jetstream.MsgRollupSubject)
-	}
-	*written++
+	message.Header.Set(jetstream.MsgRollup, jetstream.MsgRollupSubject)
 	return message
 }
 

@@ -53,7 +53,7 @@ func TestCommitChainsAboveTheBatchLimit(t *testing.T) {
 func TestOldCheckpointsAreRemoved(t *testing.T) {
 	ctx, s := patience(t), open(t, Options{})
 	claim(t, s)
-	const rounds = 3*rollUpEvery + 1
+	const rounds = 10
 	for i := range uint64(2 * rounds) {
 		must(t, s.Commit(ctx, nil, Checkpoint{i, fmt.Append(nil, i/2)}))
 	}
