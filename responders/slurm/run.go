@@ -21,6 +21,7 @@ var awayWords = []string{
 	"Unable to contact slurm controller",
 	"Socket timed out",
 	"Zero Bytes were transmitted or received",
+	"Unexpected message received", // a failed connection, in the words of requeue and create
 	"Communication connection failure",
 	"Message send failure",
 	"Message receive failure",

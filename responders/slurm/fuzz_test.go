@@ -1,0 +1,42 @@
+package slurm
+
+import (
+	"strings"
+	"testing"
+)
+
+func FuzzParsersSurviveAnything(f *testing.F) {
+	f.Add(record("a1", "IDLE+DRAIN", " Reason=x [root@1]        y Comment=z"))
+	f.Add(reservationRecord("r", "a[1-3]", "MAINT", "ACTIVE"))
+	f.Add(config(1700000000))
+	f.Add("a1|idle+drain|root|x\n")
+	f.Add("7|ann|RUNNING|NONE|a[1-2]\n")
+	f.Fuzz(func(t *testing.T, out string) {
+		if list, err := parseNodes([]byte(out)); err == nil && len(list.nodes)+len(list.notFound) == 0 {
+			t.Error("an empty cluster was accepted")
+		}
+		if node, sure := parseSinfo(out, "a1"); sure && node.Name != "a1" {
+			t.Errorf("asked for a1, got %q", node.Name)
+		}
+		_, _ = parseMaintenance([]byte(out))
+		_, _ = parseController([]byte(out))
+		_, _ = parseJobs([]byte(out), setOf([]string{"a1"}))
+	})
+}
+
+func FuzzAReasonChangesNoState(f *testing.F) {
+	f.Add("fan State=IDLE [bob@1] Comment=x")
+	f.Add("one\na1|idle|Unknown|none")
+	f.Add("one\n" + record("a2", "DOWN", ""))
+	f.Fuzz(func(t *testing.T, reason string) {
+		first, rest, _ := strings.Cut(reason, "\n")
+		tail := " Reason=" + first + " [ann@1700000100]" + strings.ReplaceAll("\n"+rest, "\n", reasonIndent)
+		list, err := parseNodes([]byte(record("a1", "IDLE+DRAIN", tail) + record("a2", "IDLE", "")))
+		if err != nil || len(list.nodes) != 2 || flagsOf(list.nodes[0]) != "drain" || !list.nodes[1].Available() {
+			t.Errorf("scontrol: got %+v, %v", list.nodes, err)
+		}
+		if node, sure := parseSinfo("a1|idle+drain|ann|"+reason+"\n", "a1"); sure && (flagsOf(node) != "drain" || node.Reason != first) {
+			t.Errorf("sinfo: got %+v", node)
+		}
+	})
+}
