@@ -1,0 +1,108 @@
+// Package command runs a site's own program as a check or a remedy.
+package command
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/nodemend/nodemend/bus"
+	"github.com/nodemend/nodemend/internal/proc"
+	"github.com/nodemend/nodemend/internal/step"
+	"github.com/nodemend/nodemend/internal/text"
+)
+
+const (
+	defaultTimeout = time.Minute
+	maxLastLine    = 200
+	maxExcerpt     = 4 << 10
+)
+
+// Settings describes one command.
+type Settings struct {
+	// Argv is the program and its arguments. No shell reads them.
+	Argv []string
+	// Timeout ends the program and its children; one minute if zero.
+	Timeout time.Duration
+	// Dir is the program's working directory; nodemend's own if empty.
+	Dir string
+}
+
+// Responder runs one command. It is safe for concurrent use.
+type Responder struct {
+	argv    []string
+	timeout time.Duration
+	dir     string
+}
+
+// New returns a Responder. The program need not exist yet.
+func New(s Settings) *Responder {
+	return &Responder{argv: slices.Clone(s.Argv), timeout: cmp.Or(s.Timeout, defaultTimeout), dir: s.Dir}
+}
+
+// Run runs the program with the incident as JSON on its standard input. Exit 0 is a pass, 1 a
+// failure, and anything else or a timeout is unknown, and will be retried. An action that a crash
+// interrupted is not run again.
+func (r *Responder) Run(ctx context.Context, req step.Request) step.Result {
+	if req.Action && req.Progress != step.NotYet {
+		result := step.Resultf(step.Pass, "%s may have run before nodemend stopped, so it is not run again and the checks decide", req.Step)
+		result.Progress = step.Done
+		return result
+	}
+	if len(r.argv) == 0 {
+		return step.Impossible("the command %s has no argv", req.Step)
+	}
+	incident, err := json.Marshal(req.Incident)
+	if err != nil {
+		return step.Impossible("the incident cannot be given to %s: %v", req.Step, err)
+	}
+
+	limited, cancel := context.WithTimeout(ctx, r.timeout)
+	defer cancel()
+	out, err := proc.Run(limited, proc.Cmd{Argv: r.argv, Env: environment(req), Dir: r.dir, Stdin: append(incident, '\n')})
+	if errors.Is(err, proc.ErrNotStarted) && limited.Err() == nil {
+		return step.Impossible("%s %v; correct its argv under commands in the configuration", req.Step, err)
+	}
+
+	verdict, outcome := judge(out.Exit)
+	if err != nil {
+		verdict, outcome = step.Unknown, "timed out after "+r.timeout.String()
+		if ctx.Err() != nil {
+			outcome = "was interrupted"
+		}
+	}
+	result := step.Resultf(verdict, "%s %s", req.Step, outcome)
+	if said := cmp.Or(lastLine(out.Stdout), lastLine(out.Stderr)); said != "" {
+		result.Summary += ": " + said
+	}
+	result.Evidence = []bus.Evidence{{Command: strings.Join(r.argv, " "), Exit: out.Exit, Output: excerpt(out)}}
+	return result
+}
+
+func judge(exit int) (verdict step.Verdict, outcome string) {
+	switch exit {
+	case 0:
+		return step.Pass, "passed"
+	case 1:
+		return step.Fail, "failed"
+	case -1:
+		return step.Unknown, "was ended by a signal"
+	}
+	return step.Unknown, fmt.Sprintf("exited %d, which is neither pass (0) nor fail (1)", exit)
+}
+
+func lastLine(output []byte) string {
+	all := strings.TrimSpace(string(output))
+	last := all[strings.LastIndexByte(all, '\n')+1:]
+	return text.Line(strings.TrimSuffix(last, "."), maxLastLine)
+}
+
+func excerpt(out proc.Output) string {
+	stdout, stderr := text.Excerpt(string(out.Stdout), maxExcerpt), text.Excerpt(string(out.Stderr), maxExcerpt)
+	return strings.Trim(stdout+"\n"+stderr, "\n")
+}
