@@ -60,10 +60,14 @@ func (v *visit) fabricService(ctx context.Context, name string) *step.Result {
 	if err != nil {
 		return new(v.couldNot(c.String(), err))
 	}
-	if fatal := fatalSinceStart(out.Stdout); fatal != "" {
-		return new(step.Resultf(step.Fail, "%s %s", name, text.Line(fatal, 200)))
+	switch fatal := text.Line(fatalSinceStart(out.Stdout), 200); {
+	case fatal == "":
+		return nil
+	case !strings.Contains(out.Stdout, fabricStarted):
+		return new(step.Resultf(step.Unknown, "%s does not show whether this predates the start of %s: %s", fabricLog, name, fatal))
+	default:
+		return new(step.Resultf(step.Fail, "%s %s", name, fatal))
 	}
-	return nil
 }
 
 // fatalSinceStart gives the first fatal error after the latest start, since the log outlives reboots.

@@ -57,10 +57,10 @@ func (r *Responder) Reboot(ctx context.Context, node string) (step.Progress, bus
 	switch {
 	case probe.NeverRan(err):
 		return step.NotYet, evidence, fmt.Errorf("`%s` did not run: %w", rebootCommand, err)
-	case err != nil || out.Exit != 0:
-		return step.Maybe, evidence, nil
+	case err == nil && out.Exit == 0:
+		return step.Done, evidence, nil
 	}
-	return step.Done, evidence, nil
+	return step.Maybe, evidence, nil
 }
 
 func (r *Responder) host(node string) sshHost { return sshHost{ssh: r.settings.SSH, node: node} }

@@ -1,0 +1,113 @@
+package probe
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/nodemend/nodemend/bus"
+	"github.com/nodemend/nodemend/internal/step"
+	"github.com/nodemend/nodemend/internal/text"
+)
+
+func FuzzGPUQuery(f *testing.F) {
+	f.Add(`<nvidia_smi_log><attached_gpus>1</attached_gpus><gpu id="a"><fabric><state>Completed</state><status>Success</status></fabric></gpu></nvidia_smi_log>`)
+	f.Fuzz(func(t *testing.T, output string) {
+		gpus, ok := parseGPUs(output)
+		if ok && (len(gpus) == 0 || !strings.Contains(output, "</")) {
+			t.Errorf("took %q", output)
+		}
+		for _, g := range gpus {
+			if g.rack() == "" && judgeFabric(gpus, true).Verdict == step.Pass {
+				t.Errorf("%s passes in no rack", g)
+			}
+		}
+	})
+}
+
+func FuzzGPUListAndNVLinks(f *testing.F) {
+	f.Add("GPU 0: X (UUID: GPU-0)\n  MIG 1g.5gb Device 0: (UUID: MIG-0)\n")
+	f.Add("GPU 0: X (UUID: GPU-0)\n\t Link 0: 50 GB/s\n\t Link 1: <inactive>\n")
+	f.Fuzz(func(t *testing.T, output string) {
+		if count, _ := parseGPUList(output); count > strings.Count(output, "UUID") {
+			t.Errorf("counted %d GPUs", count)
+		}
+		v := visit{sku: &step.SKU{NVLinks: new(2)}}
+		if gpus, ok := parseNVLinks(output); ok && v.judgeNVLinks(gpus).Verdict == step.Pass && strings.Count(output, "GB/s") < 2*len(gpus) {
+			t.Error("passed with too few links")
+		}
+	})
+}
+
+func FuzzKernelLog(f *testing.F) {
+	f.Add("[1.0] NVRM: Xid (PCI:0000:01:00): 154, GPU recovery action changed from 0x1 (Reset) to 0x0 (None)\n")
+	f.Add("NVRM: GPU 0000:01:00.0: GPU has fallen off the bus.")
+	f.Fuzz(func(t *testing.T, log string) {
+		found, _ := parseXids(log + "\nNVRM: Xid (PCI:0000:01:00): 79, GPU has fallen off the bus.\n")
+		if len(harmful(found, nil)) == 0 || len(xidDigest(found)) == 0 {
+			t.Error("earlier lines hid a fatal Xid")
+		}
+	})
+}
+
+func FuzzHealthReport(f *testing.F) {
+	f.Add(`{"network": {"N": {"status": "Error", "ib0": {"errors": ["IB link is not active", {}]}}}}`)
+	f.Fuzz(func(t *testing.T, output string) {
+		if _, ok := parseHealth(output); !ok {
+			return
+		}
+		output = strings.TrimSpace(output)
+		if _, ok := parseHealth(output[:len(output)-1]); ok {
+			t.Error("took a report that is cut short")
+		}
+	})
+}
+
+func FuzzPorts(f *testing.F) {
+	f.Add("4: ACTIVE", "ib0", "up\n")
+	f.Add("1: DOWN", "-batch", "down")
+	f.Fuzz(func(t *testing.T, state, name, operstate string) {
+		const dir = ibClass + "/mlx5_0/"
+		ports, _ := parsePorts(map[string]string{
+			dir + "ports/1/link_layer": "InfiniBand", dir + "ports/1/state": state, dir + "ports/1/phys_state": "5: LinkUp",
+			dir + "device/net/" + name + "/operstate": operstate,
+		})
+		v := visit{sku: &step.SKU{}}
+		for _, raised := range v.interfacesToRaise(ports) {
+			if strings.HasPrefix(raised, "-") || strings.ContainsAny(raised, " \n/") {
+				t.Errorf("would give ip %q", raised)
+			}
+		}
+	})
+}
+
+func FuzzNamesOfTheMachine(f *testing.F) {
+	f.Add("HOST1\x00junk")
+	f.Add(`{"resourceId": "/a\n", "vmSize": "b"}`)
+	f.Add("LoadState=loaded\nActiveState=active\n")
+	f.Fuzz(func(t *testing.T, input string) {
+		pad := func(s string, size int) string { return s + strings.Repeat("\x00", size) }
+		vm, _ := parseCompute(input)
+		pool := pad("PhysicalHostName", kvpKeySize)[:kvpKeySize] + pad(input, kvpRecordSize)
+		for _, name := range []string{parsePhysicalHost(input), parsePhysicalHost(pool), vm.ResourceID, vm.VMSize, parseBootID(input)} {
+			if name != text.Printable(name) || strings.Contains(name, "\n") || len(name) > maxResourceID+len("...") {
+				t.Errorf("kept %q", name)
+			}
+		}
+		parseUnit(input)
+		fatalSinceStart(input)
+	})
+}
+
+func FuzzEvidenceFitsItsBudget(f *testing.F) {
+	f.Add("\xff", uint8(9))
+	f.Add("word ", uint8(255))
+	f.Fuzz(func(t *testing.T, output string, entries uint8) {
+		var all []bus.Evidence
+		for range entries {
+			all = append(all, Record(dmesg, Output{Stdout: strings.Repeat(output[:min(len(output), 8)], 3000)}, nil))
+		}
+		if kept := trimEvidence(all); evidenceSize(kept) > maxEvidence || (entries > 0 && len(kept) == 0) {
+			t.Errorf("kept %d entries of %d bytes", len(kept), evidenceSize(kept))
+		}
+	})
+}
