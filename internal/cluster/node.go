@@ -2,6 +2,7 @@
 package cluster
 
 import (
+	"fmt"
 	"strings"
 	"time"
 )
@@ -59,6 +60,22 @@ func (n Node) Available() bool {
 func (n Node) TakenOut() bool {
 	silent := n.NotResponding && n.Reason == "Not responding"
 	return n.Drain || n.Fail || n.Rebooting || (n.Down && !silent)
+}
+
+// TakenBySomeone reports whether the node is out under a reason that is neither ours nor automatic.
+func (n Node) TakenBySomeone() bool {
+	return n.TakenOut() && n.Reason != "" && !n.Tagged() && !n.AutomaticReason()
+}
+
+func (n Node) String() string {
+	if n.Reason == "" {
+		return n.State
+	}
+	described := fmt.Sprintf("%s with the reason %.120q", n.State, n.Reason)
+	if n.ReasonBy != "" {
+		described += " by " + n.ReasonBy
+	}
+	return described
 }
 
 // automaticReasons are written over a node's reason by Slurm or by the cloud's tooling.

@@ -72,8 +72,8 @@ type Request struct {
 	Checks   *Checks
 }
 
-// Acts reports whether this call may change the world.
-func (r Request) Acts() bool { return r.Action && r.Progress != Done }
+// Acts reports whether this call may change the world, or put load on the node.
+func (r Request) Acts() bool { return (r.Action || r.NeedsIdle) && r.Progress != Done }
 
 // Result is what one call came to.
 type Result struct {

@@ -1,0 +1,156 @@
+package core
+
+import (
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"github.com/nodemend/nodemend/internal/step"
+	"github.com/nodemend/nodemend/rules"
+)
+
+// role is why a step runs, which decides what follows from its verdict.
+type role string
+
+const (
+	roleCheck     role = "check"
+	roleRemedy    role = "remedy"
+	roleWanted    role = "wanted"
+	roleIdentity  role = "identity"
+	roleJobs      role = "jobs"
+	roleRequeue   role = "requeue"
+	roleDrain     role = "drain"
+	roleRelabel   role = "relabel"
+	roleUpkeep    role = "upkeep"
+	roleReserve   role = "reserve"
+	roleUnreserve role = "unreserve"
+	roleUndrain   role = "undrain"
+)
+
+// call is one run of a step, from its first request to its verdict.
+type call struct {
+	ID        string          `json:"id"`
+	Step      rules.Step      `json:"step"`
+	Role      role            `json:"role"`
+	StartedAt time.Time       `json:"started_at"`
+	Memo      json.RawMessage `json:"memo,omitempty"`
+	// Progress is stored as Maybe while a request that acts is out, which is what a crash leaves.
+	Progress step.Progress `json:"progress,omitempty"`
+	Wanted   step.Verdict  `json:"wanted,omitempty"`
+	Tries    int           `json:"tries,omitempty"`
+	Summary  string        `json:"summary,omitempty"`
+	Reported bool          `json:"reported,omitempty"`
+
+	inFlight bool
+	sentAs   step.Progress
+	due      time.Time
+	onPoll   bool
+}
+
+// wanted is an action that a step asked for, with the call that waits for it.
+type wanted struct {
+	Step rules.Step `json:"step"`
+	By   *call      `json:"by"`
+}
+
+func (cl *call) isAction() bool { return cl.Step.Kind == step.KindAction }
+
+func (cl *call) acts() bool { return (cl.isAction() || cl.Step.NeedsIdle) && cl.Progress != step.Done }
+
+// granted reports whether the call is the one that the incident's grant is for.
+func (cl *call) granted() bool {
+	return cl.isAction() && (cl.Role == roleDrain || cl.Role == roleRemedy || cl.Role == roleWanted || cl.Role == roleRequeue)
+}
+
+func (c *Core) newCall(inc *incident, s rules.Step, as role) *call {
+	inc.Calls++
+	return &call{ID: fmt.Sprintf("%s/%d", inc.view.ID, inc.Calls), Step: s, Role: as, StartedAt: c.now}
+}
+
+func (c *Core) start(inc *incident, s rules.Step, as role) bool {
+	inc.Call = c.newCall(inc, s, as)
+	return true
+}
+
+// drive sends the incident's call when it is due and nothing stands in its way.
+func (c *Core) drive(inc *incident) bool {
+	cl := inc.Call
+	// A call that only watches goes on whatever happens to the node.
+	if !cl.inFlight && cl.Progress != step.Done && c.blocked(inc, cl.acts()) {
+		return false
+	}
+	if !cl.inFlight && c.setBack(inc) {
+		return false
+	}
+	c.showCall(inc, cl)
+	if !cl.inFlight && c.reached(inc, cl.due) {
+		c.send(inc, cl)
+	}
+	return false
+}
+
+// keepUp sends the call that puts a drain back. That is no new action, so no pause or limit stops it.
+func (c *Core) keepUp(inc *incident) {
+	if s := c.modeObstacle(inc); s != nil {
+		inc.Upkeep = nil
+		c.show(inc, *s)
+	} else if !inc.Upkeep.inFlight {
+		c.send(inc, inc.Upkeep)
+	}
+}
+
+func (c *Core) send(inc *incident, cl *call) {
+	c.out.Calls = append(c.out.Calls, step.Request{
+		ID: cl.ID, Step: cl.Step.Name, With: cl.Step.Arguments(inc.Lead), Node: inc.view.Node,
+		Action: cl.isAction(), NeedsIdle: cl.Step.NeedsIdle,
+		Now: c.now, StartedAt: cl.StartedAt, RebootedAt: inc.Reboot.Until,
+		Memo: cl.Memo, Progress: cl.Progress, Wanted: cl.Wanted,
+		Incident: inc.public(), Checks: c.policy.Checks(),
+	})
+	cl.inFlight, cl.sentAs = true, cl.Progress
+	c.inFlight[cl.ID] = inc
+	if cl.acts() && cl.Progress == step.NotYet {
+		cl.Progress = step.Maybe
+		if cl.Step.Disrupts {
+			inc.Reboot, inc.Hold.RebootAt = span{From: c.now}, c.now
+		}
+		c.save(inc)
+	}
+}
+
+// dropCall forgets the incident's call. An action that may have happened keeps its charge.
+func (c *Core) dropCall(inc *incident) {
+	cl := inc.Call
+	if cl == nil {
+		return
+	}
+	if cl.inFlight {
+		c.out.Withdrawn = append(c.out.Withdrawn, cl.ID)
+		delete(c.inFlight, cl.ID)
+	}
+	if cl.granted() && cl.Progress != step.NotYet && inc.Grant != nil && !inc.Grant.Used {
+		c.spend(inc)
+	}
+	if cl.Step.Disrupts && inc.rebooting() {
+		inc.Reboot.Until = c.now
+	}
+	inc.Call = nil
+	c.save(inc)
+}
+
+// dropUnstarted gives up a step that has changed nothing, with its room, so that the gate decides
+// afresh after a wait.
+func (c *Core) dropUnstarted(inc *incident) {
+	if inc.Call != nil && inc.Call.Progress != step.NotYet {
+		return
+	}
+	c.dropCall(inc)
+	c.dropGrant(inc)
+}
+
+// answerWanted hands the verdict of a wanted action back to the step that asked for it.
+func (c *Core) answerWanted(inc *incident, verdict step.Verdict) {
+	inc.Call, inc.Wanted = inc.Wanted.By, nil
+	inc.Call.Wanted = verdict
+	c.save(inc)
+}

@@ -1,0 +1,171 @@
+// Package core is the incident state machine. It does no I/O and reads no clock: inputs and the time
+// go in, and changes and calls come out. The caller must commit the changes before it starts the calls.
+package core
+
+import (
+	"time"
+
+	"github.com/nodemend/nodemend/bus"
+	"github.com/nodemend/nodemend/internal/cluster"
+	"github.com/nodemend/nodemend/internal/step"
+	"github.com/nodemend/nodemend/rules"
+)
+
+// Settings is the part of the configuration that decisions depend on.
+type Settings struct {
+	// Enforce is false in observe mode.
+	Enforce bool
+	// NodeLabels are tried in order to find an event's node.
+	NodeLabels []string
+}
+
+// Core owns every open incident. It is not safe for concurrent use.
+type Core struct {
+	settings Settings
+	policy   *rules.Policy
+	now      time.Time
+
+	notes    Notes
+	serial   int
+	fleet    fleet
+	open     map[string]*incident // by node
+	inFlight map[string]*incident // by call id
+	memories map[string]*memory   // by node
+	// Pretended actions count against limits of their own.
+	enforced, observed *books
+
+	timers  timers
+	gate    gate
+	touched []*incident
+	changed []*incident
+	out     Output
+}
+
+// Input is one thing that happened: a Delivery, Poll, Answer, Order or Reload.
+type Input interface{ applyTo(c *Core) }
+
+// Output is what came of one Apply.
+type Output struct {
+	// Records, and Notes if it is set, must be stored before anything below is acted on. They share
+	// memory with the core, and are only good until the next Apply.
+	Records []Record
+	Notes   *Notes
+
+	Calls []step.Request
+	// Withdrawn lists calls that should not start if they have not yet. Each must still be answered.
+	Withdrawn []string
+	// WantPoll asks for a poll of Slurm ahead of the usual one.
+	WantPoll bool
+	// Replies answer the Orders, in their order.
+	Replies []Reply
+
+	// Events counts what became of events, and Warnings are for the log.
+	Events   map[Fate]int
+	Warnings []string
+}
+
+// New returns a core with no incidents. It decides nothing about nodes until its first Poll.
+func New(settings Settings, policy *rules.Policy) *Core {
+	return &Core{
+		settings: settings, policy: policy,
+		open: map[string]*incident{}, inFlight: map[string]*incident{}, memories: map[string]*memory{},
+		enforced: newBooks(), observed: newBooks(),
+		gate: gate{queues: map[queueKey]*queue{}},
+	}
+}
+
+// Apply moves time to now, takes the inputs in order, and runs every incident as far as it can go.
+// With no inputs it is a tick. Deliveries must wait until Ready.
+func (c *Core) Apply(now time.Time, inputs ...Input) Output {
+	c.now, c.out = now.UTC(), Output{}
+	for _, input := range inputs {
+		input.applyTo(c)
+	}
+	if c.Ready() {
+		c.fireTimers()
+		for len(c.touched) > 0 || c.gate.hasWork() {
+			c.advanceTouched()
+			c.decideWaiting()
+		}
+	}
+	for _, inc := range c.changed {
+		c.out.Records = append(c.out.Records, c.record(inc))
+	}
+	c.changed = nil
+	return c.out
+}
+
+// Ready reports whether Slurm's nodes are known, without which no event can be placed.
+func (c *Core) Ready() bool { return c.fleet.nodes != nil }
+
+// NextTick is when Apply must be called even if nothing happens; zero for never.
+func (c *Core) NextTick() time.Time {
+	if !c.Ready() {
+		return time.Time{}
+	}
+	next := c.gate.nextRetry()
+	if len(c.timers) > 0 {
+		next = earliest(next, c.timers[0].wakeAt)
+	}
+	return next
+}
+
+// Delivery is a group of events from one source.
+type Delivery struct {
+	Source string
+	Events []bus.Event
+	// Truncated counts the alerts that the sender cut from the group.
+	Truncated int
+	// Rejected counts those that could not be read, and Why explains some of them.
+	Rejected int
+	Why      []string
+}
+
+// Poll is one reading of the whole cluster.
+type Poll struct{ cluster.Snapshot }
+
+// Answer is the result of one of Output.Calls.
+type Answer struct {
+	ID string
+	step.Result
+}
+
+// Reload replaces the policy. Open faults keep their playbooks; the gate and limits change at once.
+type Reload struct{ Policy *rules.Policy }
+
+func (r Reload) applyTo(c *Core) {
+	if r.Policy.Revision == c.policy.Revision {
+		return
+	}
+	c.policy = r.Policy
+	for _, inc := range c.openInOrder() {
+		if inc.Observed && c.settings.Enforce {
+			c.decideAfresh(inc, "the policy changed")
+		}
+		c.touch(inc)
+	}
+}
+
+// touch queues the incident to be looked at before Apply returns.
+func (c *Core) touch(inc *incident) {
+	if !inc.touched {
+		inc.touched = true
+		c.touched = append(c.touched, inc)
+	}
+}
+
+func (c *Core) advanceTouched() {
+	for i := 0; i < len(c.touched); i++ {
+		c.touched[i].touched = false
+		c.advance(c.touched[i])
+	}
+	c.touched = c.touched[:0]
+}
+
+// earliest treats the zero time as never.
+func earliest(a, b time.Time) time.Time {
+	if a.IsZero() || (!b.IsZero() && b.Before(a)) {
+		return b
+	}
+	return a
+}

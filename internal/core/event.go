@@ -1,0 +1,239 @@
+package core
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/nodemend/nodemend/bus"
+	"github.com/nodemend/nodemend/internal/text"
+	"github.com/nodemend/nodemend/rules"
+)
+
+// These bound the size of an incident under a flood of labels.
+const (
+	maxFaults         = 16
+	maxAlertsPerFault = 100
+)
+
+// Fate is what became of an event.
+type Fate string
+
+// The fates of an event. The last five are also kept in Notes, for a person to see.
+const (
+	FateFault       Fate = "fault"
+	FateRepeat      Fate = "repeat"
+	FateResolved    Fate = "resolved"
+	FateUnmatched   Fate = "unmatched"
+	FateUnknownNode Fate = "unknown_node"
+	FatePoweredDown Fate = "powered_down"
+	FateTruncated   Fate = "truncated"
+	FateRejected    Fate = "rejected"
+	FateRuleError   Fate = "rule_error"
+)
+
+func (c *Core) count(fate Fate, n int) {
+	if c.out.Events == nil {
+		c.out.Events = map[Fate]int{}
+	}
+	c.out.Events[fate] += n
+}
+
+func (d Delivery) applyTo(c *Core) {
+	if d.Truncated > 0 {
+		c.notice(FateTruncated, d.Truncated, d.Source+" cut alerts from a group; set max_alerts: 0 in its webhook_configs")
+	}
+	for _, why := range d.Why {
+		c.notice(FateRejected, 1, d.Source+": "+why)
+	}
+	if rest := d.Rejected - len(d.Why); rest > 0 {
+		c.notice(FateRejected, rest, d.Source+": more that could not be read")
+	}
+	for _, event := range d.Events {
+		c.takeEvent(d.Source, event)
+	}
+}
+
+func (c *Core) takeEvent(source string, sent bus.Event) {
+	event := sent
+	event.At = event.At.UTC()
+	event.Node = c.fleet.index.Resolve(sent, c.settings.NodeLabels)
+	key := alertKey(event)
+	if event.Status == bus.Resolved {
+		c.resolve(event, key)
+		return
+	}
+	if c.isRepeat(event, key) {
+		c.count(FateRepeat, 1)
+		return
+	}
+	node := c.fleet.nodes[event.Node]
+	match, err := c.policy.Match(rules.Subject{Event: event, Source: source, Partitions: node.Partitions})
+	if err != nil {
+		c.notice(FateRuleError, 1, err.Error())
+	}
+	switch {
+	case match == nil:
+		c.count(FateUnmatched, 1)
+	case event.Node == "":
+		c.keepUnplaced(source, sent, key)
+	case node.Off:
+		c.notice(FatePoweredDown, 1, fmt.Sprintf("%s on %s changed nothing: the node is powered down", event.Name, event.Node))
+	case c.memories[event.Node].hasDealtWith(issueKey(match.Issue), event.At, c):
+		c.count(FateRepeat, 1)
+	default:
+		c.raise(source, event, key, match)
+	}
+}
+
+func alertKey(event bus.Event) string {
+	buffer := strconv.AppendQuote(make([]byte, 0, 256), event.Name)
+	for _, name := range slices.Sorted(maps.Keys(event.Labels)) {
+		if value := event.Labels[name]; value != "" {
+			buffer = strconv.AppendQuote(strconv.AppendQuote(buffer, name), value)
+		}
+	}
+	sum := sha256.Sum256(buffer)
+	return fmt.Sprintf("%x", sum[:8])
+}
+
+// findAlert returns the open incident's alert with that key, or nils.
+func (c *Core) findAlert(node, key string) (*fault, *alert) {
+	if inc := c.open[node]; inc != nil {
+		for _, f := range inc.Faults {
+			if i := slices.IndexFunc(f.Alerts, func(a alert) bool { return a.Key == key }); i >= 0 {
+				return f, &f.Alerts[i]
+			}
+		}
+	}
+	return nil, nil
+}
+
+func (c *Core) isRepeat(event bus.Event, key string) bool {
+	if _, known := c.findAlert(event.Node, key); known != nil {
+		return !event.At.After(known.Start)
+	}
+	return c.memories[event.Node].hasDealtWith(key, event.At, c)
+}
+
+func (c *Core) resolve(event bus.Event, key string) {
+	c.count(FateResolved, 1)
+	c.forgetUnplaced(key)
+	f, known := c.findAlert(event.Node, key)
+	// The end of an earlier episode can arrive after the start of this one.
+	if known == nil || known.Resolved || event.At.Before(known.Start) {
+		return
+	}
+	known.Resolved = true
+	f.Doubted = f.Doubted || !f.isOpen()
+	inc := c.open[event.Node]
+	c.logf(inc, kindAlert, "%s resolved", describeEvent(event))
+	c.touch(inc)
+}
+
+func (c *Core) raise(source string, event bus.Event, key string, match *rules.Match) {
+	inc := c.open[event.Node]
+	if inc == nil {
+		inc = c.openIncident(event.Node)
+	}
+	f, known := c.findAlert(event.Node, key)
+	if f == nil {
+		f = inc.faultFor(match)
+	}
+	isNew := f == nil
+	if isNew {
+		f = &fault{Plan: match.Playbook, Fault: bus.Fault{
+			Issue: match.Issue, Playbook: match.Playbook.Name, Rule: match.Rule,
+			Alert: event.Name, Labels: event.Labels, Since: event.At,
+		}}
+		f.SetOff = c.setOffByReboot(inc, event.At, f.Plan.Settle)
+		inc.Faults = append(inc.Faults, f)
+	}
+	latest := alert{Key: key, Start: event.At, Seen: c.now, Fresh: true}
+	switch {
+	case known != nil:
+		*known = latest
+	case len(f.Alerts) < maxAlertsPerFault:
+		f.Alerts = append(f.Alerts, latest)
+	case event.At.After(f.Overflow):
+		f.Overflow = event.At
+	default:
+		c.count(FateRepeat, 1)
+		return
+	}
+	// A latched fault is a thing that happened, which no reboot sets off.
+	f.Latch = f.Latch || match.Latch
+	f.SetOff = f.SetOff && !f.Latch
+	c.count(FateFault, 1)
+	c.logf(inc, kindAlert, "%s from %s, firing since %s%s", describeEvent(event), source, text.Time(event.At), suffix(": ", event.Summary))
+	if isNew {
+		c.logf(inc, kindRule, "the rule %s makes it the fault %s, with the playbook %s", match.Rule, f.Issue, f.Playbook)
+	}
+	if isNew && f.SetOff {
+		c.logf(inc, kindPlan, "it started during nodemend's own reboot, so it counts only if it lasts %s", text.Duration(f.Plan.Settle))
+	}
+	c.reopen(inc, f)
+	c.touch(inc)
+}
+
+// faultFor finds the fault that a match belongs to, or nil if it is a new one.
+func (inc *incident) faultFor(match *rules.Match) *fault {
+	if f := inc.fault(match.Issue); f != nil || len(inc.Faults) < maxFaults {
+		return f
+	}
+	if i := slices.IndexFunc(inc.Faults, func(f *fault) bool { return f.Playbook == match.Playbook.Name }); i >= 0 {
+		return inc.Faults[i]
+	}
+	return nil
+}
+
+// reopen voids the checks that passed before a new alert of the fault.
+func (c *Core) reopen(inc *incident, f *fault) {
+	if f.Cleared && inc.Lead == f.Issue && inc.interruptible() && inc.Ending == nil {
+		if inc.begun() {
+			c.enter(inc, phaseRecheck)
+		} else {
+			c.enter(inc, phaseTriage)
+		}
+	}
+	f.Cleared, f.Doubted = false, false
+	if inc.Round != nil && inc.Lead == f.Issue {
+		inc.Round.Outdated = true
+	}
+}
+
+// setOffByReboot reports whether an alert started while nodemend had the node down, or just after.
+func (c *Core) setOffByReboot(inc *incident, start time.Time, settle time.Duration) bool {
+	reboot := inc.Reboot
+	if remembered := c.memories[inc.view.Node]; reboot.From.IsZero() && remembered != nil {
+		if start.After(remembered.returnedAt) {
+			return false
+		}
+		reboot = remembered.reboot
+	}
+	return !reboot.From.IsZero() && !start.Before(reboot.From) && (reboot.Until.IsZero() || start.Before(reboot.Until.Add(settle)))
+}
+
+func describeEvent(event bus.Event) string {
+	var labels []string
+	for _, name := range slices.Sorted(maps.Keys(event.Labels)) {
+		if name != "alertname" {
+			labels = append(labels, fmt.Sprintf("%s=%q", name, event.Labels[name]))
+		}
+	}
+	if len(labels) == 0 {
+		return text.Line(event.Name, 100)
+	}
+	return text.Line(event.Name, 100) + "{" + text.Line(strings.Join(labels, ", "), 400) + "}"
+}
+
+func suffix(separator, s string) string {
+	if s == "" {
+		return ""
+	}
+	return separator + s
+}

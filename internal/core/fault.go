@@ -1,0 +1,154 @@
+package core
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/nodemend/nodemend/bus"
+	"github.com/nodemend/nodemend/internal/text"
+	"github.com/nodemend/nodemend/rules"
+)
+
+type fault struct {
+	bus.Fault
+	// Plan is the playbook as it was when the fault opened.
+	Plan   *rules.Playbook `json:"plan"`
+	Latch  bool            `json:"latch,omitempty"`
+	Alerts []alert         `json:"alerts"`
+	// Overflow is the latest start among the alerts that there was no room to list.
+	Overflow time.Time `json:"overflow,omitzero"`
+
+	// SetOff: it started during nodemend's own reboot, and is no fault unless it lasts.
+	SetOff bool `json:"set_off,omitempty"`
+	// Doubted: it may have gone, so it is checked again before the next remedy.
+	Doubted bool `json:"doubted,omitempty"`
+	// Cleared: it needs nothing more. Verified: and that is because its checks passed.
+	Cleared  bool `json:"cleared,omitempty"`
+	Verified bool `json:"verified,omitempty"`
+	Led      bool `json:"led,omitempty"`
+
+	Rung    int `json:"rung,omitempty"`
+	Attempt int `json:"attempt,omitempty"`
+	// RungChecks are those of the last rung that it began, where that rung has its own.
+	RungChecks []rules.Step `json:"rung_checks,omitempty"`
+}
+
+// alert is one alert of a fault. The key stands for its name and labels.
+type alert struct {
+	Key      string    `json:"key"`
+	Start    time.Time `json:"start"`
+	Seen     time.Time `json:"seen"`
+	Resolved bool      `json:"resolved,omitempty"`
+	// Fresh: it came after the node was last seen held. If the hold turns out to have ended, it is
+	// a new alert and opens a new incident.
+	Fresh bool `json:"fresh,omitempty"`
+}
+
+func (f *fault) firing() bool {
+	return !f.Overflow.IsZero() || slices.ContainsFunc(f.Alerts, func(a alert) bool { return !a.Resolved })
+}
+
+func (f *fault) isOpen() bool { return f.Latch || f.firing() }
+
+// compare orders faults from mild to bad. Any that drains is worse than any that does not, or a
+// node could stay in service behind a fault that only watches it.
+func (f *fault) compare(other *fault) int {
+	switch {
+	case f.Plan.Drain == other.Plan.Drain:
+		return cmp.Compare(f.Plan.Rank, other.Plan.Rank)
+	case f.Plan.Drain:
+		return 1
+	}
+	return -1
+}
+
+// worst returns the worst fault that is not cleared and passes the filter; the earliest of equals.
+func (inc *incident) worst(filter func(*fault) bool) *fault {
+	var worst *fault
+	for _, f := range inc.Faults {
+		if !f.Cleared && filter(f) && (worst == nil || f.compare(worst) > 0) {
+			worst = f
+		}
+	}
+	return worst
+}
+
+// settling reports whether the fault may still be the doing of nodemend's own reboot.
+func (c *Core) settling(inc *incident, f *fault) bool {
+	if !f.SetOff || !f.isOpen() {
+		return false
+	}
+	from := f.Since
+	if inc.Reboot.Until.After(from) {
+		from = inc.Reboot.Until
+	}
+	return inc.rebooting() || !c.reached(inc, from.Add(f.Plan.Settle))
+}
+
+// chooseLead decides whose playbook runs, and returns nil if no fault can lead now.
+func (c *Core) chooseLead(inc *incident) *fault {
+	previous := inc.fault(inc.Lead)
+	next := inc.worst(func(f *fault) bool { return f.isOpen() && !c.settling(inc, f) })
+	if previous != nil && !previous.Cleared {
+		if next == nil || next.compare(previous) <= 0 || !inc.interruptible() {
+			return previous
+		}
+		c.logf(inc, kindPlan, "%s is worse than %s, so the playbook %s takes over", next.Issue, previous.Issue, next.Plan.Name)
+	} else if next == nil {
+		// What is left has resolved, or is mild and may be our own doing: its checks will tell.
+		next = inc.worst(func(f *fault) bool { return !f.isOpen() || (previous != nil && f.compare(previous) <= 0) })
+	}
+	if next == nil {
+		return nil
+	}
+	switch {
+	case !inc.drained() && (next.Plan.Drain || !next.Led):
+		c.enter(inc, phaseTriage)
+	case previous != nil && next.compare(previous) > 0 && next.isOpen() && !next.Led:
+		c.enter(inc, phaseConfirm)
+	default:
+		c.logf(inc, kindPlan, "%s adds its checks", next.Issue)
+		c.enter(inc, phaseRecheck)
+	}
+	inc.Lead, inc.StepIndex, inc.Approved, next.Led = next.Issue, 0, "", true
+	return next
+}
+
+// dropResolved closes the faults whose alerts ended before anything was done about them.
+func (c *Core) dropResolved(inc *incident) {
+	if inc.begun() && !inc.Observed {
+		return
+	}
+	for _, f := range inc.Faults {
+		if !f.Cleared && !f.firing() && (!f.Latch || inc.Observed) {
+			f.Cleared = true
+			c.save(inc)
+		}
+	}
+}
+
+// checks returns what must pass for the fault to count as gone, with no remedy in between.
+func (f *fault) checks() []rules.Step { return union(f.Plan.Verify, f.RungChecks) }
+
+func union(a, b []rules.Step) []rules.Step {
+	all := slices.Clone(a)
+	for _, s := range b {
+		if !slices.ContainsFunc(all, s.Same) {
+			all = append(all, s)
+		}
+	}
+	return all
+}
+
+// climb ends a failed attempt at the lead's rung.
+func (c *Core) climb(inc *incident) {
+	f := inc.lead()
+	if f.Attempt++; f.Attempt >= f.Plan.Remedies[f.Rung].Attempts {
+		f.Rung, f.Attempt = f.Rung+1, 0
+	} else {
+		c.logf(inc, kindPlan, "the rung gets another try, after %s", text.Count(f.Attempt, "attempt"))
+	}
+	inc.StepIndex = 0
+	c.enter(inc, phaseRemedy)
+}

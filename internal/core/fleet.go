@@ -1,0 +1,123 @@
+package core
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/nodemend/nodemend/internal/cluster"
+)
+
+// fleet is the cluster as last seen, with the counts that the gate needs kept up to date.
+type fleet struct {
+	nodes           map[string]cluster.Node
+	index           cluster.Index
+	controllerStart time.Time
+	resumeTimeout   time.Duration
+
+	poweredUp, responding int
+	// size and available are by partition.
+	size, available map[string]int
+}
+
+func (f *fleet) tally(n cluster.Node, sign int) {
+	if n.Off {
+		return
+	}
+	f.poweredUp += sign
+	if !n.NotResponding {
+		f.responding += sign
+	}
+	for _, partition := range n.Partitions {
+		f.size[partition] += sign
+		if n.Available() {
+			f.available[partition] += sign
+		}
+	}
+}
+
+// replace takes in a poll, except for the nodes of which we have later news.
+func (f *fleet) replace(s cluster.Snapshot, knownBetter func(name string) bool) (countsChanged bool) {
+	old := *f
+	*f = fleet{
+		nodes: make(map[string]cluster.Node, len(s.Nodes)), index: old.index,
+		controllerStart: s.ControllerStart, resumeTimeout: s.ResumeTimeout,
+		size: map[string]int{}, available: map[string]int{},
+	}
+	sameNames := old.nodes != nil && len(s.Nodes) == len(old.nodes)
+	for _, n := range s.Nodes {
+		before, known := old.nodes[n.Name]
+		sameNames = sameNames && known && before.Hostname == n.Hostname && before.Address == n.Address
+		if known && knownBetter(n.Name) {
+			n = before
+		}
+		f.nodes[n.Name] = n
+		f.tally(n, 1)
+	}
+	if !sameNames {
+		f.index = cluster.NewIndex(s.Nodes)
+	}
+	return f.poweredUp != old.poweredUp || !maps.Equal(f.size, old.size) || !maps.Equal(f.available, old.available)
+}
+
+// update takes in the flags and reason that a step read back.
+func (f *fleet) update(seen cluster.Node) {
+	before, known := f.nodes[seen.Name]
+	if !known {
+		return
+	}
+	seen.Hostname, seen.Address, seen.Partitions = before.Hostname, before.Address, before.Partitions
+	seen.BootTime, seen.SlurmdStart = before.BootTime, before.SlurmdStart
+	f.tally(before, -1)
+	f.nodes[seen.Name] = seen
+	f.tally(seen, 1)
+}
+
+// silent reports whether Slurm hears nothing from a node while it hears most of the others.
+func (f *fleet) silent(name string) bool {
+	n := f.nodes[name]
+	return n.NotResponding && !n.Off && 2*f.responding > f.poweredUp-1
+}
+
+func (p Poll) applyTo(c *Core) {
+	before := c.fleet.nodes
+	if c.fleet.replace(p.Snapshot, func(name string) bool {
+		return c.open[name] != nil && p.Began.Before(c.open[name].pollAfter)
+	}) {
+		c.gate.stirred = true
+	}
+	for _, inc := range c.openInOrder() {
+		if p.Began.Before(inc.pollAfter) {
+			c.out.WantPoll = c.out.WantPoll || inc.awaitsPoll
+			continue
+		}
+		if before == nil || c.waitsOnSlurm(inc) || !sameFlags(before[inc.view.Node], c.fleet.nodes[inc.view.Node]) {
+			c.touch(inc)
+		}
+		c.watchHold(inc, p.Began)
+		c.book(inc)
+	}
+	c.placeUnplaced()
+}
+
+// waitsOnSlurm ends the waits that every poll should look at, and reports whether there were any.
+func (c *Core) waitsOnSlurm(inc *incident) bool {
+	waited := inc.awaitsPoll || inc.Jobs != nil
+	inc.awaitsPoll, inc.jobsAreKnown = false, false
+	if inc.Call != nil && inc.Call.onPoll {
+		inc.Call.due, waited = time.Time{}, true
+	}
+	if inc.Setback != nil && inc.Setback.Away == awaySlurm {
+		inc.Setback.Until, waited = time.Time{}, true
+	}
+	if inc.Parked != nil && inc.Parked.Unreachable && c.fleet.silent(inc.view.Node) {
+		c.logf(inc, kindSlurm, "Slurm now hears nothing from the node either")
+		inc.Parked, inc.Silent, waited = nil, true, true
+	}
+	return waited
+}
+
+func sameFlags(a, b cluster.Node) bool {
+	return a.Name == b.Name && a.Reason == b.Reason && a.Available() == b.Available() && a.TakenOut() == b.TakenOut() &&
+		a.Down == b.Down && a.Off == b.Off && a.Maintenance == b.Maintenance && slices.Equal(a.Partitions, b.Partitions)
+}

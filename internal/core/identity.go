@@ -1,0 +1,57 @@
+package core
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/nodemend/nodemend/bus"
+)
+
+// identified stores what was read of the node's identity. If another machine now has the name, what
+// was learned of the old one is no ground for acting on it.
+func (c *Core) identified(inc *incident, read *bus.Identity) {
+	inc.IdentifiedAt = c.now
+	if read == nil {
+		return
+	}
+	known := inc.view.Identity
+	if sameMachine(known, *read) {
+		inc.view.Identity = merged(known, *read)
+		return
+	}
+	c.logf(inc, kindPlan, "another machine has the node's name (it was %s, and is %s), so its faults are checked afresh",
+		describeMachine(known), describeMachine(*read))
+	inc.view.Identity, inc.view.Findings, inc.view.Report, inc.Shelved = *read, nil, "", nil
+	for _, f := range inc.Faults {
+		f.Rung, f.Attempt = 0, 0
+		f.Cleared = f.Cleared && !f.Verified
+	}
+	if inc.StepIndex = 0; inc.Phase != phaseTriage {
+		c.enter(inc, phaseRecheck)
+	}
+}
+
+func sameMachine(a, b bus.Identity) bool {
+	differ := func(a, b string) bool { return a != "" && b != "" && a != b }
+	return !differ(a.PhysicalHost, b.PhysicalHost) && !differ(a.VMID, b.VMID)
+}
+
+// merged keeps what an earlier reading had and a later one lacks, such as a GPU that has since gone.
+func merged(earlier, later bus.Identity) bus.Identity {
+	later.PhysicalHost = cmp.Or(later.PhysicalHost, earlier.PhysicalHost)
+	later.ResourceID = cmp.Or(later.ResourceID, earlier.ResourceID)
+	later.VMID = cmp.Or(later.VMID, earlier.VMID)
+	later.VMSize = cmp.Or(later.VMSize, earlier.VMSize)
+	later.Rack = cmp.Or(later.Rack, earlier.Rack)
+	if len(later.GPUs) < len(earlier.GPUs) {
+		later.GPUs = earlier.GPUs
+	}
+	return later
+}
+
+func describeMachine(id bus.Identity) string {
+	return "host " + cmp.Or(id.PhysicalHost, "unknown") + suffix(", VM ", id.VMID)
+}
+
+// forgetIdentity makes the next step read the identity again.
+func (inc *incident) forgetIdentity() { inc.IdentifiedAt, inc.noIdentity = time.Time{}, false }

@@ -1,0 +1,120 @@
+package core
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/nodemend/nodemend/bus"
+	"github.com/nodemend/nodemend/internal/text"
+)
+
+const (
+	maxNotices = 50
+	// An event can name a node before a poll has seen it join. It gets this long to be placed.
+	unplacedPatience = 10 * time.Minute
+	maxUnplaced      = 32
+)
+
+// Notes is the stored state that belongs to no incident.
+type Notes struct {
+	Pause *Pause `json:"pause,omitempty"`
+	// Dropped counts the events that led to nothing for a reason that a person should know of.
+	Dropped map[Fate]int `json:"dropped,omitempty"`
+	// Notices explain the latest of them, oldest first.
+	Notices  []Notice   `json:"notices,omitempty"`
+	Unplaced []unplaced `json:"unplaced,omitempty"`
+}
+
+// Pause says who stopped new actions, and why.
+type Pause struct {
+	Reason string    `json:"reason"`
+	By     string    `json:"by"`
+	Since  time.Time `json:"since"`
+}
+
+// Notice is one way in which events were dropped, with how often and when last.
+type Notice struct {
+	Fate  Fate      `json:"fate"`
+	Text  string    `json:"text"`
+	Count int       `json:"count"`
+	Last  time.Time `json:"last"`
+}
+
+type unplaced struct {
+	Source string    `json:"source"`
+	Event  bus.Event `json:"event"`
+	Key    string    `json:"key"`
+	Seen   time.Time `json:"seen"`
+}
+
+func (c *Core) saveNotes() { c.out.Notes = &c.notes }
+
+func (c *Core) notice(fate Fate, count int, words string) {
+	c.count(fate, count)
+	if c.notes.Dropped == nil {
+		c.notes.Dropped = map[Fate]int{}
+	}
+	c.notes.Dropped[fate] += count
+	latest := Notice{Fate: fate, Text: text.Line(words, 400), Count: count, Last: c.now}
+	notices := c.notes.Notices
+	if i := slices.IndexFunc(notices, func(n Notice) bool { return n.Text == latest.Text }); i >= 0 {
+		latest.Count += notices[i].Count
+		notices = slices.Delete(notices, i, i+1)
+	} else {
+		c.out.Warnings = append(c.out.Warnings, latest.Text)
+	}
+	c.notes.Notices = lastOf(append(notices, latest), maxNotices)
+	c.saveNotes()
+}
+
+func (c *Core) keepUnplaced(source string, event bus.Event, key string) {
+	var tried []string
+	if event.Node != "" {
+		tried = append(tried, fmt.Sprintf("node %.80q", event.Node))
+	}
+	for _, label := range c.settings.NodeLabels {
+		if value := event.Labels[label]; value != "" && event.Node == "" {
+			tried = append(tried, fmt.Sprintf("%s=%.80q", label, value))
+		}
+	}
+	if len(tried) == 0 {
+		tried = []string{"it has none of the labels " + strings.Join(c.settings.NodeLabels, ", ")}
+	}
+	c.notice(FateUnknownNode, 1, fmt.Sprintf("%.100s names no single node of Slurm's (%s)", event.Name, strings.Join(tried, ", ")))
+	c.notes.Unplaced = slices.DeleteFunc(c.notes.Unplaced, func(u unplaced) bool { return u.Key == key && u.Event.Node == event.Node })
+	// All of this is stored in one message.
+	if len(describeEvent(event)) < 400 {
+		c.notes.Unplaced = lastOf(append(c.notes.Unplaced, unplaced{source, event, key, c.now}), maxUnplaced)
+	}
+}
+
+func (c *Core) forgetUnplaced(key string) {
+	c.dropUnplaced(func(u unplaced) bool { return u.Key == key })
+}
+
+// placeUnplaced takes the events whose nodes have joined since.
+func (c *Core) placeUnplaced() {
+	c.dropUnplaced(func(u unplaced) bool { return c.now.Sub(u.Seen) > unplacedPatience })
+	var placed []unplaced
+	c.dropUnplaced(func(u unplaced) bool {
+		if c.fleet.index.Resolve(u.Event, c.settings.NodeLabels) == "" {
+			return false
+		}
+		placed = append(placed, u)
+		return true
+	})
+	for _, u := range placed {
+		c.takeEvent(u.Source, u.Event)
+	}
+}
+
+func (c *Core) dropUnplaced(drop func(unplaced) bool) {
+	before := len(c.notes.Unplaced)
+	if c.notes.Unplaced = slices.DeleteFunc(c.notes.Unplaced, drop); len(c.notes.Unplaced) < before {
+		c.saveNotes()
+	}
+}
+
+func lastOf[T any](items []T, n int) []T { return items[max(0, len(items)-n):] }

@@ -1,0 +1,249 @@
+package core
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/nodemend/nodemend/bus"
+	"github.com/nodemend/nodemend/internal/step"
+	"github.com/nodemend/nodemend/internal/text"
+	"github.com/nodemend/nodemend/rules"
+)
+
+// identityFreshFor is how old the node's identity and evidence may be when a remedy starts.
+const identityFreshFor = time.Minute
+
+// advance runs the incident until it must wait. Each function below that returns a bool reports
+// whether it moved the plan on; one that does not has set the state and arranged to be woken.
+func (c *Core) advance(inc *incident) {
+	c.clearTimer(inc)
+	c.leaveGate(inc)
+	for inc.view.State != bus.Closed && c.next(inc) {
+	}
+	c.book(inc)
+}
+
+func (c *Core) next(inc *incident) bool {
+	if inc.Ending != nil {
+		return c.finish(inc)
+	}
+	if c.endIfMoot(inc) {
+		return true
+	}
+	if inc.Upkeep != nil {
+		c.keepUp(inc)
+		return false
+	}
+	c.dropResolved(inc)
+	if inc.undraining() {
+		return c.drive(inc)
+	}
+	lead := c.chooseLead(inc)
+	switch {
+	case lead == nil:
+		return c.giveBack(inc)
+	case inc.Call != nil && inc.Call.Role == roleUndrain:
+		c.enter(inc, phaseRecheck) // an alert came while the undrain was out, and that came to nothing
+		return true
+	case inc.Parked != nil:
+		c.showParked(inc)
+		return false
+	case lead.Doubted && inc.Phase == phaseRemedy && inc.begun() && inc.interruptible() && c.obstacle(inc, false) == nil:
+		c.logf(inc, kindPlan, "%s may be gone, so it is checked again before the next remedy", lead.Issue)
+		c.enter(inc, phaseRecheck)
+		return true
+	case inc.Call != nil:
+		return c.drive(inc)
+	case c.blocked(inc, false) || c.setBack(inc):
+		return false
+	case inc.Wanted != nil:
+		return c.perform(inc, inc.Wanted.Step, roleWanted)
+	case inc.drained() && inc.Hold.Issue != lead.Issue && inc.Phase == phaseConfirm && !inc.Observed:
+		c.label(inc)
+		return c.start(inc, ownStep(step.Relabel, step.KindAction), roleRelabel)
+	}
+	switch inc.Phase {
+	case phaseDrain:
+		return c.drain(inc)
+	case phaseRemedy:
+		return c.remedy(inc)
+	case phaseObserved:
+		c.showObserved(inc)
+		return false
+	default:
+		return c.check(inc)
+	}
+}
+
+// enter starts a phase, and drops whatever the last one had under way.
+func (c *Core) enter(inc *incident, p phase) {
+	c.dropCall(inc)
+	c.dropGrant(inc)
+	inc.Phase, inc.MovedAt = p, c.now
+	inc.Round, inc.Wanted, inc.Parked, inc.Setback = nil, nil, nil, nil
+	if p != phaseRecheck && p != phaseRemedy {
+		inc.Jobs = nil
+	}
+	c.save(inc)
+}
+
+func (c *Core) drain(inc *incident) bool {
+	switch {
+	case inc.drained() || !inc.playbook().Drain:
+		c.enter(inc, phaseConfirm)
+		return true
+	case c.blocked(inc, true):
+		return false
+	case inc.Grant == nil:
+		c.ask(inc, step.Drain)
+		return false
+	case inc.Observed:
+		c.pretendDrain(inc)
+		return true
+	}
+	if node := c.fleet.nodes[inc.view.Node]; node.Down && inc.Setback == nil {
+		c.logf(inc, kindSlurm, "before the drain, Slurm shows %s", node)
+	}
+	return c.start(inc, ownStep(step.Drain, step.KindAction), roleDrain)
+}
+
+func (c *Core) remedy(inc *incident) bool {
+	f := inc.lead()
+	switch {
+	case inc.Observed:
+		c.pretendLadder(inc)
+		return true
+	case inc.Shelved != nil:
+		inc.Call, inc.Shelved = inc.Shelved, nil
+		c.save(inc)
+		return true
+	case f.Rung >= len(f.Plan.Remedies):
+		c.park(inc, parked{Why: fmt.Sprintf("the playbook %s has no remedy left for %s%s", f.Playbook, f.Issue, inc.lastFailure())})
+		return true
+	}
+	rung := f.Plan.Remedies[f.Rung]
+	if inc.StepIndex >= len(rung.Do) {
+		c.enter(inc, phaseVerify)
+		return true
+	}
+	return c.perform(inc, rung.Do[inc.StepIndex], roleRemedy)
+}
+
+// perform does what must come before a step, one thing at a time, and then starts it. The jobs come
+// before the gate, so that waiting for them takes up no room in a limit.
+func (c *Core) perform(inc *incident, s rules.Step, as role) bool {
+	isAction := s.Kind == step.KindAction
+	switch {
+	case s.NeedsIdle && !inc.Idle:
+		return c.awaitJobs(inc, s.Name)
+	case c.blocked(inc, isAction || s.NeedsIdle):
+		return false
+	case isAction && (inc.Grant == nil || inc.Grant.Action != s.Name):
+		c.ask(inc, s.Name)
+		return false
+	case !inc.noIdentity && (inc.IdentifiedAt.IsZero() || (isAction && c.now.Sub(inc.IdentifiedAt) > identityFreshFor)):
+		return c.start(inc, ownStep(step.Identity, step.KindCheck), roleIdentity)
+	case s.Disrupts && !inc.Grant.Reserved:
+		inc.Hold.Reserved = true
+		return c.start(inc, ownStep(step.Reserve, step.KindAction), roleReserve)
+	}
+	return c.start(inc, s, as)
+}
+
+// giveBack runs when no fault leads: it undrains the node, unless an alert is still settling.
+func (c *Core) giveBack(inc *incident) bool {
+	if f := inc.worst(func(*fault) bool { return true }); f != nil {
+		c.dropUnstarted(inc)
+		c.show(inc, status{
+			state:  bus.Waiting,
+			reason: fmt.Sprintf("%s started during nodemend's own reboot, and may pass by itself", f.Issue),
+			next:   fmt.Sprintf("it is acted on if it lasts %s", text.Duration(f.Plan.Settle)),
+		})
+		return false
+	}
+	if !inc.drained() || inc.Observed {
+		c.endCleared(inc)
+		return true
+	}
+	switch {
+	case inc.Parked != nil:
+		c.showParked(inc)
+		return false
+	case inc.Call != nil:
+		return c.drive(inc)
+	case c.blocked(inc, true) || c.setBack(inc):
+		return false
+	}
+	c.cover(inc, c.now)
+	return c.start(inc, ownStep(step.Undrain, step.KindAction), roleUndrain)
+}
+
+// conclude moves the plan on from a step that has passed or failed.
+func (c *Core) conclude(inc *incident, cl *call, r step.Result) {
+	passed := r.Verdict == step.Pass
+	if cl.Role != roleIdentity && cl.Role != roleJobs && cl.Role != roleReserve {
+		inc.MovedAt = c.now
+	}
+	if cl.granted() {
+		c.spend(inc)
+		if cl.Role == roleDrain && passed {
+			c.held(inc)
+		}
+		c.dropGrant(inc)
+	}
+	if cl.Step.Disrupts {
+		inc.Reboot.Until, inc.IdentifiedAt, inc.Idle = c.now, time.Time{}, false
+		inc.Silent = !passed
+	} else if passed && (cl.Role == roleIdentity || cl.Role == roleCheck) {
+		inc.Silent = false
+	}
+	switch cl.Role {
+	case roleCheck:
+		c.checked(inc, passed)
+	case roleIdentity:
+		c.identified(inc, r.Identity)
+	case roleJobs:
+		c.sawJobs(inc, passed, r.Summary)
+	case roleRequeue:
+		inc.Jobs.RequeuedAt, inc.jobsAreKnown = c.now, false
+	case roleWanted:
+		c.answerWanted(inc, r.Verdict)
+	case roleRemedy:
+		f := inc.lead()
+		f.RungChecks = f.Plan.Remedies[f.Rung].Verify
+		if passed {
+			inc.StepIndex++
+		} else {
+			c.climb(inc)
+		}
+	default:
+		c.concludeHold(inc, cl, r)
+	}
+}
+
+// concludeHold follows the steps that change the node in Slurm. These pass or stay unknown.
+func (c *Core) concludeHold(inc *incident, cl *call, r step.Result) {
+	if r.Verdict != step.Pass {
+		c.park(inc, parked{Why: cl.Step.Name + " failed: " + r.Summary})
+		return
+	}
+	switch cl.Role {
+	case roleRelabel:
+		inc.Hold.Issue = inc.Lead
+	case roleReserve:
+		inc.Grant.Reserved = true
+	case roleUnreserve:
+		inc.Hold.Reserved = false
+	case roleUndrain:
+		c.endCleared(inc)
+	}
+}
+
+func (inc *incident) lastFailure() string {
+	for i := len(inc.view.Findings) - 1; i >= 0; i-- {
+		if f := inc.view.Findings[i]; f.Verdict == string(step.Fail) {
+			return fmt.Sprintf(" (%s: %s)", f.Step, f.Summary)
+		}
+	}
+	return ""
+}

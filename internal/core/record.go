@@ -1,0 +1,67 @@
+package core
+
+import (
+	"encoding/json"
+	"fmt"
+
+	"github.com/nodemend/nodemend/bus"
+)
+
+// Record is one version of an incident, as it is stored and published.
+type Record struct {
+	bus.Change
+	Private *work `json:"private"`
+}
+
+func (c *Core) record(inc *incident) Record {
+	inc.sequence++
+	inc.view.UpdatedAt = c.now
+	change := bus.Change{Version: bus.Version, Sequence: inc.sequence, Incident: inc.public(), Entries: inc.entries}
+	inc.entries, inc.dirty = nil, false
+	return Record{Change: change, Private: &inc.work}
+}
+
+// Restore takes back the latest record of one incident, and returns its public part. Give it every
+// incident, closed ones too and oldest first, before the first Apply.
+func (c *Core) Restore(data []byte) (bus.Incident, error) {
+	var r Record
+	if err := json.Unmarshal(data, &r); err != nil {
+		return bus.Incident{}, fmt.Errorf("a stored incident cannot be read: %w", err)
+	}
+	if r.Version > bus.Version || r.Private == nil || len(r.Private.Faults) == 0 {
+		return bus.Incident{}, fmt.Errorf("the stored incident %s has version %d or no faults; this release reads version %d", r.ID, r.Version, bus.Version)
+	}
+	inc := &incident{view: r.Incident, work: *r.Private, sequence: r.Sequence, timerIndex: -1}
+	c.serial = max(c.serial, inc.Serial)
+	for _, u := range inc.Uses {
+		c.booksOf(inc).add(r.Node, u)
+	}
+	if r.State == bus.Closed {
+		c.remember(inc)
+	} else {
+		c.open[r.Node] = inc
+	}
+	return r.Incident, nil
+}
+
+// Resume is the first input after Restore. Notes is nil if none were ever stored.
+type Resume struct{ Notes *Notes }
+
+func (r Resume) applyTo(c *Core) {
+	if r.Notes != nil {
+		c.notes = *r.Notes
+	}
+	for _, inc := range c.openInOrder() {
+		switch {
+		case inc.Observed && c.settings.Enforce:
+			c.decideAfresh(inc, "nodemend started in enforce mode")
+		case !inc.Observed && !c.settings.Enforce && !inc.begun():
+			c.enter(inc, phaseTriage)
+			inc.Observed = true
+		}
+		// Time has passed, so leave that was not used is asked for again.
+		c.dropUnstarted(inc)
+		inc.Idle = false
+		c.book(inc)
+	}
+}

@@ -1,0 +1,170 @@
+package core
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/nodemend/nodemend/internal/step"
+	"github.com/nodemend/nodemend/rules"
+)
+
+// round is one pass over a list of checks. The first failure ends it. One that is unknown waits
+// until the others have run, since a failure among them would settle the matter.
+type round struct {
+	Pending []rules.Step `json:"pending,omitempty"`
+	Unknown []rules.Step `json:"unknown,omitempty"`
+	Doubt   doubt        `json:"doubt,omitzero"`
+	Tries   int          `json:"tries,omitempty"`
+	Due     time.Time    `json:"due,omitzero"`
+	// Outdated: a new alert came during the round, so a pass proves nothing.
+	Outdated bool `json:"outdated,omitempty"`
+}
+
+// doubt sums up the results that were unknown.
+type doubt struct {
+	Why         string `json:"why,omitempty"`
+	Retryable   bool   `json:"retryable,omitempty"`
+	Unreachable bool   `json:"unreachable,omitempty"`
+}
+
+func doubtOf(name string, r step.Result) doubt {
+	return doubt{Why: name + ": " + r.Summary, Retryable: !r.Permanent, Unreachable: r.Unreachable}
+}
+
+func (inc *incident) checksOfPhase() []rules.Step {
+	f := inc.lead()
+	switch inc.Phase {
+	case phaseTriage:
+		return f.Plan.Triage
+	case phaseConfirm:
+		return f.Plan.Confirm
+	case phaseRecheck:
+		return f.checks()
+	}
+	checks := f.Plan.Remedies[f.Rung].Verify
+	if len(checks) == 0 {
+		checks = f.Plan.Verify
+	}
+	// The remedy may have undone what the other faults' checks showed.
+	for _, other := range inc.Faults {
+		if other.Cleared && other.Verified {
+			checks = union(checks, other.checks())
+		}
+	}
+	return checks
+}
+
+func (c *Core) check(inc *incident) bool {
+	if inc.Round == nil {
+		checks := inc.checksOfPhase()
+		if len(checks) == 0 {
+			c.roundFailed(inc)
+			return true
+		}
+		inc.Round, inc.lead().Doubted = &round{Pending: slices.Clone(checks)}, false
+	}
+	r := inc.Round
+	switch {
+	case len(r.Pending) > 0 && inc.Observed && r.Pending[0].NeedsIdle:
+		c.checkUnknown(inc, doubt{Why: r.Pending[0].Name + " is a load test, which is not run while observing"})
+	case len(r.Pending) > 0 && c.reached(inc, r.Due):
+		return c.perform(inc, r.Pending[0], roleCheck)
+	case len(r.Pending) > 0:
+		c.showCall(inc, &call{Step: r.Pending[0], Summary: "it could not tell, and is tried again"})
+		return false
+	case len(r.Unknown) > 0:
+		c.roundUnknown(inc)
+	case r.Outdated:
+		c.logf(inc, kindPlan, "an alert came during the checks, so they run again")
+		inc.Round = nil
+	default:
+		c.roundPassed(inc)
+	}
+	return true
+}
+
+func (c *Core) checked(inc *incident, passed bool) {
+	if passed {
+		inc.Round.Pending = inc.Round.Pending[1:]
+	} else {
+		c.roundFailed(inc)
+	}
+}
+
+func (c *Core) checkUnknown(inc *incident, d doubt) {
+	r := inc.Round
+	if len(r.Unknown) == 0 {
+		r.Doubt = d
+	}
+	r.Doubt.Retryable = r.Doubt.Retryable || d.Retryable
+	r.Doubt.Unreachable = r.Doubt.Unreachable || d.Unreachable
+	r.Unknown, r.Pending = append(r.Unknown, r.Pending[0]), r.Pending[1:]
+	c.save(inc)
+}
+
+func (c *Core) roundUnknown(inc *incident) {
+	r := inc.Round
+	if others := (rules.Rung{Do: r.Unknown[1:]}).Names(); len(others) > 0 {
+		r.Doubt.Why += " (also unknown: " + strings.Join(others, ", ") + ")"
+	}
+	r.Pending, r.Unknown = r.Unknown, nil
+	switch c.judgeDoubt(inc, r.Doubt, &r.Tries, &r.Due) {
+	case doubtFails:
+		c.roundFailed(inc)
+	case doubtStands:
+		if inc.Observed {
+			c.logf(inc, kindPlan, "enforce would stop here and ask a person: %s", r.Doubt.Why)
+			c.roundFailed(inc)
+		} else {
+			c.park(inc, parked{Why: r.Doubt.Why, Unreachable: r.Doubt.Unreachable})
+		}
+	}
+}
+
+type doubtOutcome int
+
+const (
+	doubtRetried doubtOutcome = iota
+	doubtFails
+	doubtStands
+)
+
+// judgeDoubt decides what follows a verdict of unknown, and schedules the retry if that is one.
+func (c *Core) judgeDoubt(inc *incident, d doubt, tries *int, due *time.Time) doubtOutcome {
+	spent := !d.Retryable || *tries >= inc.playbook().Retries
+	c.save(inc)
+	switch {
+	case d.Unreachable && (inc.Silent || (spent && c.fleet.silent(inc.view.Node))):
+		if !inc.Silent {
+			c.logf(inc, kindPlan, "the node stays silent to both Slurm and the transport while its peers answer, so it has failed")
+		}
+		inc.Silent = true
+		return doubtFails
+	case spent:
+		return doubtStands
+	}
+	*due = c.now.Add(inc.playbook().RetryAfter << *tries)
+	*tries++
+	return doubtRetried
+}
+
+func (c *Core) roundPassed(inc *incident) {
+	f := inc.lead()
+	f.Cleared, f.Verified = true, inc.Phase != phaseTriage
+	c.logf(inc, kindPlan, "every check passes, so %s is gone", f.Issue)
+	inc.Shelved = nil
+	c.enter(inc, phaseRecheck)
+}
+
+// roundFailed also follows a phase that has no checks: the fault stands.
+func (c *Core) roundFailed(inc *incident) {
+	switch inc.Phase {
+	case phaseTriage:
+		c.enter(inc, phaseDrain)
+	case phaseVerify:
+		c.climb(inc)
+	default:
+		c.enter(inc, phaseRemedy)
+	}
+}

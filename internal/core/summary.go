@@ -1,0 +1,53 @@
+package core
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/nodemend/nodemend/internal/step"
+)
+
+// Summary is the core's state beyond its incidents, for status and metrics. It shares nothing with the core.
+type Summary struct {
+	Nodes     int          `json:"nodes"`
+	PoweredUp int          `json:"powered_up"`
+	Pause     *Pause       `json:"pause,omitempty"`
+	Limits    []LimitUse   `json:"limits"`
+	Dropped   map[Fate]int `json:"dropped,omitempty"`
+	Notices   []Notice     `json:"notices,omitempty"`
+}
+
+// LimitUse is how much of a limit is used. For min_available, Used counts the nodes that are not available.
+type LimitUse struct {
+	Name string `json:"name"`
+	Used int    `json:"used"`
+	Max  int    `json:"max"`
+	Per  string `json:"per,omitempty"`
+}
+
+// Summary gives the limits of the mode that nodemend runs in.
+func (c *Core) Summary() Summary {
+	b := c.observed
+	if c.settings.Enforce {
+		b = c.enforced
+	}
+	allowed := c.policy.Limits.For(c.fleet.poweredUp, c.fleet.size)
+	limits := []LimitUse{
+		{Name: "out_of_service", Used: b.outOfService, Max: allowed.OutOfService.Max},
+		{Name: step.Drain, Used: b.usage(useKey{step.Drain, ""}, c.now, allowed.Drain.Window()).Used, Max: allowed.Drain.Max, Per: allowed.Drain.Per},
+		{Name: step.Reboot, Used: b.rebooting, Max: allowed.Reboot.Concurrent},
+		{Name: step.Replace, Used: b.usage(useKey{step.Replace, ""}, c.now, allowed.Replace.Window()).Used, Max: allowed.Replace.Max, Per: allowed.Replace.Per},
+	}
+	for _, name := range slices.SortedFunc(maps.Keys(c.fleet.size), strings.Compare) {
+		size := c.fleet.size[name]
+		limits = append(limits, LimitUse{
+			Name: "min_available:" + name,
+			Used: size - c.fleet.available[name] + b.claimed[name], Max: max(0, size-allowed.MinAvailable[name]),
+		})
+	}
+	return Summary{
+		Nodes: len(c.fleet.nodes), PoweredUp: c.fleet.poweredUp, Pause: c.notes.Pause, Limits: limits,
+		Dropped: maps.Clone(c.notes.Dropped), Notices: slices.Clone(c.notes.Notices),
+	}
+}

@@ -1,0 +1,104 @@
+package executor
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/nodemend/nodemend/bus"
+	"github.com/nodemend/nodemend/internal/cluster"
+	"github.com/nodemend/nodemend/internal/step"
+)
+
+// drain looks at the nodes, drains those that share a reason in one call, and reads them back.
+func (e *Executor) drain(ctx context.Context, calls []Call) []step.Result {
+	before, err := e.Slurm.Look(ctx, nodesOf(calls))
+	if err != nil {
+		return each(calls, func(call Call) step.Result { return keeping(call.Progress, slurmFailed(err)) })
+	}
+	results := make([]step.Result, len(calls))
+	byReason := map[string][]int{}
+	for i, call := range calls {
+		node, known := before[call.Node]
+		switch {
+		case known && drainedAs(node, call) && (call.Step != step.Drain || call.Progress == step.Maybe):
+			results[i] = drained(node)
+		case !known || !mayDrain(node, call):
+			results[i] = stale(node, known)
+		case call.withdrawn():
+			results[i] = keeping(step.NotYet, notStarted(call))
+		default:
+			byReason[call.Incident.DrainReason] = append(byReason[call.Incident.DrainReason], i)
+		}
+	}
+
+	var written []string
+	writes := map[int]write{}
+	for _, reason := range slices.Sorted(maps.Keys(byReason)) {
+		first := len(written)
+		for _, i := range byReason[reason] {
+			written = append(written, calls[i].Node)
+		}
+		command, err := e.Slurm.Drain(ctx, written[first:], reason)
+		for _, i := range byReason[reason] {
+			writes[i] = write{command, err}
+		}
+	}
+	if len(written) == 0 {
+		return results
+	}
+	after, err := e.Slurm.Look(ctx, written)
+	for i, w := range writes {
+		node, known := after[calls[i].Node]
+		switch {
+		case err != nil:
+			results[i] = keeping(step.Maybe, slurmFailed(err))
+		case drainedAs(node, calls[i]):
+			results[i] = drained(node)
+		case w.err != nil:
+			results[i] = w.failed()
+		default:
+			results[i] = stale(node, known)
+		}
+		results[i].Evidence = w.evidence()
+	}
+	return results
+}
+
+// write is a command that was given to Slurm for a batch.
+type write struct {
+	command string
+	err     error
+}
+
+func (w write) evidence() []bus.Evidence { return []bus.Evidence{evidence(w.command, w.err)} }
+
+// failed is for a write that the read-back does not show. One that timed out may still be applied.
+func (w write) failed() step.Result {
+	r := slurmFailed(w.err)
+	if r.Away != "" {
+		r.Progress = step.Maybe
+	}
+	return r
+}
+
+func drainedAs(node cluster.Node, call Call) bool {
+	return node.Drain && strings.HasPrefix(node.Reason, call.Incident.DrainReason)
+}
+
+func mayDrain(node cluster.Node, call Call) bool {
+	switch call.Step {
+	case step.Relabel:
+		return node.Held()
+	case step.Redrain:
+		return !node.TakenBySomeone()
+	}
+	return !node.TakenOut() && !node.Off && !node.Maintenance
+}
+
+func drained(node cluster.Node) step.Result {
+	r := step.Resultf(step.Pass, "Slurm shows %s", node)
+	r.Node = &node
+	return r
+}

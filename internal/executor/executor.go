@@ -1,0 +1,170 @@
+// Package executor carries out the core's calls: it looks at the node in Slurm, and then hands the
+// step to a responder. The steps that hold, return and reboot a node are here too, since they span
+// responders and are the same for every backend of Slurm.
+package executor
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/nodemend/nodemend/bus"
+	"github.com/nodemend/nodemend/internal/cluster"
+	"github.com/nodemend/nodemend/internal/step"
+)
+
+// Executor holds the responders. It keeps no state, and is safe for concurrent use if they are.
+type Executor struct {
+	Slurm cluster.Scheduler
+	// Transport is nil when there is no way to the nodes.
+	Transport step.Transport
+	// Steps holds the responders' steps and the site's commands, by name.
+	Steps map[string]step.Func
+
+	RebootMethods []string
+	RebootTimeout time.Duration
+}
+
+// Call is a request that the core can take back until the moment it changes something.
+type Call struct {
+	step.Request
+	Withdrawn func() bool
+}
+
+func (c Call) withdrawn() bool { return c.Withdrawn != nil && c.Withdrawn() }
+
+type batchFunc func(e *Executor, ctx context.Context, calls []Call) []step.Result
+
+var batched = map[string]batchFunc{
+	step.Drain:   (*Executor).drain,
+	step.Redrain: (*Executor).drain,
+	step.Relabel: (*Executor).drain,
+	step.Undrain: (*Executor).undrain,
+	step.Jobs:    (*Executor).jobs,
+}
+
+// Batched reports whether calls of the step are cheaper together than apart.
+func Batched(name string) bool { return batched[name] != nil }
+
+// Run carries out calls of one step, and returns their results in the same order.
+func (e *Executor) Run(ctx context.Context, calls []Call) []step.Result {
+	if batch := batched[calls[0].Step]; batch != nil {
+		return batch(e, ctx, calls)
+	}
+	return each(calls, func(call Call) step.Result { return e.runOne(ctx, call) })
+}
+
+func (e *Executor) runOne(ctx context.Context, call Call) step.Result {
+	if call.Step == step.Unreserve {
+		command, err := e.Slurm.Unreserve(ctx, call.Node)
+		return wrote("the maintenance reservation is removed", command, err)
+	}
+	if call.Acts() {
+		if refusal := e.guard(ctx, call); refusal != nil {
+			return *refusal
+		}
+		if call.withdrawn() {
+			return notStarted(call)
+		}
+	}
+	switch call.Step {
+	case step.Reserve:
+		command, err := e.Slurm.Reserve(ctx, call.Node)
+		return wrote("a maintenance reservation keeps jobs off, even if the boot outlasts ResumeTimeout", command, err)
+	case step.Requeue:
+		return e.requeue(ctx, call)
+	case step.Reboot:
+		return e.reboot(ctx, call.Request)
+	}
+	if run := e.Steps[call.Step]; run != nil {
+		return run(ctx, call.Request)
+	}
+	return keeping(call.Progress, step.Impossible("no command of this name is in the configuration any more"))
+}
+
+// guard looks at the node just before an action, and returns nil only if it is still ours to act on.
+func (e *Executor) guard(ctx context.Context, call Call) *step.Result {
+	refuse := func(r step.Result) *step.Result {
+		r.Progress = call.Progress
+		return &r
+	}
+	nodes, err := e.Slurm.Inspect(ctx, []string{call.Node})
+	if err != nil {
+		return refuse(slurmFailed(err))
+	}
+	node, known := nodes[call.Node]
+	ours := node.Held()
+	if call.Incident.DrainReason == "" {
+		ours = !node.TakenOut() // the playbook does not drain
+	}
+	if !known || !ours || node.Off || node.Maintenance {
+		return refuse(stale(node, known))
+	}
+	if call.NeedsIdle && call.Progress == step.NotYet {
+		jobs, err := e.Slurm.Jobs(ctx, []string{call.Node})
+		if err != nil {
+			return refuse(slurmFailed(err))
+		}
+		if len(jobs) > 0 || node.Busy {
+			return refuse(step.Resultf(step.Stale, "not done: the node has jobs"))
+		}
+	}
+	return nil
+}
+
+func each(calls []Call, result func(Call) step.Result) []step.Result {
+	results := make([]step.Result, len(calls))
+	for i, call := range calls {
+		results[i] = result(call)
+	}
+	return results
+}
+
+func nodesOf(calls []Call) []string {
+	names := make([]string, len(calls))
+	for i, call := range calls {
+		names[i] = call.Node
+	}
+	return names
+}
+
+func keeping(progress step.Progress, r step.Result) step.Result {
+	r.Progress = progress
+	return r
+}
+
+func notStarted(call Call) step.Result {
+	return step.Result{Verdict: step.Again, Progress: call.Progress}
+}
+
+func slurmFailed(err error) step.Result {
+	r := step.Resultf(step.Unknown, "%v", err)
+	if errors.Is(err, cluster.ErrAway) {
+		r.Away = "slurm"
+	}
+	return r
+}
+
+func stale(node cluster.Node, known bool) step.Result {
+	if !known {
+		return step.Resultf(step.Stale, "not done: Slurm does not know the node")
+	}
+	return step.Resultf(step.Stale, "not done: Slurm shows %s", node)
+}
+
+// wrote is the result of a write that is safe to repeat.
+func wrote(summary, command string, err error) step.Result {
+	r := step.Result{Verdict: step.Pass, Summary: summary}
+	if err != nil {
+		r = slurmFailed(err)
+	}
+	r.Evidence = []bus.Evidence{evidence(command, err)}
+	return r
+}
+
+func evidence(command string, err error) bus.Evidence {
+	if err != nil {
+		return bus.Evidence{Command: command, Exit: 1, Output: err.Error()}
+	}
+	return bus.Evidence{Command: command}
+}

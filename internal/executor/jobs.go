@@ -1,0 +1,82 @@
+package executor
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/nodemend/nodemend/internal/cluster"
+	"github.com/nodemend/nodemend/internal/step"
+	"github.com/nodemend/nodemend/internal/text"
+)
+
+const jobsNamed = 5
+
+// jobs passes for a node that has none, and otherwise fails with a description of them.
+func (e *Executor) jobs(ctx context.Context, calls []Call) []step.Result {
+	jobs, err := e.Slurm.Jobs(ctx, nodesOf(calls))
+	if err != nil {
+		return each(calls, func(Call) step.Result { return slurmFailed(err) })
+	}
+	byNode := map[string][]cluster.Job{}
+	for _, job := range jobs {
+		for _, name := range job.Nodes {
+			byNode[name] = append(byNode[name], job)
+		}
+	}
+	return each(calls, func(call Call) step.Result {
+		if jobs := byNode[call.Node]; len(jobs) > 0 {
+			return step.Result{Verdict: step.Fail, Summary: describeJobs(jobs)}
+		}
+		return step.Resultf(step.Pass, "the node has no jobs")
+	})
+}
+
+func describeJobs(jobs []cluster.Job) string {
+	var named []string
+	var latest time.Time
+	unlimited := false
+	for i, job := range jobs {
+		if i < jobsNamed {
+			named = append(named, job.ID+" of "+job.User)
+		} else if i == jobsNamed {
+			named = append(named, "...")
+		}
+		unlimited = unlimited || job.End.IsZero()
+		if job.End.After(latest) {
+			latest = job.End
+		}
+	}
+	end := "due to end by " + text.Time(latest)
+	if unlimited {
+		end = "with no time limit"
+	}
+	return fmt.Sprintf("%s (%s), %s", text.Count(len(jobs), "job"), strings.Join(named, ", "), end)
+}
+
+// requeue is safe to repeat, since it only names the jobs that it has just seen running.
+func (e *Executor) requeue(ctx context.Context, call Call) step.Result {
+	jobs, err := e.Slurm.Jobs(ctx, []string{call.Node})
+	if err != nil {
+		return keeping(call.Progress, slurmFailed(err))
+	}
+	r := step.Result{Verdict: step.Pass}
+	requeued := 0
+	for _, job := range jobs {
+		if job.State != "RUNNING" && job.State != "SUSPENDED" {
+			continue
+		}
+		command, err := e.Slurm.Requeue(ctx, job.ID)
+		r.Evidence = append(r.Evidence, evidence(command, err))
+		if err == nil {
+			requeued++
+		} else if failure := (write{command, err}).failed(); failure.Away != "" {
+			return failure
+		} else {
+			r.Verdict = step.Fail
+		}
+	}
+	r.Summary = fmt.Sprintf("requeued %d of %s", requeued, text.Count(len(jobs), "job"))
+	return r
+}

@@ -1,0 +1,163 @@
+package executor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/nodemend/nodemend/bus"
+	"github.com/nodemend/nodemend/internal/cluster"
+	"github.com/nodemend/nodemend/internal/step"
+	"github.com/nodemend/nodemend/internal/text"
+)
+
+// The built-in reboot methods. Any other is the name of a site's command.
+const (
+	RebootBySlurm = "slurm"
+	RebootByNode  = "node"
+)
+
+// bootTimeJitter is how far a restart of slurmd alone can move the BootTime that Slurm shows.
+const bootTimeJitter = 2 * time.Second
+
+// rebootMemo is committed before the reboot is asked for. It is all that is needed to tell, after a
+// crash, whether one has happened.
+type rebootMemo struct {
+	RequestedAt time.Time `json:"requested_at,omitzero"`
+	BootID      string    `json:"boot_id,omitempty"`
+	BootTime    time.Time `json:"boot_time,omitzero"`
+	// Unreachable is why the transport gave no boot id.
+	Unreachable string `json:"unreachable,omitempty"`
+}
+
+func (e *Executor) reboot(ctx context.Context, req step.Request) step.Result {
+	memo, err := step.Recall[rebootMemo](req)
+	if err != nil {
+		return keeping(req.Progress, step.Impossible("%v", err))
+	}
+	nodes, err := e.Slurm.Inspect(ctx, []string{req.Node})
+	if err != nil {
+		return keeping(req.Progress, slurmFailed(err))
+	}
+	switch node := nodes[req.Node]; {
+	case memo.RequestedAt.IsZero():
+		return e.noteBoot(ctx, req, node)
+	case req.Progress == step.NotYet:
+		return e.askForReboot(ctx, req, memo, node)
+	default:
+		return e.watchReboot(ctx, req, memo, node)
+	}
+}
+
+func (e *Executor) noteBoot(ctx context.Context, req step.Request, node cluster.Node) step.Result {
+	memo := rebootMemo{RequestedAt: req.Now, BootTime: node.BootTime}
+	if e.Transport != nil {
+		var err error
+		if memo.BootID, err = e.Transport.BootID(ctx, req.Node); err != nil {
+			memo.Unreachable = text.Line(err.Error(), 200)
+		}
+	}
+	return step.Result{Verdict: step.Again, Memo: step.Memo(memo)}
+}
+
+// askForReboot uses the first method that can reach the node. It goes on to the next only when it is
+// sure that the last one started nothing.
+func (e *Executor) askForReboot(ctx context.Context, req step.Request, memo rebootMemo, node cluster.Node) step.Result {
+	var tried []bus.Evidence
+	var failures []string
+	onlyUnreachable := true
+	for _, method := range e.RebootMethods {
+		progress, shown, err := e.rebootBy(ctx, method, req, memo, node)
+		tried = append(tried, shown...)
+		if progress != step.NotYet {
+			r := rebootPending(req, memo, progress, "asked for through "+method+"; waiting for the node to come back")
+			r.Evidence = tried
+			return r
+		}
+		failures = append(failures, fmt.Sprintf("%s: %v", method, err))
+		onlyUnreachable = onlyUnreachable && len(shown) == 0
+	}
+	r := step.Resultf(step.Unknown, "no method could reboot the node (%s)", strings.Join(failures, "; "))
+	r.Evidence, r.Memo = tried, step.Memo(rebootMemo{})
+	r.Unreachable = onlyUnreachable && memo.Unreachable != ""
+	return r
+}
+
+// rebootBy gives no evidence for a method that could not reach the node.
+func (e *Executor) rebootBy(ctx context.Context, method string, req step.Request, memo rebootMemo, node cluster.Node) (step.Progress, []bus.Evidence, error) {
+	switch method {
+	case RebootBySlurm:
+		if node.NotResponding {
+			return step.NotYet, nil, errors.New("slurmd does not answer")
+		}
+		var w write
+		if w.command, w.err = e.Slurm.Reboot(ctx, req.Node, req.Incident.DrainReason); w.err != nil {
+			return w.failed().Progress, w.evidence(), w.err
+		}
+		return step.Done, w.evidence(), nil
+	case RebootByNode:
+		if memo.BootID == "" {
+			return step.NotYet, nil, fmt.Errorf("the transport gets no answer: %s", memo.Unreachable)
+		}
+		progress, shown, err := e.Transport.Reboot(ctx, req.Node)
+		if progress == step.Maybe {
+			progress = step.Done // the node answered a moment ago, and a reboot cuts the connection
+		}
+		return progress, []bus.Evidence{shown}, err
+	}
+	r := e.Steps[method](ctx, req)
+	if r.Verdict == step.Fail || r.Permanent {
+		return step.NotYet, r.Evidence, errors.New(r.Summary)
+	}
+	return step.Done, r.Evidence, nil
+}
+
+func (e *Executor) watchReboot(ctx context.Context, req step.Request, memo rebootMemo, node cluster.Node) step.Result {
+	var bootID string
+	if e.Transport != nil && !node.Rebooting {
+		bootID, _ = e.Transport.BootID(ctx, req.Node) // no answer is what a reboot looks like
+	}
+	newID := memo.BootID != "" && bootID != "" && bootID != memo.BootID
+	// With a new boot id, any new BootTime will do: slurmctld's clock may be behind ours.
+	slurmSawIt := node.BootTime.After(memo.RequestedAt) || (newID && node.BootTime.After(memo.BootTime.Add(bootTimeJitter)))
+	slurmReady := node.Name != "" && !node.NotResponding && !node.Rebooting
+	transportReady := memo.BootID == "" || bootID != ""
+	waited := req.Now.Sub(memo.RequestedAt)
+	timedOut := waited >= e.RebootTimeout
+
+	switch {
+	// Resuming before Slurm has seen the boot would have it set the node down as unexpectedly rebooted.
+	case slurmReady && ((slurmSawIt && transportReady) || (timedOut && (slurmSawIt || newID))):
+		r := step.Resultf(step.Pass, "the node is back after %s", text.Duration(waited))
+		r.Evidence = []bus.Evidence{{Command: "compare the boots", Output: describeBoots(memo, bootID, node)}}
+		return r
+	case !timedOut && (req.Progress == step.Done || node.Rebooting || slurmSawIt || newID):
+		return rebootPending(req, memo, step.Done, "")
+	case !timedOut:
+		return rebootPending(req, memo, step.Maybe, "it may have been asked for before a crash, so it is not asked for again before the timeout")
+	case req.Progress == step.Maybe && slurmReady && bootID == memo.BootID && !node.BootTime.IsZero():
+		return step.Result{
+			Verdict: step.Again, Summary: "it did not happen, so it is asked for", Memo: step.Memo(rebootMemo{}),
+			Evidence: []bus.Evidence{{Command: "compare the boots", Output: describeBoots(memo, bootID, node)}},
+		}
+	}
+	return step.Resultf(step.Fail, "the node did not come back from a reboot within %s: Slurm shows %s", text.Duration(e.RebootTimeout), node)
+}
+
+func rebootPending(req step.Request, memo rebootMemo, progress step.Progress, summary string) step.Result {
+	after := min(max(req.Now.Sub(memo.RequestedAt)/4, time.Second), 15*time.Second)
+	return step.Result{Verdict: step.Again, Summary: summary, Progress: progress, After: after, OnPoll: true}
+}
+
+func describeBoots(before rebootMemo, bootID string, node cluster.Node) string {
+	lines := []string{"requested: " + text.Time(before.RequestedAt)}
+	if !node.BootTime.IsZero() {
+		lines = append(lines, "Slurm's BootTime: "+text.Time(node.BootTime))
+	}
+	if before.BootID != "" {
+		lines = append(lines, fmt.Sprintf("boot id: %s, and before %s", bootID, before.BootID))
+	}
+	return strings.Join(lines, "\n")
+}

@@ -1,0 +1,93 @@
+// Package yamlfile reads the YAML that people write: strictly, and with a file and line for each mistake.
+//
+// The YAML library's own strict mode stops at custom types, forgets lines once decoded, and speaks of
+// Go types, so this package walks the library's tree itself.
+package yamlfile
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"reflect"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// MaxSize is the largest file that is read.
+const MaxSize = 4 << 20
+
+// At is a value with the line that it stands on. Line is 0 if the key was left out.
+type At[T any] struct {
+	Value T
+	Line  int
+}
+
+// Set reports whether the file gave a value.
+func (a At[T]) Set() bool { return a.Line != 0 }
+
+// Or returns the value, or fallback if the file gave none.
+func (a At[T]) Or(fallback T) T {
+	if a.Set() {
+		return a.Value
+	}
+	return fallback
+}
+
+func (a *At[T]) locate(line int) reflect.Value {
+	a.Line = line
+	return reflect.ValueOf(&a.Value).Elem()
+}
+
+// Shorthand is implemented by a struct that may also be written as the value of one of its keys.
+type Shorthand interface{ ShorthandKey() string }
+
+var syntaxError = regexp.MustCompile(`^yaml: (?:line (\d+): )?(.*)`)
+
+// Decode reads data into the struct at target, leaving alone the fields that it does not mention.
+// It reports whether it added no finding.
+func Decode[T any](file string, data []byte, target *T, findings *Findings) bool {
+	before := len(*findings)
+	if len(data) > MaxSize {
+		findings.Add(file, 0, "the file is larger than %d MiB", MaxSize>>20)
+		return false
+	}
+	documents, seen := yaml.NewDecoder(bytes.NewReader(data)), false
+	for {
+		var document yaml.Node
+		err := documents.Decode(&document)
+		if errors.Is(err, io.EOF) {
+			return len(*findings) == before
+		}
+		if err != nil {
+			line, message := explainSyntax(err)
+			findings.Add(file, line, "not valid YAML: %s", message)
+			return false
+		}
+		if len(document.Content) == 0 || isNull(document.Content[0]) {
+			continue
+		}
+		if seen {
+			findings.Add(file, document.Content[0].Line, "a second YAML document; put it in a file of its own")
+			return false
+		}
+		seen = true
+		w := walker{file: file, findings: findings, budget: maxNodes}
+		w.value(document.Content[0], reflect.ValueOf(target).Elem(), "the file")
+	}
+}
+
+func explainSyntax(err error) (line int, message string) {
+	parts := syntaxError.FindStringSubmatch(err.Error())
+	if parts == nil {
+		return 1, err.Error()
+	}
+	line, _ = strconv.Atoi(parts[1]) // the library leaves out line 1
+	message = parts[2]
+	if strings.Contains(message, "cannot start any token") {
+		message += " (indent with spaces and not tabs; quote a value that starts with %, @ or `)"
+	}
+	return max(line, 1), message
+}

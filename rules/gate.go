@@ -1,0 +1,188 @@
+package rules
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/open-policy-agent/opa/v1/ast"
+	"github.com/open-policy-agent/opa/v1/rego"
+
+	"github.com/nodemend/nodemend/internal/text"
+	"github.com/nodemend/nodemend/internal/yamlfile"
+)
+
+// gateTimeout bounds one decision, over all files.
+const gateTimeout = time.Second
+
+// Verdict is the gate's answer.
+type Verdict string
+
+// The verdicts, from the mildest to the strictest.
+const (
+	Allow    Verdict = "allow"
+	Wait     Verdict = "wait"
+	Approval Verdict = "approval"
+	Observe  Verdict = "observe"
+	Deny     Verdict = "deny"
+)
+
+var byStrictness = []Verdict{Allow, Wait, Approval, Observe, Deny}
+
+// Question is the gate's input.
+type Question struct {
+	// Now is in nanoseconds since 1970, as Rego's time functions take it.
+	Now      int64        `json:"now"`
+	Action   string       `json:"action"`
+	Incident GateIncident `json:"incident"`
+	Node     GateNode     `json:"node"`
+	Counts   Counts       `json:"counts"`
+	Limits   Allowance    `json:"limits"`
+}
+
+// GateIncident is the incident as the gate sees it, with the fault that leads it.
+type GateIncident struct {
+	ID       string            `json:"id"`
+	Issue    string            `json:"issue"`
+	Playbook string            `json:"playbook"`
+	Rank     int               `json:"rank"`
+	Labels   map[string]string `json:"labels"`
+	Observed bool              `json:"observed"`
+}
+
+// GateNode is the node as the gate sees it.
+type GateNode struct {
+	Name       string   `json:"name"`
+	Partitions []string `json:"partitions"`
+	// Out is set when Slurm has it down already, so that a drain takes nothing more away.
+	Out bool `json:"out"`
+}
+
+// Counts is what the limits are compared with. None includes the action that is being decided.
+type Counts struct {
+	Nodes        int `json:"nodes"`
+	OutOfService int `json:"out_of_service"`
+	// Available is by partition, for those of the node.
+	Available map[string]int `json:"available"`
+	Rebooting int            `json:"rebooting"`
+	Drains    Usage          `json:"drains"`
+	Replaces  Usage          `json:"replaces"`
+	// OnNode counts this action on this node within its window. For a remedy other than reboot,
+	// only earlier incidents count.
+	OnNode int `json:"on_node"`
+}
+
+// Usage is how much of a limit's window is used.
+type Usage struct {
+	Used int `json:"used"`
+	// FreesIn is the seconds until the oldest use leaves the window.
+	FreesIn int `json:"frees_in"`
+}
+
+// Decision is the gate's answer.
+type Decision struct {
+	Verdict Verdict
+	Reason  string
+	// RetryAfter is 0 if the gate named no time.
+	RetryAfter time.Duration
+	// Limit, with Wait, names a queue: those that wait on one limit go through it worst first.
+	Limit string
+	// Skip, with Deny, leaves out the rung and climbs, where a plain denial asks a person.
+	Skip bool
+}
+
+// ErrGateTimeout is wrapped by the error of a gate that ran out of time.
+var ErrGateTimeout = fmt.Errorf("it took longer than %s", gateTimeout)
+
+// Decide asks each file of the gate, and returns the strictest decision. A gate that fails or gives
+// no answer returns an error, together with a denial that says so.
+func (p *Policy) Decide(q Question) (Decision, error) {
+	decision, err := p.decide(q)
+	if err != nil {
+		return Decision{Verdict: Deny, Reason: "the gate failed: " + text.Line(err.Error(), 300)}, err
+	}
+	return decision, nil
+}
+
+func (p *Policy) decide(q Question) (Decision, error) {
+	input, err := ast.InterfaceToValue(q)
+	if err != nil {
+		return Decision{}, err
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), gateTimeout)
+	defer cancel()
+	var strictest *Decision
+	for _, f := range p.gate {
+		results, err := f.query.Eval(ctx, rego.EvalParsedInput(input), rego.EvalTime(time.Unix(0, q.Now)))
+		if err != nil && ctx.Err() != nil {
+			return Decision{}, fmt.Errorf("%s: %w", f.name, ErrGateTimeout)
+		}
+		if err != nil {
+			return Decision{}, err
+		}
+		if len(results) == 0 {
+			continue
+		}
+		decision, err := readDecision(results[0].Expressions[0])
+		if err != nil {
+			return Decision{}, fmt.Errorf("%s: %w", f.name, err)
+		}
+		if decision.Verdict == Observe && q.Incident.Observed {
+			decision.Verdict = Allow // so that it does not hide another file's limit
+		}
+		if strictest == nil || decision.strictness() > strictest.strictness() {
+			strictest = &decision
+		}
+	}
+	if strictest == nil {
+		return Decision{}, errors.New("no file gave a decision")
+	}
+	return *strictest, nil
+}
+
+// strictness puts a plain denial above one that lets the ladder go on.
+func (d Decision) strictness() int {
+	if d.Verdict == Deny && !d.Skip {
+		return len(byStrictness)
+	}
+	return slices.Index(byStrictness, d.Verdict)
+}
+
+func readDecision(value *rego.ExpressionValue) (Decision, error) {
+	var answer struct {
+		Verdict    Verdict         `json:"verdict"`
+		Reason     string          `json:"reason"`
+		RetryAfter json.RawMessage `json:"retry_after"`
+		Limit      string          `json:"limit"`
+		Skip       bool            `json:"skip"`
+	}
+	raw, err := json.Marshal(value.Value)
+	if err != nil || json.Unmarshal(raw, &answer) != nil || !slices.Contains(byStrictness, answer.Verdict) {
+		return Decision{}, fmt.Errorf(`the decision %.100s is not {"verdict", "reason"} with one of the verdicts %v`, raw, byStrictness)
+	}
+	d := Decision{Verdict: answer.Verdict, Reason: text.Line(answer.Reason, 300), Skip: answer.Skip && answer.Verdict == Deny}
+	if d.Verdict == Wait {
+		d.Limit = text.Line(answer.Limit, 100)
+	}
+	if d.Reason == "" {
+		d.Reason = "the gate gave no reason"
+	}
+	var seconds float64
+	var length yamlfile.Duration
+	switch {
+	case answer.RetryAfter == nil:
+	case json.Unmarshal(answer.RetryAfter, &seconds) == nil:
+		d.RetryAfter = time.Duration(min(max(seconds, 0), LongestWindow.Seconds()) * float64(time.Second))
+	case json.Unmarshal(answer.RetryAfter, &length) == nil:
+		d.RetryAfter = time.Duration(length)
+	default:
+		return Decision{}, fmt.Errorf(`retry_after is %.40s; want seconds, or a text such as "10m"`, answer.RetryAfter)
+	}
+	return d, nil
+}
+
+// Final reports whether no approval can go past the verdict.
+func (v Verdict) Final() bool { return v == Deny || v == Observe }

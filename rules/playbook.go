@@ -1,0 +1,76 @@
+package rules
+
+import (
+	"maps"
+	"strings"
+	"time"
+
+	"github.com/nodemend/nodemend/internal/step"
+)
+
+// Playbook is a checked playbook, with its defaults filled in and its skipped checks taken out.
+// An incident stores a copy as JSON, so the tags are part of the store's format.
+type Playbook struct {
+	Name     string `json:"name"`
+	Rank     int    `json:"rank,omitempty"`
+	Drain    bool   `json:"drain,omitempty"`
+	Triage   []Step `json:"triage,omitempty"`
+	Confirm  []Step `json:"confirm,omitempty"`
+	Remedies []Rung `json:"remedies,omitempty"`
+	Verify   []Step `json:"verify"`
+
+	// JobsWait is how long a step waits for running jobs. Then they are requeued, or a person is asked.
+	JobsWait time.Duration `json:"jobs_wait"`
+	Requeue  bool          `json:"requeue,omitempty"`
+	// Retries is how often a step whose verdict is unknown is tried again; RetryAfter doubles each time.
+	Retries    int           `json:"retries"`
+	RetryAfter time.Duration `json:"retry_after"`
+	// Settle is how long an alert that starts during nodemend's own reboot must last to be a fault.
+	Settle time.Duration `json:"settle"`
+	// Overdue is how long any other wait may last before a person is told.
+	Overdue time.Duration `json:"overdue"`
+}
+
+// Rung is one level of the ladder.
+type Rung struct {
+	Do []Step `json:"do"`
+	// Verify replaces the playbook's checks after this rung, if it is set.
+	Verify   []Step `json:"verify,omitempty"`
+	Attempts int    `json:"attempts"`
+}
+
+// Step is a check or an action, as a playbook names it.
+type Step struct {
+	Name string `json:"name"`
+	step.Spec
+	With map[string]string `json:"with,omitempty"`
+	// ByIssue overrides With for the faults of one issue.
+	ByIssue map[string]map[string]string `json:"by_issue,omitempty"`
+}
+
+// Arguments returns the step's arguments for a fault of the given issue.
+func (s Step) Arguments(issue string) map[string]string {
+	if s.ByIssue[issue] == nil {
+		return s.With
+	}
+	arguments := map[string]string{}
+	maps.Copy(arguments, s.With)
+	maps.Copy(arguments, s.ByIssue[issue])
+	return arguments
+}
+
+// Names lists the names of the rung's steps.
+func (r Rung) Names() []string {
+	names := make([]string, len(r.Do))
+	for i, s := range r.Do {
+		names[i] = s.Name
+	}
+	return names
+}
+
+func (r Rung) String() string { return strings.Join(r.Names(), " + ") }
+
+// Same reports whether two steps would do the same.
+func (s Step) Same(other Step) bool {
+	return s.Name == other.Name && maps.Equal(s.With, other.With) && maps.EqualFunc(s.ByIssue, other.ByIssue, maps.Equal)
+}

@@ -1,0 +1,188 @@
+package rules
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/nodemend/nodemend/internal/step"
+	"github.com/nodemend/nodemend/internal/yamlfile"
+)
+
+const (
+	maxAttempts = 10
+	maxRetries  = 10
+)
+
+type playbookText struct {
+	Rank     int                     `yaml:"rank"`
+	Drain    yamlfile.At[bool]       `yaml:"drain"`
+	Triage   []stepText              `yaml:"triage"`
+	Confirm  []stepText              `yaml:"confirm"`
+	Remedies yamlfile.At[[]rungText] `yaml:"remedies"`
+	Verify   yamlfile.At[[]stepText] `yaml:"verify"`
+	Jobs     struct {
+		Wait yamlfile.At[yamlfile.Duration] `yaml:"wait"`
+		Then yamlfile.At[string]            `yaml:"then"`
+	} `yaml:"jobs"`
+	Retry struct {
+		Times yamlfile.At[int]               `yaml:"times"`
+		After yamlfile.At[yamlfile.Duration] `yaml:"after"`
+	} `yaml:"retry"`
+	Settle  yamlfile.At[yamlfile.Duration] `yaml:"settle"`
+	Overdue yamlfile.At[yamlfile.Duration] `yaml:"overdue"`
+}
+
+type rungText struct {
+	Do       yamlfile.At[[]stepText] `yaml:"do"`
+	Verify   yamlfile.At[[]stepText] `yaml:"verify"`
+	Attempts yamlfile.At[int]        `yaml:"attempts"`
+}
+
+func (rungText) ShorthandKey() string { return "do" }
+
+type argumentsText = map[string]yamlfile.At[string]
+
+type stepText struct {
+	Name    yamlfile.At[string]      `yaml:"name"`
+	With    argumentsText            `yaml:"with"`
+	ByIssue map[string]argumentsText `yaml:"by_issue"`
+}
+
+func (stepText) ShorthandKey() string { return "name" }
+
+func (l *loader) playbooks(catalog step.Catalog, skip []string) map[string]*Playbook {
+	playbooks := map[string]*Playbook{}
+	for _, f := range l.yamlFiles("playbooks") {
+		if playbooks[f.stem] != nil {
+			l.findings.Add(f.name, 1, "there is another file for the playbook %s", f.stem)
+		}
+		// A broken playbook still has a name, so that its rules are not blamed too.
+		playbooks[f.stem] = &Playbook{Name: f.stem}
+		var text playbookText
+		if yamlfile.Decode(f.name, f.data, &text, &l.findings) {
+			reader := playbookReader{file: f.name, findings: &l.findings, catalog: catalog, skip: skip, drains: text.Drain.Or(true)}
+			playbooks[f.stem] = reader.playbook(f.stem, text)
+		}
+	}
+	return playbooks
+}
+
+type playbookReader struct {
+	file     string
+	findings *yamlfile.Findings
+	catalog  step.Catalog
+	skip     []string
+	drains   bool
+}
+
+func (r playbookReader) fail(line int, format string, args ...any) {
+	r.findings.Add(r.file, max(line, 1), format, args...)
+}
+
+func (r playbookReader) playbook(name string, text playbookText) *Playbook {
+	undrained := r
+	undrained.drains = false
+	p := &Playbook{
+		Name: name, Rank: text.Rank, Drain: r.drains,
+		Triage:     undrained.steps(text.Triage, step.KindCheck),
+		Confirm:    r.steps(text.Confirm, step.KindCheck),
+		Verify:     r.verify(text.Verify),
+		JobsWait:   yamlfile.DurationOr(text.Jobs.Wait, 24*time.Hour),
+		Requeue:    text.Jobs.Then.Value == "requeue",
+		Retries:    text.Retry.Times.Or(3),
+		RetryAfter: yamlfile.DurationOr(text.Retry.After, 5*time.Second),
+		Settle:     yamlfile.DurationOr(text.Settle, 5*time.Minute),
+		Overdue:    yamlfile.DurationOr(text.Overdue, 6*time.Hour),
+	}
+	if then := text.Jobs.Then; then.Set() && then.Value != "approval" && !p.Requeue {
+		r.fail(then.Line, "jobs.then is %q; want approval or requeue", then.Value)
+	}
+	if p.Retries < 0 || p.Retries > maxRetries {
+		r.fail(text.Retry.Times.Line, "retry.times must be from 0 to %d", maxRetries)
+	}
+	if !text.Remedies.Set() {
+		r.fail(1, "remedies is missing; write remedies: [] to drain and ask a person")
+	}
+	for _, rung := range text.Remedies.Value {
+		p.Remedies = append(p.Remedies, r.rung(rung, text.Remedies.Line))
+	}
+	// A rung whose fixes are all skipped is left out.
+	p.Remedies = slices.DeleteFunc(p.Remedies, func(rung Rung) bool { return len(rung.Do) == 0 })
+	return p
+}
+
+func (r playbookReader) rung(text rungText, ladderLine int) Rung {
+	rung := Rung{Do: r.steps(text.Do.Value, step.KindAction), Attempts: text.Attempts.Or(1)}
+	if len(text.Do.Value) == 0 {
+		r.fail(max(text.Do.Line, ladderLine), "a rung has no step")
+	}
+	if rung.Attempts < 1 || rung.Attempts > maxAttempts {
+		r.fail(text.Attempts.Line, "attempts must be from 1 to %d", maxAttempts)
+	}
+	if text.Verify.Set() {
+		rung.Verify = r.verify(text.Verify)
+	}
+	return rung
+}
+
+func (r playbookReader) verify(text yamlfile.At[[]stepText]) []Step {
+	before := len(*r.findings)
+	checks := r.steps(text.Value, step.KindCheck)
+	if len(checks) == 0 && len(*r.findings) == before {
+		r.fail(text.Line, "verify needs a check that checks.yaml does not skip: a node returns only when its checks pass")
+	}
+	return checks
+}
+
+// steps reads a list of steps. A rung (KindAction) may hold checks too; the other lists only checks.
+func (r playbookReader) steps(texts []stepText, place step.Kind) []Step {
+	var steps []Step
+	for _, text := range texts {
+		name, line := text.Name.Value, text.Name.Line
+		spec, known := r.catalog[name]
+		if spec.Kind == step.KindEither {
+			spec.Kind = place
+		}
+		switch {
+		case !known && step.Reserved(name):
+			r.fail(line, "nodemend runs %s by itself; a playbook cannot name it", name)
+		case !known:
+			r.fail(line, "unknown step %q%s", name, yamlfile.Suggest(name, slices.Collect(maps.Keys(r.catalog))))
+		case spec.Kind == step.KindAction && place == step.KindCheck:
+			r.fail(line, "%s is an action, and only checks can stand here", name)
+		case spec.NeedsIdle && !r.drains:
+			r.fail(line, "%s needs an idle node, and here the node is not drained", name)
+		case !slices.Contains(r.skip, name):
+			s := Step{Name: name, Spec: spec, With: r.arguments(name, spec, text.With)}
+			for issue, arguments := range text.ByIssue {
+				if s.ByIssue == nil {
+					s.ByIssue = map[string]map[string]string{}
+				}
+				s.ByIssue[issue] = r.arguments(name, spec, arguments)
+			}
+			steps = append(steps, s)
+		}
+	}
+	return steps
+}
+
+// arguments checks those of a built-in step. A site's command takes any.
+func (r playbookReader) arguments(name string, spec step.Spec, texts argumentsText) map[string]string {
+	if len(texts) == 0 {
+		return nil
+	}
+	arguments := map[string]string{}
+	for key, text := range texts {
+		arguments[key] = text.Value
+		allowed, known := spec.Params[key]
+		switch {
+		case !step.Reserved(name):
+		case !known:
+			r.fail(text.Line, "%s takes no argument %q%s", name, key, yamlfile.Suggest(key, slices.Collect(maps.Keys(spec.Params))))
+		case len(allowed) > 0 && !slices.Contains(allowed, text.Value):
+			r.fail(text.Line, "unknown %s %q%s", key, text.Value, yamlfile.Suggest(text.Value, allowed))
+		}
+	}
+	return arguments
+}

@@ -1,0 +1,148 @@
+// Package rules loads a policy folder, matches events against its rules, and asks its gate.
+package rules
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"github.com/nodemend/nodemend/internal/step"
+	"github.com/nodemend/nodemend/internal/yamlfile"
+)
+
+// Policy is one revision of a policy folder. It never changes once loaded, and is safe to share.
+type Policy struct {
+	// Revision is a hash of the files that decide anything.
+	Revision string
+	Limits   Limits
+
+	rules     []rule
+	playbooks map[string]*Playbook
+	gate      []gateFile
+	checks    *step.Checks
+	steps     step.Catalog
+}
+
+// Options is what a policy needs to know of the site.
+type Options struct {
+	// Dir is put before file names in errors.
+	Dir string
+	// Commands are the site's own steps, by name.
+	Commands map[string]Command
+}
+
+// Command describes one of the site's own steps.
+type Command struct {
+	// Kind is "check" or "action" to allow it only as such, or empty.
+	Kind      string
+	NeedsIdle bool
+}
+
+// Load reads and checks a whole policy. Its error lists every mistake, one to a line, as file:line: text.
+func Load(fsys fs.FS, opts Options) (*Policy, error) {
+	if _, err := fs.ReadDir(fsys, "."); err != nil {
+		return nil, fmt.Errorf("%s: the policy folder cannot be read: %w", opts.Dir, cause(err))
+	}
+	l := &loader{fsys: fsys, dir: opts.Dir}
+	p := &Policy{steps: step.Builtin()}
+	for name, command := range opts.Commands {
+		p.steps[name] = step.Spec{Kind: step.Kind(command.Kind), NeedsIdle: command.NeedsIdle}
+	}
+	p.checks = l.checks(p.steps)
+	p.playbooks = l.playbooks(p.steps, p.checks.Skip)
+	p.rules = l.rules(p.playbooks)
+	p.Limits = l.limits()
+	p.gate = l.gate()
+	if err := l.findings.Err(); err != nil {
+		return nil, err
+	}
+	p.Revision = fmt.Sprintf("%.6x", sha256.Sum256(l.read.Bytes()))
+	return p, nil
+}
+
+// Playbook returns a playbook by name, or nil. The caller must not change it.
+func (p *Policy) Playbook(name string) *Playbook { return p.playbooks[name] }
+
+// Size counts the policy's rules and playbooks.
+func (p *Policy) Size() (rules, playbooks int) { return len(p.rules), len(p.playbooks) }
+
+// Checks returns checks.yaml, for nodemend's own responders.
+func (p *Policy) Checks() *step.Checks { return p.checks }
+
+// Steps returns the steps that this policy may name, for nodemend's own core.
+func (p *Policy) Steps() step.Catalog { return p.steps }
+
+type loader struct {
+	fsys     fs.FS
+	dir      string
+	findings yamlfile.Findings
+	read     bytes.Buffer
+}
+
+// file is one file of the policy. Its name is the one that errors show.
+type file struct {
+	name string
+	stem string
+	data []byte
+}
+
+func (l *loader) shown(name string) string { return filepath.Join(l.dir, filepath.FromSlash(name)) }
+
+// files reads a folder's files that have one of the extensions, in name order.
+func (l *loader) files(folder string, extensions ...string) []file {
+	entries, err := fs.ReadDir(l.fsys, folder)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		l.findings.Add(l.shown(folder), 0, "cannot be read: %v", cause(err))
+	}
+	var files []file
+	for _, entry := range entries {
+		name := entry.Name()
+		for _, extension := range extensions {
+			if strings.HasPrefix(name, ".") || !strings.EqualFold(path.Ext(name), extension) {
+				continue
+			}
+			data, err := fs.ReadFile(l.fsys, path.Join(folder, name))
+			if err != nil {
+				l.findings.Add(l.shown(path.Join(folder, name)), 0, "cannot be read: %v", cause(err))
+				continue
+			}
+			fmt.Fprintf(&l.read, "%s/%s %d\n%s", folder, name, len(data), data)
+			files = append(files, file{l.shown(path.Join(folder, name)), name[:len(name)-len(extension)], data})
+		}
+	}
+	return files
+}
+
+func (l *loader) yamlFiles(folder string) []file { return l.files(folder, ".yaml", ".yml") }
+
+// optional reads a file at the top of the folder, under either extension. A missing one reads as empty.
+func (l *loader) optional(stem string) file {
+	found := file{name: l.shown(stem + ".yaml")}
+	for _, name := range []string{stem + ".yaml", stem + ".yml"} {
+		data, err := fs.ReadFile(l.fsys, name)
+		switch {
+		case errors.Is(err, fs.ErrNotExist):
+		case err != nil:
+			l.findings.Add(l.shown(name), 0, "cannot be read: %v", cause(err))
+		case found.data != nil:
+			l.findings.Add(l.shown(name), 0, "%s.yaml exists too; keep one of them", stem)
+		default:
+			fmt.Fprintf(&l.read, "%s %d\n%s", name, len(data), data)
+			found = file{l.shown(name), stem, data}
+		}
+	}
+	return found
+}
+
+// cause drops the path from a file error, which is relative to the folder and would mislead.
+func cause(err error) error {
+	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
+		return pathError.Err
+	}
+	return err
+}
