@@ -1,0 +1,73 @@
+// Package azure reports a node's physical host to Azure for repair, as a Guest Health Report.
+package azure
+
+import (
+	"cmp"
+	"fmt"
+	"net/url"
+	"strings"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
+)
+
+const (
+	publicEndpoint    = "https://management.azure.com"
+	publicAuthority   = "https://login.microsoftonline.com"
+	defaultAPIVersion = "2025-01-01-preview"
+)
+
+// Settings configures a [Responder]. Only Credential is required.
+type Settings struct {
+	// Credential is managed_identity, environment, workload_identity or cli.
+	Credential string
+	// ClientID picks a user-assigned managed identity, or the application of a workload identity.
+	ClientID string
+	// Endpoint is the URL of Azure Resource Manager; the public cloud's if empty.
+	Endpoint string
+	// AuthorityHost is the URL of Microsoft Entra; the public cloud's if empty.
+	AuthorityHost string
+	// APIVersion is that of Microsoft.Impact; 2025-01-01-preview if empty.
+	APIVersion string
+	// CAFile holds PEM certificates to trust besides the system's.
+	CAFile string
+}
+
+// Responder carries out the replace step. It is safe for concurrent use.
+type Responder struct {
+	pipeline   runtime.Pipeline
+	endpoint   string
+	apiVersion string
+}
+
+// New checks the settings and returns a Responder. Nothing is contacted until a report is filed.
+func New(s Settings) (*Responder, error) {
+	endpoint, err := baseURL("endpoint", cmp.Or(s.Endpoint, publicEndpoint))
+	if err != nil {
+		return nil, err
+	}
+	client, err := newHTTPClient(s.CAFile)
+	if err != nil {
+		return nil, err
+	}
+	credential, err := newCredential(s, client)
+	if err != nil {
+		return nil, err
+	}
+	// This is not the arm package's pipeline, which would register providers by itself.
+	bearer := runtime.NewBearerTokenPolicy(credential, []string{endpoint + "/.default"}, nil)
+	options := clientOptions(client)
+	return &Responder{
+		pipeline:   runtime.NewPipeline("nodemend", "v1", runtime.PipelineOptions{PerRetry: []policy.Policy{bearer}}, &options),
+		endpoint:   endpoint,
+		apiVersion: cmp.Or(s.APIVersion, defaultAPIVersion),
+	}, nil
+}
+
+func baseURL(key, value string) (string, error) {
+	u, err := url.Parse(value)
+	if err != nil || u.Host == "" || !strings.EqualFold(strings.TrimSuffix(value, "/"), "https://"+u.Host) {
+		return "", fmt.Errorf("azure.%s must be https:// and a host, with nothing after it", key)
+	}
+	return "https://" + u.Host, nil
+}

@@ -1,0 +1,167 @@
+package azure
+
+import (
+	"context"
+	"maps"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/nodemend/nodemend/internal/step"
+	"github.com/nodemend/nodemend/test/fakeazure"
+)
+
+type fault = fakeazure.Fault
+
+func TestAReportIsNamedThenFiledThenAwaited(t *testing.T) {
+	h := newHarness(t)
+	named := h.call()
+	if outcome(named) != "again" || named.After != 0 || len(h.fake.Requests()) > 0 {
+		t.Fatalf("the first call gave %+v after %q", named, h.fake.Requests())
+	}
+
+	filed := h.call()
+	h.expect(filed, "filed done", "waits for the VM to be deallocated")
+	got := h.fake.Reports()[0]
+	hardware := map[string]string{"PhysicalHostName": "HOST42", "VmUniqueId": vmID, "SerialNumber": "2222", "Location": "00000002:00:00.0"}
+	if got.Name != filed.Report || !strings.Contains(string(named.Memo), got.Name) || !got.Start.Equal(noon.Add(-time.Hour)) ||
+		got.Category != "Resource.Hpc.Unhealthy.XID79FallenOffBus" || !maps.Equal(got.Additional, hardware) ||
+		got.Description != "XID79 on a1, raised by the alert GPUXidError. Reported by nodemend. xids (fail): Xid 79 on PCI:0002:00:00." {
+		t.Errorf("filed %+v", got)
+	}
+
+	h.req.Now = noon.Add(6 * 24 * time.Hour)
+	if waiting := h.call(); outcome(waiting) != "filed done" || waiting.Summary != filed.Summary || waiting.After != 24*time.Hour {
+		t.Errorf("after six days: %+v", waiting)
+	}
+	h.req.Now = noon.Add(filed.After)
+	h.expect(h.call(), "person done", "the hardware has not come back")
+	if h.traffic() != "put" {
+		t.Errorf("requests: %s", h.traffic())
+	}
+}
+
+func TestThereIsNeverASecondReport(t *testing.T) {
+	stale := fault{On: fakeazure.Get, Status: 404}
+	for name, c := range map[string]struct {
+		faults            []fault
+		outcomes, traffic string
+	}{
+		"a lost reply":           {[]fault{fakeazure.LostReply}, "away maybe", "put get"},
+		"a lost request":         {[]fault{{}}, "away maybe", "put get put"},
+		"a 500 after acceptance": {[]fault{{Applied: true, Status: 500}}, "away maybe", "put get"},
+		"a 503":                  {[]fault{{Status: 503}}, "away maybe", "put get put"},
+		"throttling":             {[]fault{{Status: 429}}, "away", "put put"},
+		"an expired token":       {[]fault{{Status: 401, Code: "ExpiredAuthenticationToken"}}, "away", "put put"},
+		"throttling in doubt":    {[]fault{{}, {Status: 429}}, "away maybe, away maybe", "put get put get put"},
+		"a failed read":          {[]fault{fakeazure.LostReply, {On: fakeazure.Get, Status: 503}}, "away maybe, away maybe", "put get get"},
+		"a forbidden read":       {[]fault{fakeazure.LostReply, {On: fakeazure.Get, Status: 403}}, "away maybe, person maybe", "put get get"},
+		"a stale read":           {[]fault{fakeazure.LostReply, stale}, "away maybe", "put get put get"},
+		"two stale reads":        {[]fault{fakeazure.LostReply, stale, stale}, "away maybe, away maybe", "put get put get get"},
+		"400 for a reused name":  {[]fault{fakeazure.LostReply, stale, {Status: 400}}, "away maybe", "put get put get"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			h := newHarness(t)
+			h.fake.Inject(c.faults...)
+			h.call()
+			for want := range strings.SplitSeq(c.outcomes+", filed done", ", ") {
+				h.expect(h.call(), want, "")
+			}
+			if reports := h.fake.Reports(); len(reports) != 1 || h.traffic() != c.traffic {
+				t.Errorf("%d reports after %q; want one after %q", len(reports), h.traffic(), c.traffic)
+			}
+		})
+	}
+}
+
+func TestACrashOnEitherSideOfTheRequestFilesOneReport(t *testing.T) {
+	for _, sent := range []bool{false, true} {
+		h := newHarness(t)
+		h.req.Progress = step.Maybe // a crash during the first call, which sends nothing
+		h.expect(h.call(), "again", "")
+		if sent {
+			h.r.Run(t.Context(), h.req)
+		}
+		h.restart(h.settings("environment"))
+		h.req.Progress, h.req.Incident.Identity.ResourceID = step.Maybe, ""
+		h.expect(h.call(), "filed done", "")
+		if len(h.fake.Reports()) != 1 || strings.Count(h.traffic(), "put") != 1 {
+			t.Errorf("sent %t: %d reports after %q", sent, len(h.fake.Reports()), h.traffic())
+		}
+	}
+}
+
+func TestAHungRequestEndsWithItsContext(t *testing.T) {
+	h := newHarness(t)
+	h.fake.Inject(fault{Applied: true, Hang: true})
+	h.call()
+	ctx, cancel := context.WithCancel(t.Context())
+	go func() {
+		defer cancel()
+		for tick := time.Tick(time.Millisecond); ctx.Err() == nil && len(h.fake.Reports()) == 0; {
+			<-tick
+		}
+	}()
+	h.expect(h.r.Run(ctx, h.req), "away maybe", "did not answer")
+}
+
+func TestRetryAfterIsHonoured(t *testing.T) {
+	for header, want := range map[string]time.Duration{
+		"90": 90 * time.Second, noon.Add(time.Hour).Format(http.TimeFormat): time.Hour, "soon": 0, "-5": 0, "4000000000": maxRetryAfter,
+	} {
+		h := newHarness(t)
+		h.fake.Inject(fault{Status: 429, RetryAfter: header})
+		if got := h.file(); got.After != want {
+			t.Errorf("%s: got %s, want %s", header, got.After, want)
+		}
+	}
+}
+
+func TestARefusalSaysWhatToDo(t *testing.T) {
+	for words, f := range map[string]fault{
+		"subscription's tenant": {Status: 401, Message: "bad token " + fakeazure.Token},
+		"Impact Reporter role":  {Status: 403, Code: "AuthorizationFailed"},
+		"allow-list":            {Status: 404},
+		"az provider register":  {Status: 409, Code: "MissingSubscriptionRegistration"},
+		"azure.api_version":     {Status: 400, Code: "InvalidApiVersionParameter"},
+		"Odd: in its own words": {Status: 400, Code: "Odd", Message: "in its\nown words."},
+	} {
+		h := newHarness(t)
+		h.fake.Inject(f)
+		h.expect(h.file(), "person", words)
+		if h.traffic() != "put get" {
+			t.Errorf("%s: requests: %s", words, h.traffic())
+		}
+	}
+}
+
+func TestARequestThatNeverLeftIsInNoDoubt(t *testing.T) {
+	h := newHarness(t)
+	// The token comes from elsewhere, so that only the report's own connection fails.
+	fakeCLI(t, cliToken)
+	untrusting := h.settings("cli")
+	untrusting.CAFile = ""
+	h.restart(untrusting)
+	h.expect(h.file(), "away", "certificate")
+
+	gone := httptest.NewTLSServer(nil)
+	gone.Close()
+	untrusting.Endpoint = gone.URL
+	h.restart(untrusting)
+	h.expect(h.call(), "away", "refused")
+}
+
+func TestEveryCategoryIsOneThatAzureTakes(t *testing.T) {
+	h := newHarness(t)
+	for _, category := range append(step.ReportCategories(), "") {
+		h.req.Memo, h.req.Progress, h.req.With["category"] = nil, step.NotYet, category
+		h.expect(h.file(), "filed done", category)
+	}
+	if reports := h.fake.Reports(); reports[len(reports)-1].Category != "Resource.Hpc.Unhealthy.HpcGenericFailure" {
+		t.Errorf("the default is %s", reports[len(reports)-1].Category)
+	}
+	h.req.Memo, h.req.Progress, h.req.With["category"] = nil, step.NotYet, "ib_down"
+	h.expect(h.call(), "person", "not one of Azure's")
+}
