@@ -101,20 +101,23 @@ type remedyText struct {
 const unsetCount = -1
 
 func (l *loader) limits() Limits {
-	f := l.optional("limits")
-	return parseLimits(f.name, f.data, &l.findings)
+	f, limits := l.optional("limits"), DefaultLimits()
+	yamlfile.Decode(f.name, f.data, &limits, &l.findings)
+	return limits
 }
 
-// ParseLimits reads the text of a limits.yaml. The name is for errors.
-func ParseLimits(name string, data []byte) (Limits, error) {
-	var findings yamlfile.Findings
-	limits := parseLimits(name, data, &findings)
-	return limits, findings.Err()
+// DefaultLimits returns the limits of an empty limits.yaml.
+func DefaultLimits() Limits {
+	var l Limits
+	_, finish := l.YAMLTarget()
+	finish()
+	return l
 }
 
-func parseLimits(name string, data []byte, findings *yamlfile.Findings) Limits {
-	day := window{24 * time.Hour, "24h"}
-	t := limitsText{
+// YAMLTarget is how nodemend's own YAML reader fills in the limits.
+func (l *Limits) YAMLTarget() (target any, finish func()) {
+	t, day := &l.text, window{24 * time.Hour, "24h"}
+	*t = limitsText{
 		OutOfService: capText{Max: percent(10), AtLeast: unsetCount},
 		MinAvailable: percent(50),
 		Drain:        rateText{Max: percent(5), AtLeast: unsetCount, Per: window{10 * time.Minute, "10m"}},
@@ -123,18 +126,17 @@ func parseLimits(name string, data []byte, findings *yamlfile.Findings) Limits {
 		Replace:      rateText{Max: percent(2), AtLeast: unsetCount, Per: day},
 		Remedy:       remedyText{PerNode: 3, Per: day},
 	}
-	yamlfile.Decode(name, data, &t, findings)
 	// The default at_least goes with the default max: "max: 1" must not quietly mean 3.
-	for _, limit := range []struct {
-		max      amount
-		atLeast  *count
-		fallback count
-	}{{t.OutOfService.Max, &t.OutOfService.AtLeast, 3}, {t.Drain.Max, &t.Drain.AtLeast, 3}, {t.Replace.Max, &t.Replace.AtLeast, 2}} {
-		if *limit.atLeast == unsetCount && !limit.max.given {
-			*limit.atLeast = limit.fallback
+	fillIn := func(limit amount, atLeast *count, fallback count) {
+		if *atLeast == unsetCount && !limit.given {
+			*atLeast = fallback
 		}
 	}
-	return Limits{t}
+	return t, func() {
+		fillIn(t.OutOfService.Max, &t.OutOfService.AtLeast, 3)
+		fillIn(t.Drain.Max, &t.Drain.AtLeast, 3)
+		fillIn(t.Replace.Max, &t.Replace.AtLeast, 2)
+	}
 }
 
 // amount is a count of nodes, or a share of them in millionths, which keeps the rounding exact.

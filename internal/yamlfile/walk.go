@@ -59,6 +59,11 @@ func (w *walker) value(n *yaml.Node, v reflect.Value, name string) {
 	case located:
 		w.value(n, target.locate(n.Line), name)
 		return
+	case Delegate:
+		inner, finish := target.YAMLTarget()
+		w.value(n, reflect.ValueOf(inner).Elem(), name)
+		finish()
+		return
 	case encoding.TextUnmarshaler:
 		if w.expect(n, yaml.ScalarNode, name) {
 			if err := target.UnmarshalText([]byte(n.Value)); err != nil {

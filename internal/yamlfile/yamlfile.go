@@ -44,6 +44,12 @@ func (a *At[T]) locate(line int) reflect.Value {
 // Shorthand is implemented by a struct that may also be written as the value of one of its keys.
 type Shorthand interface{ ShorthandKey() string }
 
+// Delegate is implemented by a type that is read through another. YAMLTarget returns a pointer to
+// that one, and a function to call once it is filled in.
+type Delegate interface {
+	YAMLTarget() (target any, finish func())
+}
+
 var syntaxError = regexp.MustCompile(`^yaml: (?:line (\d+): )?(.*)`)
 
 // Decode reads data into the struct at target, leaving alone the fields that it does not mention.

@@ -1,0 +1,74 @@
+package core_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/nodemend/nodemend/internal/scenario"
+	"github.com/nodemend/nodemend/policies"
+	"github.com/nodemend/nodemend/rules"
+)
+
+func newSuite(t *testing.T) *scenario.Suite {
+	t.Helper()
+	suite, err := scenario.NewSuite(policies.FS, rules.Options{Commands: map[string]rules.Command{
+		"site-check": {}, "site-fix": {}, "burn-in": {NeedsIdle: true},
+	}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return suite
+}
+
+func play(t *testing.T, scenarios []scenario.Scenario, err error) {
+	t.Helper()
+	if err != nil || len(scenarios) == 0 {
+		t.Fatalf("%d scenarios: %v", len(scenarios), err)
+	}
+	for _, s := range scenarios {
+		t.Run(s.Name, func(t *testing.T) {
+			t.Parallel()
+			if outcome := s.Run(); len(outcome.Failures) > 0 {
+				t.Errorf("%v\n%s", outcome.Failures, strings.Join(outcome.Story[:min(len(outcome.Story), 80)], "\n"))
+			}
+		})
+	}
+}
+
+func playFiles(t *testing.T, pattern string) {
+	suite := newSuite(t)
+	files, err := filepath.Glob(pattern)
+	if err != nil || len(files) == 0 {
+		t.Fatalf("no file matches %s: %v", pattern, err)
+	}
+	for _, file := range files {
+		t.Run(strings.TrimSuffix(filepath.Base(file), ".yaml"), func(t *testing.T) {
+			data, err := os.ReadFile(file)
+			if err != nil {
+				t.Fatal(err)
+			}
+			scenarios, err := suite.Parse(file, data)
+			play(t, scenarios, err)
+		})
+	}
+}
+
+func TestDefaultPolicy(t *testing.T) {
+	scenarios, err := newSuite(t).Own()
+	play(t, scenarios, err)
+}
+
+func TestBehaviour(t *testing.T) { playFiles(t, "testdata/behaviour/*.yaml") }
+
+// TestSafety has a file for each of the guarantees in docs/guarantees.md that the core keeps.
+func TestSafety(t *testing.T) {
+	for rule := 1; rule <= 23; rule++ {
+		if rule == 16 || rule == 18 { // 16 is about groups; 18 is the store's
+			continue
+		}
+		playFiles(t, fmt.Sprintf("testdata/safety/rule%02d-*.yaml", rule))
+	}
+}

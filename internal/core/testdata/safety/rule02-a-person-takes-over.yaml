@@ -1,0 +1,31 @@
+scenarios:
+  - name: a resume ends the incident, and only a new alert drains again
+    never: [reboot]
+    timeline:
+      - {node: gpu-1, job: 1h, results: {xids: fail}, alert: NodeUnhealthy}
+      - {at: 10m, node: gpu-1, world: resumed}
+      - {at: 11m, node: gpu-1, expect: {outcome: taken_over}}
+      - {at: 12m, node: gpu-1, alert: {name: NodeUnhealthy, since: 0s}}
+      - {at: 13m, restart: enforce}
+      - {at: 2h, node: gpu-1, alert: {name: NodeUnhealthy, since: 0s}, expect: {actions: [drain], incidents: 1}}
+      - {at: 3h, node: gpu-1, job: 1h, alert: NodeUnhealthy, expect: {actions: [drain, drain], incidents: 2}}
+
+  - name: a rewritten reason ends it, and no reboot is left behind the job
+    timeline:
+      - {node: gpu-1, job: 1h, results: {xids: fail}, alert: NodeUnhealthy}
+      - {at: 10m, node: gpu-1, world: drained, reason: I am on it}
+      - {at: 2h, node: gpu-1, expect: {actions: [drain], outcome: taken_over, slurm_reason: I am on it}}
+
+  - name: a resume during the reboot also removes our reservation
+    timeline:
+      - {node: gpu-1, results: {xids: fail}, alert: NodeUnhealthy}
+      - {at: 1m, node: gpu-1, expect: {reserved: true}}
+      - {node: gpu-1, world: resumed}
+      - {at: 20m, node: gpu-1, expect: {actions: [drain, reboot], outcome: taken_over, reserved: false}}
+
+  - name: a new alert between the resume and the next poll is not lost
+    timeline:
+      - {node: gpu-1, job: 1h, results: {xids: fail}, alert: NodeUnhealthy}
+      - {at: 61s, node: gpu-1, world: resumed}
+      - {at: 62s, node: gpu-1, alert: NodeUnhealthy}
+      - {at: 2m, node: gpu-1, expect: {actions: [drain, drain], incidents: 2}}

@@ -1,0 +1,54 @@
+scenarios:
+  - name: a resolved alert is not health
+    timeline:
+      - {node: gpu-1, job: 1h, results: {xids: fail}, alert: NodeUnhealthy}
+      - {at: 10m, node: gpu-1, resolve: NodeUnhealthy}
+      - {at: 20m, node: gpu-1, expect: {actions: [drain], drained: true}}
+
+  - name: unknown is retried, then goes to a person, and is no ground for anything
+    timeline:
+      - {node: gpu-1, results: {nvlink: unknown}, alert: NodeUnhealthy}
+      - {at: 10s, node: gpu-1, expect: {state: working}}
+      - {at: 1h, node: gpu-1, expect: {actions: [drain], state: attention, reason: nvlink}}
+
+  - name: a retry that passes needs no person
+    timeline:
+      - {node: gpu-1, results: {nvlink: unknown}, alert: NodeUnhealthy}
+      - {at: 10s, node: gpu-1, results: {nvlink: pass}}
+      - {at: 1m, node: gpu-1, expect: {actions: [drain, undrain]}}
+
+  - name: with no transport a person is asked at once
+    cluster: {transport: false}
+    timeline:
+      - {node: gpu-1, alert: IBPortDown, expect: {actions: [drain], state: attention, reason: no transport}}
+
+  - name: a node that only the transport cannot reach has not failed
+    timeline:
+      - {node: gpu-1, world: transport-away, alert: NodeUnhealthy}
+      - {at: 1h, node: gpu-1, expect: {actions: [drain], state: attention}}
+
+  - name: a node that is silent to both has failed
+    timeline:
+      - {node: gpu-1, job: 10m, results: {xids: fail}, alert: NodeUnhealthy}
+      - {at: 5m, node: gpu-1, world: dies}
+      - {at: 1h, node: gpu-1, expect: {actions: [drain, replace], timeline: [stays silent]}}
+
+  - name: also when Slurm notices later than the transport
+    timeline:
+      - {node: gpu-1, job: 2m, results: {xids: fail}, alert: NodeUnhealthy}
+      - {at: 1m, node: gpu-1, world: transport-away}
+      - {at: 10m, node: gpu-1, expect: {state: attention}}
+      - {node: gpu-1, world: dies}
+      - {at: 20m, node: gpu-1, expect: {actions: [drain, replace]}}
+
+  - name: but not while its peers are silent too
+    timeline:
+      - {node: gpu-1, job: 10m, results: {xids: fail}, alert: NodeUnhealthy}
+      - {at: 5m, node: "gpu-[1-15]", world: dies}
+      - {at: 1h, node: gpu-1, expect: {actions: [drain], state: attention}}
+
+  - name: a reboot that times out has failed
+    cluster: {resume_timeout: 30m}
+    timeline:
+      - {node: gpu-1, world: will-not-boot, results: {xids: fail}, alert: NodeUnhealthy}
+      - {at: 16m, node: gpu-1, expect: {actions: [drain, reboot, replace]}}

@@ -1,0 +1,61 @@
+scenarios:
+  - name: a storm and a restart do not exceed the drain rate
+    cluster: {nodes: 100}
+    timeline:
+      - {node: "gpu-[1-30]", alert: NodeUnhealthy, expect: {total: {drain: 5, undrain: 5}}}
+      - {node: gpu-6, expect: {state: waiting, reason: "drain allows 5 in 10m"}}
+      - {at: 5m, restart: enforce}
+      - {at: 9m59s, expect: {total: {drain: 5}}}
+      - {at: 10m, expect: {total: {drain: 10}}}
+
+  - name: min_available counts whoever took the others out, in each partition
+    cluster: {partitions: {small: "gpu-[1-4]", large: "gpu-[1-20]"}}
+    timeline:
+      - {node: gpu-1, world: drained}
+      - {at: 1m, node: "gpu-[2-3,5]", job: 5h, results: {xids: fail}, alert: NodeUnhealthy}
+      - {node: gpu-3, expect: {actions: [], reason: partition small, total: {drain: 2}}}
+      - {node: gpu-1, world: resumed}
+      - {at: 2m, node: gpu-3, expect: {actions: [drain]}}
+
+  - name: reboots at once, and reports in a day
+    cluster: {poll: 1m}
+    limits: {out_of_service: {max: 10}, drain: {max: 10}, reboot: {concurrent: 2}, replace: {max: 3}}
+    timeline:
+      - {node: "gpu-[1-5]", results: {xids: fail}, alert: NodeUnhealthy, expect: {total: {reboot: 2}}}
+      - {at: 1m, restart: enforce, expect: {total: {reboot: 2}}}
+      - {at: 23h, expect: {total: {reboot: 5, replace: 3}}}
+      - {at: 25h, expect: {total: {replace: 5}}}
+
+  - name: an outage does not save up drains
+    cluster: {nodes: 100}
+    timeline:
+      - {at: 1s, node: "gpu-[1-30]", world: slurm-away, alert: NodeUnhealthy}
+      - {at: 1h, world: slurm-back}
+      - {at: 1h9m, expect: {total: {drain: 5}}}
+
+  - name: only an approval that names the action goes past a limit
+    limits: {drain: {max: 0}}
+    timeline:
+      - {node: "gpu-[1-2]", alert: NodeUnhealthy}
+      - {node: gpu-1, operator: {do: approve, refused: true}}
+      - {node: gpu-1, operator: {do: approve, action: reboot, refused: true}}
+      - {node: gpu-1, operator: {do: approve, action: drain}, expect: {actions: [drain, undrain], total: {drain: 1}}}
+
+  - name: a gate that errors denies, and says so
+    files:
+      gate/site.rego: |
+        package nodemend.gate
+        decision := {"verdict": "allow", "reason": sprintf("%d", [1 / (input.counts.nodes - 20)])}
+    timeline:
+      - {node: gpu-1, alert: NodeUnhealthy}
+      - {node: gpu-1, operator: {do: approve, action: drain, refused: true}}
+      - {at: 1h, node: gpu-1, expect: {actions: [], state: attention, reason: divide by zero}}
+
+  - name: so does one that gives no answer
+    files:
+      gate/limits.rego: |
+        package nodemend.gate
+        decision := {"verdict": "allow", "reason": "ok"} if input.action == "drain"
+    timeline:
+      - {node: gpu-1, results: {xids: fail}, alert: NodeUnhealthy}
+      - {at: 1h, node: gpu-1, expect: {actions: [drain], state: attention, reason: no file gave a decision}}

@@ -1,0 +1,25 @@
+scenarios:
+  - name: what resolved is dropped, and the worst goes first
+    limits: {drain: {max: 1, per: 10m}}
+    timeline:
+      - {node: gpu-1, alert: NodeUnhealthy}
+      - {at: 1m, node: "gpu-[2-3]", alert: NodeUnhealthy}
+      - {at: 2m, node: gpu-4, alert: IBPortDown}
+      - {at: 3m, node: gpu-5, alert: {name: GPUXidError, labels: {xid: "79"}}}
+      - {at: 4m, node: gpu-2, resolve: NodeUnhealthy, expect: {outcome: resolved}}
+      - {at: 4m, node: gpu-5, resolve: {name: GPUXidError, labels: {xid: "79"}}, expect: {state: waiting}}
+      - {at: 11m, node: gpu-5, expect: {state: closed, total: {drain: 2}}}
+      - {at: 21m, node: gpu-4, expect: {state: closed, total: {drain: 3}}}
+      - {at: 1h, node: gpu-2, expect: {actions: [], total: {drain: 4}}}
+
+  - name: a fault that went away while the job ran gets no reboot
+    timeline:
+      - {node: gpu-1, job: 5h, results: {health: fail}, alert: NodeUnhealthy}
+      - {at: 1h, node: gpu-1, results: {health: pass}, resolve: NodeUnhealthy}
+      - {at: 6h, node: gpu-1, expect: {actions: [drain, undrain]}}
+
+  - name: the checks of the last rung still count then
+    limits: {replace: {max: 0}}
+    timeline:
+      - {node: gpu-1, results: {ib-links: {verdict: fail, until: reboot}, gpu-count: fail}, alert: IBPortDown}
+      - {at: 1h, node: gpu-1, resolve: IBPortDown, expect: {drained: true, state: waiting}}

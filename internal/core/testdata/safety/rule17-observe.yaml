@@ -1,0 +1,56 @@
+scenarios:
+  - name: it changes nothing, and shows the decisions and limits
+    mode: observe
+    never: [drain, ib-link-up, reboot, replace, undrain]
+    timeline:
+      - {node: "gpu-[1-5]", results: {ib-links: fail}, alert: IBPortDown}
+      - at: 1h
+        node: gpu-1
+        expect:
+          reserved: false
+          timeline: [gate drain allow, drain would, ib-links fail, ib-link-up would, gate reboot allow, replace would]
+      - {node: gpu-4, expect: {state: waiting, reason: out_of_service}}
+      - {node: gpu-1, resolve: IBPortDown, expect: {state: closed}}
+      - {node: gpu-4, expect: {timeline: [drain would]}}
+
+  - name: an observed incident closes after a day
+    mode: observe
+    cluster: {poll: 10m}
+    timeline:
+      - {node: gpu-1, results: {xids: fail}, alert: NodeUnhealthy}
+      - {at: 25h, node: gpu-1, expect: {outcome: observed}}
+
+  - name: what was pretended counts for nothing in enforce
+    mode: observe
+    limits: {drain: {max: 2, per: 24h}, reboot: {per_node: 1}}
+    timeline:
+      - {node: gpu-1, results: {xids: {verdict: fail, until: reboot}}, alert: NodeUnhealthy}
+      - {node: gpu-2, alert: NodeUnhealthy, expect: {outcome: transient}}
+      - {at: 1m, restart: enforce}
+      - {at: 2m, node: gpu-2, alert: {name: NodeUnhealthy, since: 0s}, expect: {actions: [drain, undrain]}}
+      - {at: 10m, node: gpu-1, expect: {actions: [drain, reboot, undrain]}}
+
+  - name: going back to observe stops a repair that was begun
+    timeline:
+      - {node: gpu-1, job: 10m, results: {xids: {verdict: fail, until: reboot}}, alert: NodeUnhealthy}
+      - {at: 1m, restart: observe}
+      - {at: 1h, node: gpu-1, expect: {actions: [drain], state: attention, reason: only observes}}
+      - {restart: enforce}
+      - {at: 2h, node: gpu-1, expect: {actions: [drain, reboot, undrain]}}
+
+  - name: a load test is not run
+    mode: observe
+    files:
+      playbooks/general.yaml: "{confirm: [burn-in], remedies: [reboot], verify: [health]}"
+    timeline:
+      - {node: gpu-1, alert: NodeUnhealthy, expect: {timeline: [not run while observing, reboot would]}}
+
+  - name: the gate can have one playbook observed
+    files:
+      gate/site.rego: |
+        package nodemend.gate
+        decision := {"verdict": "observe", "reason": "on trial"} if input.incident.playbook == "general"
+    timeline:
+      - {node: gpu-1, results: {xids: fail}, alert: NodeUnhealthy, expect: {actions: [], timeline: [on trial, drain would]}}
+      - {node: gpu-2, alert: IBPortDown, expect: {actions: [drain, undrain]}}
+      - {node: gpu-1, reload: {gate/site.rego: package nodemend.gate}, expect: {actions: [drain, reboot]}}

@@ -1,0 +1,28 @@
+scenarios:
+  - name: a long wait on a limit goes to a person, and still goes on
+    cluster: {poll: 5m}
+    limits: {drain: {max: 1, per: 12h}}
+    timeline:
+      - {node: "gpu-[1-2]", alert: NodeUnhealthy}
+      - {at: 7h, node: gpu-2, expect: {state: attention, reason: "no progress for over 6h: drain is held back"}}
+      - {at: 13h, node: gpu-2, expect: {actions: [drain, undrain]}}
+
+  - name: so do a maintenance reservation and an absent Slurm
+    cluster: {poll: 5m}
+    timeline:
+      - {node: gpu-1, world: maintenance, alert: NodeUnhealthy}
+      - {at: 10m, node: gpu-2, world: slurm-away, alert: NodeUnhealthy}
+      - {at: 7h, node: "gpu-[1-2]", expect: {state: attention, reason: no progress}}
+
+  - name: hardware that does not come back goes to a person, who has a way out
+    cluster: {poll: 2h}
+    timeline:
+      - {node: gpu-1, results: {xids: fail}, alert: {name: GPUXidError, labels: {xid: "79"}}}
+      - {at: 1d, node: gpu-1, operator: retry, expect: {actions: [drain, replace], state: replacing}}
+      - {at: 8d, node: gpu-1, expect: {state: attention}}
+      - {node: gpu-1, world: swapped, operator: retry, expect: {actions: [drain, replace, undrain], outcome: mended}}
+
+  - name: a hung step holds up no other node
+    timeline:
+      - {node: gpu-1, results: {xids: {takes: 1h}}, alert: NodeUnhealthy}
+      - {at: 1s, node: gpu-2, alert: NodeUnhealthy, expect: {actions: [drain, undrain]}}

@@ -1,0 +1,124 @@
+// Package scenario runs policy tests: stories about a simulated cluster, told in YAML and played
+// through the real core and executor in virtual time.
+package scenario
+
+import (
+	"github.com/nodemend/nodemend/internal/yamlfile"
+	"github.com/nodemend/nodemend/rules"
+)
+
+type (
+	word     = yamlfile.At[string]
+	duration = yamlfile.At[yamlfile.Duration]
+)
+
+type fileText struct {
+	Scenarios []yamlfile.At[scenarioText] `yaml:"scenarios"`
+}
+
+type scenarioText struct {
+	Name    string      `yaml:"name"`
+	Mode    word        `yaml:"mode"`
+	Cluster clusterText `yaml:"cluster"`
+	// Limits are the scenario's own, so that editing limits.yaml breaks no test.
+	Limits *rules.Limits `yaml:"limits"`
+	// Files are laid over the policy folder.
+	Files    map[string]string    `yaml:"files"`
+	Timeline []yamlfile.At[entry] `yaml:"timeline"`
+	// Never lists the actions that must not happen to any node.
+	Never []word `yaml:"never"`
+}
+
+type clusterText struct {
+	Nodes           yamlfile.At[int]  `yaml:"nodes"`
+	Partitions      map[string]word   `yaml:"partitions"`
+	Start           word              `yaml:"start"`
+	Poll            duration          `yaml:"poll"`
+	Boot            duration          `yaml:"boot"`
+	ResumeTimeout   duration          `yaml:"resume_timeout"`
+	RebootTimeout   duration          `yaml:"reboot_timeout"`
+	ReturnToService int               `yaml:"return_to_service"`
+	Transport       yamlfile.At[bool] `yaml:"transport"`
+	Cloud           yamlfile.At[bool] `yaml:"cloud"`
+}
+
+// entry is one moment of a timeline. Its parts take effect in the order of these fields.
+type entry struct {
+	At   duration `yaml:"at"`
+	Node word     `yaml:"node"`
+
+	Results map[string]yamlfile.At[resultText] `yaml:"results"`
+	Boot    duration                           `yaml:"boot"`
+	Job     duration                           `yaml:"job"`
+	World   []word                             `yaml:"world"`
+	Reason  string                             `yaml:"reason"`
+	Crash   *crashText                         `yaml:"crash"`
+	Restart word                               `yaml:"restart"`
+	Reload  map[string]string                  `yaml:"reload"`
+	Order   *orderText                         `yaml:"operator"`
+	Alert   *alertText                         `yaml:"alert"`
+	Resolve *alertText                         `yaml:"resolve"`
+	Expect  *yamlfile.At[expectation]          `yaml:"expect"`
+}
+
+type resultText struct {
+	Verdict word     `yaml:"verdict"`
+	Summary string   `yaml:"summary"`
+	Until   word     `yaml:"until"`
+	Wants   word     `yaml:"wants"`
+	Takes   duration `yaml:"takes"`
+}
+
+func (resultText) ShorthandKey() string { return "verdict" }
+
+// crashText kills nodemend around the call that carries out an action, and starts it again at once.
+type crashText struct {
+	Before word `yaml:"before"`
+	After  word `yaml:"after"`
+}
+
+type orderText struct {
+	Verb   word   `yaml:"do"`
+	Action string `yaml:"action"`
+	// Refused is set when the order is expected to be turned down.
+	Refused bool `yaml:"refused"`
+}
+
+func (orderText) ShorthandKey() string { return "do" }
+
+type alertText struct {
+	Name   string            `yaml:"name"`
+	Labels map[string]string `yaml:"labels"`
+	// Since is its start; by default the entry's own time.
+	Since duration `yaml:"since"`
+}
+
+func (alertText) ShorthandKey() string { return "name" }
+
+type expectation struct {
+	// For each of the entry's nodes, and its latest incident.
+	Actions     yamlfile.At[[]word] `yaml:"actions"`
+	State       word                `yaml:"state"`
+	Outcome     word                `yaml:"outcome"`
+	Issue       word                `yaml:"issue"`
+	Reason      word                `yaml:"reason"`
+	Timeline    []word              `yaml:"timeline"`
+	Drained     yamlfile.At[bool]   `yaml:"drained"`
+	Reserved    yamlfile.At[bool]   `yaml:"reserved"`
+	SlurmReason word                `yaml:"slurm_reason"`
+
+	// For the whole cluster.
+	Total     map[string]yamlfile.At[int] `yaml:"total"`
+	States    map[string]yamlfile.At[int] `yaml:"states"`
+	Incidents yamlfile.At[int]            `yaml:"incidents"`
+	Notice    word                        `yaml:"notice"`
+}
+
+func (e expectation) aboutNodes() bool {
+	return e.Actions.Set() || e.State.Set() || e.Outcome.Set() || e.Issue.Set() || e.Reason.Set() ||
+		len(e.Timeline) > 0 || e.Drained.Set() || e.Reserved.Set() || e.SlurmReason.Set()
+}
+
+func (e expectation) aboutCluster() bool {
+	return len(e.Total) > 0 || len(e.States) > 0 || e.Incidents.Set() || e.Notice.Set()
+}

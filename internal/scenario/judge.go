@@ -1,0 +1,127 @@
+package scenario
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/nodemend/nodemend/bus"
+	"github.com/nodemend/nodemend/internal/core"
+	"github.com/nodemend/nodemend/internal/sim"
+	"github.com/nodemend/nodemend/internal/text"
+	"github.com/nodemend/nodemend/internal/yamlfile"
+)
+
+func (p *player) judge(e expectation, nodes []string) {
+	actions := p.world.Actions()
+	for _, node := range nodes {
+		before := len(p.failures)
+		p.judgeActions(e.Actions, node, actions)
+		p.judgeIncident(e, node)
+		view, reserved, _ := p.world.Node(node)
+		compare(p, e.Drained, node+": drained", view.Drain)
+		compare(p, e.Reserved, node+": reserved", reserved)
+		p.contains(e.SlurmReason, node+": the reason in Slurm", view.Reason)
+		if len(p.failures) > before {
+			break // its neighbours would say the same
+		}
+	}
+	for name, want := range e.Total {
+		compare(p, want, "the total of "+name, countOf(actions, func(a sim.Action) bool { return a.Name == name }))
+	}
+	for state, want := range e.States {
+		compare(p, want, "incidents in the state "+state, countOf(p.order, func(inc *storedIncident) bool { return string(inc.State) == state }))
+	}
+	compare(p, e.Incidents, "incidents", len(p.order))
+	notices := p.core.Summary().Notices
+	if e.Notice.Set() && !slices.ContainsFunc(notices, func(n core.Notice) bool { return strings.Contains(n.Text, e.Notice.Value) }) {
+		p.fail(e.Notice.Line, "no notice holds %q; there are %v", e.Notice.Value, notices)
+	}
+}
+
+func (p *player) judgeActions(want yamlfile.At[[]word], node string, actions []sim.Action) {
+	var wanted, got []string
+	for _, w := range want.Value {
+		if !slices.Contains(p.policy.Checks().Skip, w.Value) {
+			wanted = append(wanted, w.Value)
+		}
+	}
+	for _, action := range actions {
+		if action.Node == node {
+			got = append(got, action.Name)
+		}
+	}
+	if want.Set() && !slices.Equal(wanted, got) {
+		p.fail(want.Line, "%s: actions\n  want [%s]\n  got  [%s]", node, strings.Join(wanted, ", "), strings.Join(got, ", "))
+	}
+}
+
+func (p *player) judgeIncident(e expectation, node string) {
+	latest := &storedIncident{Incident: bus.Incident{State: noIncident}}
+	for _, inc := range p.order {
+		if inc.Node == node {
+			latest = inc
+		}
+	}
+	compare(p, e.State, node+": state", string(latest.State))
+	compare(p, e.Outcome, node+": outcome", latest.Outcome)
+	compare(p, e.Issue, node+": issue", latest.Issue)
+	p.contains(e.Reason, node+": reason", latest.Reason)
+	rest := latest.timeline
+	for _, want := range e.Timeline {
+		i := slices.IndexFunc(rest, func(entry bus.Entry) bool { return strings.Contains(describe(entry), want.Value) })
+		if i < 0 {
+			p.fail(want.Line, "%s: the timeline does not hold %q at this point", node, want.Value)
+			return
+		}
+		rest = rest[i+1:]
+	}
+}
+
+func (p *player) judgeWholeRun() {
+	for _, trouble := range append(p.trouble, p.world.Breaches()...) {
+		p.fail(p.line, "%s", trouble)
+	}
+	actions := p.world.Actions()
+	for _, never := range p.text.Never {
+		if i := slices.IndexFunc(actions, func(a sim.Action) bool { return a.Name == never.Value }); i >= 0 {
+			p.fail(never.Line, "%s must never happen, and did on %s at %s", never.Value, actions[i].Node, text.Duration(actions[i].At.Sub(p.began)))
+		}
+	}
+}
+
+func compare[T comparable](p *player, want yamlfile.At[T], what string, got T) {
+	if want.Set() && want.Value != got {
+		p.fail(want.Line, "%s: want %v, got %v", what, want.Value, got)
+	}
+}
+
+func (p *player) contains(want word, what, got string) {
+	if want.Set() && !strings.Contains(got, want.Value) {
+		p.fail(want.Line, "%s: want it to hold %q, got %q", what, want.Value, got)
+	}
+}
+
+func countOf[T any](items []T, counts func(T) bool) int {
+	n := 0
+	for _, item := range items {
+		if counts(item) {
+			n++
+		}
+	}
+	return n
+}
+
+func describe(entry bus.Entry) string {
+	return strings.Join(strings.Fields(entry.Kind+" "+entry.Step+" "+entry.Verdict), " ") + ": " + entry.Text
+}
+
+func (p *player) story() []string {
+	var lines []string
+	for _, inc := range p.order {
+		for _, entry := range inc.timeline {
+			lines = append(lines, fmt.Sprintf("%-7s %s  %s", text.Duration(entry.At.Sub(p.began)), inc.Node, describe(entry)))
+		}
+	}
+	return lines
+}

@@ -1,0 +1,145 @@
+package scenario
+
+import (
+	"cmp"
+	"maps"
+	"time"
+
+	"github.com/nodemend/nodemend/bus"
+	"github.com/nodemend/nodemend/internal/cluster"
+	"github.com/nodemend/nodemend/internal/core"
+	"github.com/nodemend/nodemend/internal/sim"
+	"github.com/nodemend/nodemend/internal/step"
+	"github.com/nodemend/nodemend/internal/yamlfile"
+)
+
+// player plays one scenario.
+type player struct {
+	Scenario
+	*driver
+	began    time.Time
+	overlay  map[string]string
+	failures yamlfile.Findings
+}
+
+// Run plays the scenario to the end of its timeline.
+func (s Scenario) Run() Outcome {
+	p := &player{Scenario: s, overlay: map[string]string{}}
+	maps.Copy(p.overlay, s.text.Files)
+	p.began, _ = s.start() // checked when it was read
+	policy, err := s.suite.policyWith(p.overlay, s.text.Limits)
+	if err != nil {
+		p.fail(s.line, "with the scenario's files, the policy does not load:\n%v", err)
+		return Outcome{Name: s.Name, Failures: p.failures}
+	}
+	p.driver = newDriver(p.began, s.settings(), policy, s.text.Mode.Value != "observe")
+	for _, at := range s.text.Timeline {
+		if at.Value.At.Set() {
+			p.runUntil(p.began.Add(time.Duration(at.Value.At.Value)))
+		}
+		p.play(at.Line, at.Value)
+	}
+	p.judgeWholeRun()
+	return Outcome{Name: s.Name, Failures: p.failures, Story: p.story()}
+}
+
+func (s Scenario) settings() settings {
+	c := s.text.Cluster
+	partitions := map[string][]string{}
+	for name, hostlist := range c.Partitions {
+		partitions[name], _ = cluster.Expand(hostlist.Value) // checked when it was read
+	}
+	return settings{
+		Settings: sim.Settings{
+			Nodes: c.Nodes.Or(defaultNodes), Partitions: partitions, ReturnToService: c.ReturnToService,
+			Boot: yamlfile.DurationOr(c.Boot, 3*time.Minute), ResumeTimeout: yamlfile.DurationOr(c.ResumeTimeout, 10*time.Minute),
+			NoTransport: !c.Transport.Or(true), NoCloud: !c.Cloud.Or(true),
+		},
+		poll: yamlfile.DurationOr(c.Poll, 15*time.Second), rebootTimeout: yamlfile.DurationOr(c.RebootTimeout, 15*time.Minute),
+	}
+}
+
+func (p *player) fail(line int, format string, args ...any) {
+	p.failures.Add(p.file, line, format, args...)
+}
+
+func (p *player) play(line int, e entry) {
+	var nodes []string
+	if e.Node.Set() {
+		nodes, _ = cluster.Expand(e.Node.Value) // checked when it was read
+	}
+	p.changeWorld(e, nodes)
+	if e.Crash != nil {
+		p.crashBefore, p.crashAfter = e.Crash.Before.Value, e.Crash.After.Value
+	}
+	if e.Restart.Set() {
+		p.enforce = e.Restart.Value == "enforce"
+		p.restart()
+	}
+	if len(e.Reload) > 0 {
+		p.reload(line, e.Reload)
+	}
+	if o := e.Order; o != nil {
+		replies := p.apply(core.Order{Verb: o.Verb.Value, Nodes: nodes, Action: o.Action, Reason: e.Reason})
+		if refused := replies[0].Refused; (len(refused) > 0) != o.Refused {
+			p.fail(line, "%s: want refused to be %t, got %q", o.Verb.Value, o.Refused, append(refused, replies[0].Done...))
+		}
+	}
+	p.send(e.Alert, bus.Firing, nodes)
+	p.send(e.Resolve, bus.Resolved, nodes)
+	p.runUntil(p.now)
+	if e.Expect != nil {
+		p.judge(e.Expect.Value, nodes)
+	}
+}
+
+func (p *player) changeWorld(e entry, nodes []string) {
+	for _, node := range nodes {
+		for name, at := range e.Results {
+			r := at.Value
+			p.world.Script(node, name, sim.Script{Verdict: step.Verdict(r.Verdict.Value), Summary: r.Summary, Until: r.Until.Value, Wants: r.Wants.Value})
+			p.takes[stepOnNode{name, node}] = time.Duration(r.Takes.Value)
+		}
+		if e.Boot.Set() {
+			p.world.SetBoot(node, time.Duration(e.Boot.Value))
+		}
+		if e.Job.Set() {
+			p.world.StartJob(node, time.Duration(e.Job.Value))
+		}
+	}
+	for _, name := range e.World {
+		happening, _ := sim.FindHappening(name.Value) // checked when it was read
+		p.world.Happen(happening, nodes, cmp.Or(e.Reason, "by hand"))
+	}
+}
+
+func (p *player) reload(line int, files map[string]string) {
+	maps.Copy(p.overlay, files)
+	policy, err := p.suite.policyWith(p.overlay, p.text.Limits)
+	if err != nil {
+		p.fail(line, "the reloaded policy does not load:\n%v", err)
+		return
+	}
+	p.policy = policy
+	p.apply(core.Reload{Policy: policy})
+}
+
+// send delivers an alert for each node as one group. With no node, its labels must name one.
+func (p *player) send(alert *alertText, status bus.Status, nodes []string) {
+	if alert == nil {
+		return
+	}
+	event := bus.Event{At: p.now, Name: alert.Name, Status: status, Labels: alert.Labels}
+	if alert.Since.Set() {
+		event.At = p.began.Add(time.Duration(alert.Since.Value))
+	}
+	delivery := core.Delivery{Source: "alertmanager"}
+	if len(nodes) == 0 {
+		nodes = []string{""}
+	}
+	for _, node := range nodes {
+		event.Node = node
+		delivery.Events = append(delivery.Events, event)
+	}
+	p.deliver(delivery)
+}

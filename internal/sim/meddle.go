@@ -1,0 +1,98 @@
+package sim
+
+import (
+	"maps"
+	"slices"
+	"time"
+)
+
+// Happening is something that people, Slurm or the hardware do to a node or to the whole cluster.
+type Happening struct {
+	// OnNode is false for one that concerns the whole cluster.
+	OnNode bool
+	do     func(c *Cluster, n *node, reason string)
+}
+
+func onNode(do func(c *Cluster, n *node, reason string)) Happening { return Happening{true, do} }
+
+func onCluster(do func(c *Cluster)) Happening {
+	return Happening{do: func(c *Cluster, _ *node, _ string) { do(c) }}
+}
+
+// slurmctldLoses is how recent a drain must be for a crash of slurmctld to lose it.
+const slurmctldLoses = 5 * time.Second
+
+var happenings = map[string]Happening{
+	"drained":           onNode(func(_ *Cluster, n *node, reason string) { n.drain, n.reason = true, reason }),
+	"set-down":          onNode(func(_ *Cluster, n *node, reason string) { n.drain, n.down, n.reason, n.jobs = false, true, reason, nil }),
+	"resumed":           onNode(func(_ *Cluster, n *node, _ string) { n.resume() }),
+	"maintenance":       onNode(func(_ *Cluster, n *node, _ string) { n.maintenance = true }),
+	"maintenance-ends":  onNode(func(_ *Cluster, n *node, _ string) { n.maintenance = false }),
+	"removed":           onNode(func(_ *Cluster, n *node, _ string) { n.absent = true }),
+	"added":             onNode(func(_ *Cluster, n *node, _ string) { n.absent = false }),
+	"powered-down":      onNode(func(_ *Cluster, n *node, _ string) { n.resume(); n.off, n.jobs = true, nil }),
+	"powered-up":        onNode(func(c *Cluster, n *node, _ string) { n.off, n.bootedAt = false, c.now }),
+	"dies":              onNode(func(_ *Cluster, n *node, _ string) { n.dead, n.jobs = true, nil }),
+	"will-not-boot":     onNode(func(_ *Cluster, n *node, _ string) { n.hangs = true }),
+	"boots":             onNode(func(c *Cluster, n *node, _ string) { n.hangs = false; c.startBoot(n) }),
+	"swapped":           onNode(func(c *Cluster, n *node, _ string) { n.host, n.scripts = c.newHost(), map[string]Script{} }),
+	"transport-away":    onNode(func(_ *Cluster, n *node, _ string) { n.noSSH = true }),
+	"transport-back":    onNode(func(_ *Cluster, n *node, _ string) { n.noSSH = false }),
+	"slurmd-stops":      onNode(func(_ *Cluster, n *node, _ string) { n.noSlurmd = true }),
+	"slurmd-starts":     onNode(func(_ *Cluster, n *node, _ string) { n.noSlurmd = false }),
+	"job-queued":        onNode(func(_ *Cluster, n *node, _ string) { n.queued = true }),
+	"slurm-away":        onCluster(func(c *Cluster) { c.slurmAway = true }),
+	"slurm-back":        onCluster(func(c *Cluster) { c.slurmAway = false }),
+	"cloud-away":        onCluster(func(c *Cluster) { c.cloudAway = true }),
+	"cloud-back":        onCluster(func(c *Cluster) { c.cloudAway = false }),
+	"slurmctld-crashes": onCluster((*Cluster).crashController),
+}
+
+func (c *Cluster) crashController() {
+	c.controllerStart = c.now
+	for _, action := range c.actions {
+		if n := c.byName[action.Node]; action.Name == "drain" && c.now.Sub(action.At) < slurmctldLoses && n.view().Held() {
+			n.resume()
+		}
+	}
+}
+
+// Happenings lists the names that Happen takes.
+func Happenings() []string { return slices.Sorted(maps.Keys(happenings)) }
+
+// FindHappening returns a happening by its name.
+func FindHappening(name string) (Happening, bool) {
+	h, known := happenings[name]
+	return h, known
+}
+
+// Happen does something to each of the nodes, or to the cluster. Some happenings take a reason.
+func (c *Cluster) Happen(h Happening, names []string, reason string) {
+	defer c.enter()()
+	if !h.OnNode {
+		h.do(c, nil, reason)
+		return
+	}
+	for _, name := range names {
+		h.do(c, c.byName[name], reason)
+		c.schedule(c.byName[name])
+	}
+}
+
+// Script sets what a step answers on a node from now on.
+func (c *Cluster) Script(name, step string, script Script) {
+	defer c.enter()()
+	c.byName[name].scripts[step] = script
+}
+
+// StartJob puts a running job on a node.
+func (c *Cluster) StartJob(name string, length time.Duration) {
+	defer c.enter()()
+	c.addJob(c.byName[name], length)
+}
+
+// SetBoot sets how long a node's boots take.
+func (c *Cluster) SetBoot(name string, length time.Duration) {
+	defer c.enter()()
+	c.byName[name].boot = length
+}

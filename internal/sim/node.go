@@ -1,0 +1,126 @@
+package sim
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/nodemend/nodemend/internal/cluster"
+	"github.com/nodemend/nodemend/internal/step"
+)
+
+const queuedJobLength = 24 * time.Hour
+
+type node struct {
+	name       string
+	partitions []string
+
+	// As Slurm sees it.
+	drain, down, off      bool
+	maintenance, reserved bool
+	absent                bool
+	rebootIssuedAt        time.Time
+	reason                string
+	jobs                  []cluster.Job
+	queued                bool
+
+	// The machine.
+	host     string
+	boots    int
+	boot     time.Duration
+	bootedAt time.Time
+	upAt     time.Time // set while it boots
+	dead     bool
+	hangs    bool // its next boot never ends
+	noSSH    bool
+	noSlurmd bool
+	scripts  map[string]Script
+}
+
+func (n *node) running() bool { return !n.dead && !n.off && n.upAt.IsZero() }
+
+func (n *node) bootID() string { return fmt.Sprintf("%s-boot-%d", n.host, n.boots) }
+
+func (n *node) view() cluster.Node {
+	v := cluster.Node{
+		Name: n.name, Hostname: n.name, Partitions: n.partitions, Reason: n.reason,
+		Drain: n.drain, Down: n.down, Off: n.off, Maintenance: n.maintenance, Busy: len(n.jobs) > 0,
+		Rebooting: !n.rebootIssuedAt.IsZero(), BootTime: n.bootedAt, SlurmdStart: n.bootedAt,
+	}
+	v.NotResponding = (!n.running() || n.noSlurmd) && !n.off && !v.Rebooting
+	state := []string{"IDLE"}
+	if n.down {
+		state[0] = "DOWN"
+	} else if v.Busy {
+		state[0] = "ALLOCATED"
+	}
+	for _, flag := range []struct {
+		name string
+		set  bool
+	}{{"DRAIN", v.Drain}, {"MAINTENANCE", n.maintenance || n.reserved}, {"POWERED_DOWN", v.Off}, {"REBOOT_ISSUED", v.Rebooting}, {"NOT_RESPONDING", v.NotResponding}} {
+		if flag.set {
+			state = append(state, flag.name)
+		}
+	}
+	v.State = strings.Join(state, "+")
+	return v
+}
+
+// catchUp plays what happened to the node since the last call, in the order that matters: a timeout
+// before the boot that it outlasts.
+func (c *Cluster) catchUp(n *node) {
+	n.jobs = slices.DeleteFunc(n.jobs, func(j cluster.Job) bool { return !j.End.After(c.now) })
+	timeout := n.rebootIssuedAt.Add(c.settings.ResumeTimeout)
+	if !n.rebootIssuedAt.IsZero() && !timeout.After(c.now) && (n.upAt.IsZero() || n.upAt.After(timeout)) {
+		// Slurm 22.05 drops the drain here.
+		n.rebootIssuedAt, n.drain, n.down, n.reason = time.Time{}, false, true, n.reason+" : reboot timed out"
+	}
+	if !n.upAt.IsZero() && !n.upAt.After(c.now) {
+		c.finishBoot(n)
+	}
+	c.schedule(n)
+}
+
+func (c *Cluster) startBoot(n *node) {
+	n.jobs = nil
+	if n.dead = n.hangs; !n.dead {
+		n.upAt = c.now.Add(n.boot)
+	}
+}
+
+func (c *Cluster) finishBoot(n *node) {
+	n.bootedAt, n.upAt, n.noSlurmd = n.upAt, time.Time{}, false
+	n.boots++
+	n.mend(step.Reboot)
+	switch {
+	case !n.rebootIssuedAt.IsZero():
+		n.rebootIssuedAt, n.down = time.Time{}, false
+	case c.settings.ReturnToService == 2:
+		if n.down = false; !n.drain {
+			n.reason = ""
+		}
+	default:
+		if n.down = true; n.reason == "" {
+			n.reason = "Node unexpectedly rebooted"
+		}
+	}
+}
+
+// schedule starts a queued job the moment Slurm would.
+func (c *Cluster) schedule(n *node) {
+	if n.queued && len(n.jobs) == 0 && !n.reserved && n.view().Available() {
+		n.queued = false
+		c.addJob(n, queuedJobLength)
+		c.did(JobStart, n)
+	}
+}
+
+func (c *Cluster) addJob(n *node, length time.Duration) {
+	c.serial++
+	n.jobs = append(n.jobs, cluster.Job{ID: fmt.Sprint(c.serial), User: "user", State: "RUNNING", Nodes: []string{n.name}, End: c.now.Add(length)})
+}
+
+func (n *node) resume() {
+	n.drain, n.down, n.reason, n.rebootIssuedAt = false, false, "", time.Time{}
+}

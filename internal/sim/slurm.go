@@ -1,0 +1,120 @@
+package sim
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/nodemend/nodemend/internal/cluster"
+	"github.com/nodemend/nodemend/internal/step"
+)
+
+// scheduler is the cluster's Slurm. Like the real one it does what it is told, right or wrong.
+type scheduler struct{ c *Cluster }
+
+func (s scheduler) Poll(context.Context) (cluster.Snapshot, error) {
+	defer s.c.enter()()
+	if s.c.slurmAway {
+		return cluster.Snapshot{}, cluster.ErrAway
+	}
+	snapshot := cluster.Snapshot{ControllerStart: s.c.controllerStart, ResumeTimeout: s.c.settings.ResumeTimeout}
+	for _, n := range s.c.nodes {
+		if !n.absent {
+			snapshot.Nodes = append(snapshot.Nodes, n.view())
+		}
+	}
+	return snapshot, nil
+}
+
+// visit calls do for each named node that Slurm knows.
+func (s scheduler) visit(names []string, do func(*node)) error {
+	defer s.c.enter()()
+	if s.c.slurmAway {
+		return cluster.ErrAway
+	}
+	for _, name := range names {
+		if n := s.c.byName[name]; n != nil && !n.absent {
+			do(n)
+			s.c.schedule(n)
+		}
+	}
+	return nil
+}
+
+func (s scheduler) Look(_ context.Context, names []string) (map[string]cluster.Node, error) {
+	nodes := map[string]cluster.Node{}
+	return nodes, s.visit(names, func(n *node) { nodes[n.name] = n.view() })
+}
+
+func (s scheduler) Inspect(ctx context.Context, names []string) (map[string]cluster.Node, error) {
+	return s.Look(ctx, names)
+}
+
+func (s scheduler) Jobs(_ context.Context, names []string) ([]cluster.Job, error) {
+	var jobs []cluster.Job
+	err := s.visit(names, func(n *node) { jobs = append(jobs, n.jobs...) })
+	return jobs, err
+}
+
+func (s scheduler) Drain(_ context.Context, names []string, reason string) (string, error) {
+	return "(simulated) drain " + cluster.Compress(names), s.visit(names, func(n *node) {
+		if n.view().TakenBySomeone() {
+			s.c.breach(n, "somebody's reason was overwritten")
+		}
+		if !n.view().Held() {
+			s.c.did(step.Drain, n)
+		}
+		n.drain, n.reason = true, reason
+	})
+}
+
+func (s scheduler) Resume(_ context.Context, names []string) (string, error) {
+	return "(simulated) resume " + cluster.Compress(names), s.visit(names, func(n *node) {
+		if v := n.view(); !v.Held() || v.Off || v.NotResponding {
+			s.c.breach(n, "it was resumed though absent or not nodemend's")
+		}
+		n.resume()
+		s.c.did(step.Undrain, n)
+	})
+}
+
+func (s scheduler) Reboot(_ context.Context, name, reason string) (string, error) {
+	return "(simulated) reboot " + name, s.visit([]string{name}, func(n *node) {
+		s.c.reboot(n)
+		n.down, n.rebootIssuedAt, n.reason = true, s.c.now, reason+" : reboot issued"
+	})
+}
+
+func (c *Cluster) reboot(n *node) {
+	if v := n.view(); !v.Held() || v.Busy || v.Maintenance || !n.upAt.IsZero() {
+		c.breach(n, "it was rebooted though busy, booting or not nodemend's")
+	}
+	c.did(step.Reboot, n)
+	c.startBoot(n)
+}
+
+func (s scheduler) Reserve(_ context.Context, name string) (string, error) {
+	return "(simulated) reserve " + name, s.visit([]string{name}, func(n *node) { n.reserved = true })
+}
+
+func (s scheduler) Unreserve(_ context.Context, name string) (string, error) {
+	defer s.c.enter()()
+	if s.c.slurmAway {
+		return "", cluster.ErrAway
+	}
+	s.c.byName[name].reserved = false
+	s.c.schedule(s.c.byName[name])
+	return "(simulated) unreserve " + name, nil
+}
+
+func (s scheduler) Requeue(_ context.Context, jobID string) (string, error) {
+	defer s.c.enter()()
+	for _, n := range s.c.nodes {
+		if i := slices.IndexFunc(n.jobs, func(j cluster.Job) bool { return j.ID == jobID }); i >= 0 {
+			n.jobs = slices.Delete(n.jobs, i, i+1)
+			s.c.did(step.Requeue, n)
+			return "(simulated) requeue " + jobID, nil
+		}
+	}
+	return "", errors.New("no such job")
+}

@@ -1,0 +1,116 @@
+package sim
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"time"
+
+	"github.com/nodemend/nodemend/bus"
+	"github.com/nodemend/nodemend/internal/step"
+)
+
+// reportPatience is how long the simulated replace waits for hardware, as the real one does.
+const reportPatience = 7 * 24 * time.Hour
+
+// Script is what one step answers on one node. A step with none passes.
+type Script struct {
+	Verdict step.Verdict
+	Summary string
+	// Until names the action that ends the script.
+	Until string
+	// Wants is an action that the step asks for once, before it gives its verdict.
+	Wants string
+}
+
+func (n *node) mend(action string) {
+	maps.DeleteFunc(n.scripts, func(_ string, s Script) bool { return s.Until == action })
+}
+
+// reach returns the node, or the result of a step that cannot get to it.
+func (c *Cluster) reach(req step.Request) (*node, step.Result) {
+	n := c.byName[req.Node]
+	switch {
+	case !step.Reserved(req.Step): // a site's command runs beside the controller
+	case c.settings.NoTransport:
+		return nil, step.Impossible("there is no transport to the node")
+	case !n.running() || n.noSSH:
+		return nil, step.Result{Verdict: step.Unknown, Summary: "the node does not answer", Unreachable: true, Progress: req.Progress}
+	}
+	return n, step.Result{}
+}
+
+func (c *Cluster) scripted(_ context.Context, req step.Request) step.Result {
+	defer c.enter()()
+	n, failure := c.reach(req)
+	if n == nil {
+		return failure
+	}
+	script := n.scripts[req.Step]
+	if script.Wants != "" && req.Wanted == "" {
+		return step.Result{Verdict: step.Again, Summary: script.Summary, Wants: script.Wants}
+	}
+	if req.Action && req.Progress == step.NotYet {
+		c.did(req.Step, n)
+	}
+	r := step.Result{Verdict: cmp.Or(script.Verdict, step.Pass), Summary: cmp.Or(script.Summary, "simulated")}
+	r.Evidence = []bus.Evidence{{Command: "(simulated) " + req.Step}}
+	return r
+}
+
+func (c *Cluster) identity(_ context.Context, req step.Request) step.Result {
+	defer c.enter()()
+	n, failure := c.reach(req)
+	if n == nil {
+		return failure
+	}
+	return step.Result{
+		Verdict: step.Pass, Summary: "physical host " + n.host,
+		Identity: &bus.Identity{PhysicalHost: n.host, ResourceID: "/simulated/" + n.name, BootID: n.bootID()},
+	}
+}
+
+func (c *Cluster) replace(_ context.Context, req step.Request) step.Result {
+	defer c.enter()()
+	acceptedAt, filed := c.reports[req.ID]
+	switch {
+	case c.settings.NoCloud:
+		return step.Impossible("no cloud is configured")
+	case req.Incident.Identity.PhysicalHost == "":
+		return step.Impossible("the physical host is not known")
+	case c.cloudAway && req.Progress != step.Done:
+		return step.Result{Verdict: step.Unknown, Summary: "the cloud does not answer", Away: "cloud", Progress: req.Progress}
+	case !filed:
+		acceptedAt, c.reports[req.ID] = c.now, c.now
+		c.did(step.Replace, c.byName[req.Node])
+	}
+	r := step.Result{
+		Verdict: step.Again, Summary: "the simulated cloud accepted a report in the category " + req.With["category"],
+		Report: "simulated-" + req.Incident.ID, After: acceptedAt.Add(reportPatience).Sub(c.now),
+		Evidence: []bus.Evidence{{Command: "(simulated) report " + req.Incident.Identity.PhysicalHost}},
+	}
+	if r.After <= 0 {
+		r = step.Impossible("the hardware has not come back")
+	}
+	r.Progress = step.Done
+	return r
+}
+
+type transport struct{ c *Cluster }
+
+var errNoAnswer = errors.New("the node does not answer")
+
+func (t transport) BootID(_ context.Context, name string) (string, error) {
+	defer t.c.enter()()
+	if n := t.c.byName[name]; n.running() && !n.noSSH {
+		return n.bootID(), nil
+	}
+	return "", errNoAnswer
+}
+
+func (t transport) Reboot(_ context.Context, name string) (step.Progress, bus.Evidence, error) {
+	defer t.c.enter()()
+	t.c.reboot(t.c.byName[name])
+	return step.Maybe, bus.Evidence{Command: "(simulated) ssh " + name + " reboot"}, nil
+}

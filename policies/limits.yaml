@@ -1,0 +1,14 @@
+# A limit is a count, or a percentage of the nodes that are powered up. A maximum rounds up and a
+# minimum down. at_least keeps a percentage useful on a small cluster.
+
+# Nodes held for a fault, until the cloud accepts a report for them.
+out_of_service: {max: 10%, at_least: 3}
+# Of each partition, whoever took the others out.
+min_available: 50%
+# A node that is down already does not count.
+drain: {max: 5%, at_least: 3, per: 10m}
+# A node that has had its reboots skips that rung.
+reboot: {concurrent: 5%, per_node: 2, per: 24h}
+replace: {max: 2%, at_least: 2, per: 24h}
+# Any other remedy that earlier incidents used this often on a node has not lasted: its rung is skipped.
+remedy: {per_node: 3, per: 24h}

@@ -1,0 +1,8 @@
+rank: 30
+confirm: [ib-links, health]
+remedies:
+  - [ib-link-up, restart-healthagent]
+  - do: [reboot]
+    verify: [ib-links, gpu-count, nvlink, health]
+  - [{name: replace, with: {category: IBPortDown}}]
+verify: [ib-links, health]
