@@ -12,12 +12,24 @@ type Change struct {
 	Entries []Entry `json:"entries,omitempty"`
 }
 
+// The kinds of [Entry]. Later releases may add more.
+const (
+	KindAlert    = "alert"
+	KindRule     = "rule"
+	KindPlan     = "plan"
+	KindGate     = "gate"
+	KindCheck    = "check"
+	KindAction   = "action"
+	KindSlurm    = "slurm"
+	KindOperator = "operator"
+	KindState    = "state"
+)
+
 // Entry is one line of an incident's timeline.
 type Entry struct {
-	At time.Time `json:"at"`
-	// Kind is alert, rule, plan, gate, check, action, slurm, operator or state.
-	Kind string `json:"kind"`
-	Text string `json:"text"`
+	At   time.Time `json:"at"`
+	Kind string    `json:"kind"`
+	Text string    `json:"text"`
 	// Step and Verdict are set for gate, check and action.
 	Step    string `json:"step,omitempty"`
 	Verdict string `json:"verdict,omitempty"`

@@ -51,6 +51,9 @@ func (e Event) Validate() error {
 		return fmt.Errorf("status is %.40q; want firing or resolved", e.Status)
 	case e.At.IsZero():
 		return errors.New("the time (at) is missing")
+	case e.At.UTC().Year() < 0 || e.At.UTC().Year() > 9999:
+		// JSON can bring such a time but not store it.
+		return errors.New("its time is outside the years 0 to 9999")
 	case len(e.Labels) > maxLabels:
 		return fmt.Errorf("it has %d labels; the limit is %d", len(e.Labels), maxLabels)
 	case size > maxEventBytes:

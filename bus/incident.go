@@ -30,6 +30,8 @@ type Incident struct {
 	// Action is the action that awaits the gate or an approval, and Limit the limit that holds it back.
 	Action string `json:"action,omitempty"`
 	Limit  string `json:"limit,omitempty"`
+	// Away names the outside system whose silence it waits on.
+	Away string `json:"away,omitempty"`
 	// Observed is set when nodemend only records what it would do.
 	Observed bool `json:"observed,omitempty"`
 	// DrainReason is the reason that nodemend gives Slurm, from the moment it decides to drain.

@@ -13,7 +13,6 @@ import (
 )
 
 const (
-	awaySlurm  = "slurm"
 	sourceStep = "step"
 
 	// These keep one commit well inside a NATS message, whatever a step returns.
@@ -133,11 +132,11 @@ func (c *Core) again(inc *incident, cl *call, r step.Result) {
 	}
 	spec, known := c.policy.Steps()[r.Wants]
 	if !known || inc.Observed || inc.Wanted != nil || slices.Contains(c.policy.Checks().Skip, r.Wants) {
-		c.logf(inc, kindPlan, "%s wants %s, which is not run", cl.Step.Name, r.Wants)
+		c.logf(inc, bus.KindPlan, "%s wants %s, which is not run", cl.Step.Name, r.Wants)
 		cl.Wanted = step.Unknown
 		return
 	}
-	c.logf(inc, kindPlan, "%s wants %s: %s", cl.Step.Name, r.Wants, r.Summary)
+	c.logf(inc, bus.KindPlan, "%s wants %s: %s", cl.Step.Name, r.Wants, r.Summary)
 	spec.Kind = step.KindAction
 	inc.Call, inc.Wanted = nil, &wanted{Step: rules.Step{Name: r.Wants, Spec: spec}, By: cl}
 }
@@ -206,9 +205,9 @@ func (c *Core) showSetback(inc *incident) {
 }
 
 func (c *Core) logResult(inc *incident, cl *call, r step.Result) {
-	kind := kindCheck
+	kind := bus.KindCheck
 	if cl.isAction() {
-		kind = kindAction
+		kind = bus.KindAction
 	}
 	evidence := slices.Clone(r.Evidence[:min(len(r.Evidence), maxEvidenceItems)])
 	for i, e := range evidence {

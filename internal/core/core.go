@@ -29,6 +29,7 @@ type Core struct {
 	serial   int
 	fleet    fleet
 	open     map[string]*incident // by node
+	byID     map[string]*incident
 	inFlight map[string]*incident // by call id
 	memories map[string]*memory   // by node
 	// Pretended actions count against limits of their own.
@@ -68,7 +69,7 @@ type Output struct {
 func New(settings Settings, policy *rules.Policy) *Core {
 	return &Core{
 		settings: settings, policy: policy,
-		open: map[string]*incident{}, inFlight: map[string]*incident{}, memories: map[string]*memory{},
+		open: map[string]*incident{}, byID: map[string]*incident{}, inFlight: map[string]*incident{}, memories: map[string]*memory{},
 		enforced: newBooks(), observed: newBooks(),
 		gate: gate{queues: map[queueKey]*queue{}},
 	}

@@ -119,6 +119,7 @@ func (c *Core) close(inc *incident) {
 	c.show(inc, status{state: bus.Closed, reason: inc.Ending.Reason})
 	c.clearTimer(inc)
 	delete(c.open, inc.view.Node)
+	delete(c.byID, inc.view.ID)
 	c.remember(inc)
 	if len(late) == 0 {
 		return
@@ -126,8 +127,8 @@ func (c *Core) close(inc *incident) {
 	successor := c.openIncident(inc.view.Node)
 	successor.Faults = late
 	for _, f := range late {
-		c.logf(successor, kindAlert, "%s came as incident %s ended", describeEvent(bus.Event{Name: f.Alert, Labels: f.Labels}), inc.view.ID)
-		c.logf(successor, kindRule, "the rule %s makes it the fault %s, with the playbook %s", f.Rule, f.Issue, f.Playbook)
+		c.logf(successor, bus.KindAlert, "%s came as incident %s ended", describeEvent(bus.Event{Name: f.Alert, Labels: f.Labels}), inc.view.ID)
+		c.logf(successor, bus.KindRule, "the rule %s makes it the fault %s, with the playbook %s", f.Rule, f.Issue, f.Playbook)
 	}
 	c.touch(successor)
 }

@@ -1,6 +1,7 @@
 package core
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"maps"
@@ -18,6 +19,9 @@ import (
 const (
 	maxFaults         = 16
 	maxAlertsPerFault = 100
+	maxLabelBytes     = 2 << 10
+	// An alert gets no entry of its own in a commit that has this many.
+	maxEntriesAtOnce = 64
 )
 
 // Fate is what became of an event.
@@ -131,7 +135,7 @@ func (c *Core) resolve(event bus.Event, key string) {
 	known.Resolved = true
 	f.Doubted = f.Doubted || !f.isOpen()
 	inc := c.open[event.Node]
-	c.logf(inc, kindAlert, "%s resolved", describeEvent(event))
+	c.logAlert(inc, "%s resolved", describeEvent(event))
 	c.touch(inc)
 }
 
@@ -148,7 +152,7 @@ func (c *Core) raise(source string, event bus.Event, key string, match *rules.Ma
 	if isNew {
 		f = &fault{Plan: match.Playbook, Fault: bus.Fault{
 			Issue: match.Issue, Playbook: match.Playbook.Name, Rule: match.Rule,
-			Alert: event.Name, Labels: event.Labels, Since: event.At,
+			Alert: text.Line(event.Name, 100), Labels: trimLabels(event.Labels), Since: event.At,
 		}}
 		f.SetOff = c.setOffByReboot(inc, event.At, f.Plan.Settle)
 		inc.Faults = append(inc.Faults, f)
@@ -169,12 +173,12 @@ func (c *Core) raise(source string, event bus.Event, key string, match *rules.Ma
 	f.Latch = f.Latch || match.Latch
 	f.SetOff = f.SetOff && !f.Latch
 	c.count(FateFault, 1)
-	c.logf(inc, kindAlert, "%s from %s, firing since %s%s", describeEvent(event), source, text.Time(event.At), suffix(": ", event.Summary))
+	c.logAlert(inc, "%s from %s, firing since %s%s", describeEvent(event), source, text.Time(event.At), suffix(": ", event.Summary))
 	if isNew {
-		c.logf(inc, kindRule, "the rule %s makes it the fault %s, with the playbook %s", match.Rule, f.Issue, f.Playbook)
+		c.logf(inc, bus.KindRule, "the rule %s makes it the fault %s, with the playbook %s", match.Rule, f.Issue, f.Playbook)
 	}
 	if isNew && f.SetOff {
-		c.logf(inc, kindPlan, "it started during nodemend's own reboot, so it counts only if it lasts %s", text.Duration(f.Plan.Settle))
+		c.logf(inc, bus.KindPlan, "it started during nodemend's own reboot, so it counts only if it lasts %s", text.Duration(f.Plan.Settle))
 	}
 	c.reopen(inc, f)
 	c.touch(inc)
@@ -216,6 +220,26 @@ func (c *Core) setOffByReboot(inc *incident, start time.Time, settle time.Durati
 		reboot = remembered.reboot
 	}
 	return !reboot.From.IsZero() && !start.Before(reboot.From) && (reboot.Until.IsZero() || start.Before(reboot.Until.Add(settle)))
+}
+
+func (c *Core) logAlert(inc *incident, format string, args ...any) {
+	if len(inc.entries) < maxEntriesAtOnce {
+		c.logf(inc, bus.KindAlert, format, args...)
+	} else if len(inc.entries) == maxEntriesAtOnce {
+		c.logf(inc, bus.KindAlert, "more alerts came at the same moment, and are not listed")
+	}
+}
+
+// trimLabels leaves out the longest labels until the rest are small enough to store with every change.
+func trimLabels(labels map[string]string) map[string]string {
+	size := func(name string) int { return len(name) + len(labels[name]) }
+	kept, room := make(map[string]string, len(labels)), maxLabelBytes
+	for _, name := range slices.SortedFunc(maps.Keys(labels), func(a, b string) int { return cmp.Or(size(a)-size(b), cmp.Compare(a, b)) }) {
+		if room -= size(name); room >= 0 {
+			kept[name] = labels[name]
+		}
+	}
+	return kept
 }
 
 func describeEvent(event bus.Event) string {

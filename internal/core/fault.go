@@ -94,7 +94,7 @@ func (c *Core) chooseLead(inc *incident) *fault {
 		if next == nil || next.compare(previous) <= 0 || !inc.interruptible() {
 			return previous
 		}
-		c.logf(inc, kindPlan, "%s is worse than %s, so the playbook %s takes over", next.Issue, previous.Issue, next.Plan.Name)
+		c.logf(inc, bus.KindPlan, "%s is worse than %s, so the playbook %s takes over", next.Issue, previous.Issue, next.Plan.Name)
 	} else if next == nil {
 		// What is left has resolved, or is mild and may be our own doing: its checks will tell.
 		next = inc.worst(func(f *fault) bool { return !f.isOpen() || (previous != nil && f.compare(previous) <= 0) })
@@ -108,7 +108,7 @@ func (c *Core) chooseLead(inc *incident) *fault {
 	case previous != nil && next.compare(previous) > 0 && next.isOpen() && !next.Led:
 		c.enter(inc, phaseConfirm)
 	default:
-		c.logf(inc, kindPlan, "%s adds its checks", next.Issue)
+		c.logf(inc, bus.KindPlan, "%s adds its checks", next.Issue)
 		c.enter(inc, phaseRecheck)
 	}
 	inc.Lead, inc.StepIndex, inc.Approved, next.Led = next.Issue, 0, "", true
@@ -147,7 +147,7 @@ func (c *Core) climb(inc *incident) {
 	if f.Attempt++; f.Attempt >= f.Plan.Remedies[f.Rung].Attempts {
 		f.Rung, f.Attempt = f.Rung+1, 0
 	} else {
-		c.logf(inc, kindPlan, "the rung gets another try, after %s", text.Count(f.Attempt, "attempt"))
+		c.logf(inc, bus.KindPlan, "the rung gets another try, after %s", text.Count(f.Attempt, "attempt"))
 	}
 	inc.StepIndex = 0
 	c.enter(inc, phaseRemedy)

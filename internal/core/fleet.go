@@ -5,7 +5,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/nodemend/nodemend/bus"
 	"github.com/nodemend/nodemend/internal/cluster"
+	"github.com/nodemend/nodemend/internal/step"
 )
 
 // fleet is the cluster as last seen, with the counts that the gate needs kept up to date.
@@ -97,7 +99,7 @@ func (p Poll) applyTo(c *Core) {
 		c.watchHold(inc, p.Began)
 		c.book(inc)
 	}
-	c.placeUnplaced()
+	c.placeUnplaced(p.Began)
 }
 
 // waitsOnSlurm ends the waits that every poll should look at, and reports whether there were any.
@@ -107,11 +109,11 @@ func (c *Core) waitsOnSlurm(inc *incident) bool {
 	if inc.Call != nil && inc.Call.onPoll {
 		inc.Call.due, waited = time.Time{}, true
 	}
-	if inc.Setback != nil && inc.Setback.Away == awaySlurm {
+	if inc.Setback != nil && inc.Setback.Away == step.AwaySlurm {
 		inc.Setback.Until, waited = time.Time{}, true
 	}
 	if inc.Parked != nil && inc.Parked.Unreachable && c.fleet.silent(inc.view.Node) {
-		c.logf(inc, kindSlurm, "Slurm now hears nothing from the node either")
+		c.logf(inc, bus.KindSlurm, "Slurm now hears nothing from the node either")
 		inc.Parked, inc.Silent, waited = nil, true, true
 	}
 	return waited

@@ -180,7 +180,7 @@ func (c *Core) logDecision(inc *incident, action string, d rules.Decision) {
 	}
 	if !same {
 		inc.Decided = decided{action, d.Verdict, d.Limit, d.Reason}
-		c.log(inc, bus.Entry{Kind: kindGate, Step: action, Verdict: string(d.Verdict), Text: d.Reason})
+		c.log(inc, bus.Entry{Kind: bus.KindGate, Step: action, Verdict: string(d.Verdict), Text: d.Reason})
 	}
 }
 
@@ -205,7 +205,7 @@ func (c *Core) skip(inc *incident) {
 	case inc.StepIndex > 0:
 		c.enter(inc, phaseVerify) // the rung's earlier steps may have been enough
 	default:
-		c.logf(inc, kindPlan, "the rung %s is skipped", f.Plan.Remedies[f.Rung])
+		c.logf(inc, bus.KindPlan, "the rung %s is skipped", f.Plan.Remedies[f.Rung])
 		f.Rung, f.Attempt = f.Rung+1, 0
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/nodemend/nodemend/bus"
 	"github.com/nodemend/nodemend/internal/cluster"
 	"github.com/nodemend/nodemend/internal/step"
 	"github.com/nodemend/nodemend/rules"
@@ -51,7 +52,7 @@ func (c *Core) watchHold(inc *incident, began time.Time) {
 		}
 		c.cover(inc, began)
 	case cause != "":
-		c.logf(inc, kindSlurm, "the drain was lost to %s: Slurm shows %s; it is put back", cause, node)
+		c.logf(inc, bus.KindSlurm, "the drain was lost to %s: Slurm shows %s; it is put back", cause, node)
 		inc.Upkeep, inc.Idle = c.newCall(inc, ownStep(step.Redrain, step.KindAction), roleUpkeep), false
 		c.touch(inc)
 	case node.TakenOut():

@@ -2,10 +2,13 @@ package core
 
 import (
 	"cmp"
+	"encoding/json"
 	"time"
 
 	"github.com/nodemend/nodemend/bus"
 )
+
+const maxIdentityBytes = 16 << 10
 
 // identified stores what was read of the node's identity. If another machine now has the name, what
 // was learned of the old one is no ground for acting on it.
@@ -14,12 +17,17 @@ func (c *Core) identified(inc *incident, read *bus.Identity) {
 	if read == nil {
 		return
 	}
+	// It comes from the node, and is stored with every change.
+	if encoded, err := json.Marshal(read); err != nil || len(encoded) > maxIdentityBytes {
+		c.logf(inc, bus.KindPlan, "the identity is over %d bytes, and is not kept", maxIdentityBytes)
+		return
+	}
 	known := inc.view.Identity
 	if sameMachine(known, *read) {
 		inc.view.Identity = merged(known, *read)
 		return
 	}
-	c.logf(inc, kindPlan, "another machine has the node's name (it was %s, and is %s), so its faults are checked afresh",
+	c.logf(inc, bus.KindPlan, "another machine has the node's name (it was %s, and is %s), so its faults are checked afresh",
 		describeMachine(known), describeMachine(*read))
 	inc.view.Identity, inc.view.Findings, inc.view.Report, inc.Shelved = *read, nil, "", nil
 	for _, f := range inc.Faults {

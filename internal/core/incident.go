@@ -81,7 +81,7 @@ type work struct {
 	IdentifiedAt time.Time `json:"identified_at,omitzero"`
 	// Silent: the node is known to have failed, so getting no answer from it is a failure too.
 	Silent bool `json:"silent,omitempty"`
-	Reboot       span      `json:"reboot,omitzero"`
+	Reboot span `json:"reboot,omitzero"`
 
 	Parked *parked `json:"parked,omitempty"`
 	Ending *ending `json:"ending,omitempty"`
@@ -109,7 +109,7 @@ func (c *Core) openIncident(node string) *incident {
 		work:       work{Serial: c.serial, Observed: !c.settings.Enforce, MovedAt: c.now},
 		timerIndex: -1,
 	}
-	c.open[node] = inc
+	c.open[node], c.byID[inc.view.ID] = inc, inc
 	return inc
 }
 
@@ -163,6 +163,9 @@ func (inc *incident) interruptible() bool {
 func (inc *incident) public() bus.Incident {
 	view := inc.view
 	view.Issue, view.Playbook, view.Observed = inc.lead().Issue, inc.playbook().Name, inc.Observed
+	if view.Away = ""; inc.Setback != nil {
+		view.Away = inc.Setback.Away
+	}
 	view.Faults = make([]bus.Fault, len(inc.Faults))
 	for i, f := range inc.Faults {
 		view.Faults[i] = f.Fault
@@ -178,19 +181,6 @@ func (c *Core) save(inc *incident) {
 		c.changed = append(c.changed, inc)
 	}
 }
-
-// The kinds of timeline entry.
-const (
-	kindAlert    = "alert"
-	kindRule     = "rule"
-	kindPlan     = "plan"
-	kindGate     = "gate"
-	kindCheck    = "check"
-	kindAction   = "action"
-	kindSlurm    = "slurm"
-	kindOperator = "operator"
-	kindState    = "state"
-)
 
 const maxEntryText = 1000
 

@@ -55,7 +55,7 @@ func (c *Core) sawJobs(inc *incident, idle bool, summary string) {
 	switch {
 	case idle:
 		if inc.Jobs != nil {
-			c.logf(inc, kindSlurm, "the jobs have ended")
+			c.logf(inc, bus.KindSlurm, "the jobs have ended")
 			inc.MovedAt = c.now
 		}
 		inc.Jobs, inc.Idle = nil, true

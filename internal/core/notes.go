@@ -12,9 +12,8 @@ import (
 
 const (
 	maxNotices = 50
-	// An event can name a node before a poll has seen it join. It gets this long to be placed.
-	unplacedPatience = 10 * time.Minute
-	maxUnplaced      = 32
+	// An event can name a node before a poll has seen it join, so it is kept until the next one.
+	maxUnplaced = 32
 )
 
 // Notes is the stored state that belongs to no incident.
@@ -85,7 +84,8 @@ func (c *Core) keepUnplaced(source string, event bus.Event, key string) {
 	c.notice(FateUnknownNode, 1, fmt.Sprintf("%.100s names no single node of Slurm's (%s)", event.Name, strings.Join(tried, ", ")))
 	c.notes.Unplaced = slices.DeleteFunc(c.notes.Unplaced, func(u unplaced) bool { return u.Key == key && u.Event.Node == event.Node })
 	// All of this is stored in one message.
-	if len(describeEvent(event)) < 400 {
+	event.Summary = text.Line(event.Summary, maxSummary)
+	if len(event.Name)+len(event.Node) <= maxLabelBytes && len(trimLabels(event.Labels)) == len(event.Labels) {
 		c.notes.Unplaced = lastOf(append(c.notes.Unplaced, unplaced{source, event, key, c.now}), maxUnplaced)
 	}
 }
@@ -94,13 +94,12 @@ func (c *Core) forgetUnplaced(key string) {
 	c.dropUnplaced(func(u unplaced) bool { return u.Key == key })
 }
 
-// placeUnplaced takes the events whose nodes have joined since.
-func (c *Core) placeUnplaced() {
-	c.dropUnplaced(func(u unplaced) bool { return c.now.Sub(u.Seen) > unplacedPatience })
+// placeUnplaced takes the events whose nodes have joined, and drops those that a later poll lacks.
+func (c *Core) placeUnplaced(pollBegan time.Time) {
 	var placed []unplaced
 	c.dropUnplaced(func(u unplaced) bool {
 		if c.fleet.index.Resolve(u.Event, c.settings.NodeLabels) == "" {
-			return false
+			return pollBegan.After(u.Seen)
 		}
 		placed = append(placed, u)
 		return true

@@ -17,7 +17,7 @@ const observedFor = 24 * time.Hour
 const verdictWould = "would"
 
 func (c *Core) pretendDrain(inc *incident) {
-	c.log(inc, bus.Entry{Kind: kindAction, Step: step.Drain, Verdict: verdictWould, Text: fmt.Sprintf("would drain it as %q", inc.view.DrainReason)})
+	c.log(inc, bus.Entry{Kind: bus.KindAction, Step: step.Drain, Verdict: verdictWould, Text: fmt.Sprintf("would drain it as %q", inc.view.DrainReason)})
 	c.spend(inc)
 	inc.Hold.Drained = true
 	c.enter(inc, phaseConfirm)
@@ -34,7 +34,7 @@ func (c *Core) pretendLadder(inc *incident) {
 				continue
 			}
 			d, _ := c.policy.Decide(c.question(inc, s.Name)) // an error comes with a denial that says so
-			c.log(inc, bus.Entry{Kind: kindGate, Step: s.Name, Verdict: string(d.Verdict), Text: d.Reason})
+			c.log(inc, bus.Entry{Kind: bus.KindGate, Step: s.Name, Verdict: string(d.Verdict), Text: d.Reason})
 			if skipped = d.Skip; skipped {
 				break
 			}
@@ -45,7 +45,7 @@ func (c *Core) pretendLadder(inc *incident) {
 			if !sure {
 				when += " if the checks still failed"
 			}
-			c.log(inc, bus.Entry{Kind: kindAction, Step: s.Name, Verdict: verdictWould, Text: fmt.Sprintf("%s (rung %d)", when, i+1)})
+			c.log(inc, bus.Entry{Kind: bus.KindAction, Step: s.Name, Verdict: verdictWould, Text: fmt.Sprintf("%s (rung %d)", when, i+1)})
 		}
 		sure = sure && skipped
 	}
@@ -72,7 +72,7 @@ func (c *Core) decideAfresh(inc *incident, why string) {
 	if inc.Ending != nil {
 		return
 	}
-	c.logf(inc, kindPlan, "%s, so the open faults are decided afresh", why)
+	c.logf(inc, bus.KindPlan, "%s, so the open faults are decided afresh", why)
 	c.dropResolved(inc)
 	c.enter(inc, phaseTriage)
 	for _, u := range inc.Uses {

@@ -1,7 +1,9 @@
 package core
 
 import (
+	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/nodemend/nodemend/bus"
@@ -18,6 +20,11 @@ const (
 	OrderUnpause = "unpause"
 )
 
+// Orders lists them.
+func Orders() []string {
+	return []string{OrderApprove, OrderCancel, OrderRetry, OrderPause, OrderUnpause}
+}
+
 // Order is an operator's request.
 type Order struct {
 	Verb string `json:"-"`
@@ -28,6 +35,19 @@ type Order struct {
 	Reason string `json:"reason,omitempty"`
 	// By is who the caller says they are.
 	By string `json:"by,omitempty"`
+}
+
+// Validate reports what the order lacks, or has too much of.
+func (o Order) Validate() error {
+	switch wholeCluster := o.Verb == OrderPause || o.Verb == OrderUnpause; {
+	case o.Verb == OrderPause && strings.TrimSpace(o.Reason) == "":
+		return errors.New("a pause needs a reason, so that the next person knows when it may end")
+	case wholeCluster && len(o.Nodes) > 0:
+		return fmt.Errorf("%s is for the whole cluster, and takes no nodes", o.Verb)
+	case !wholeCluster && len(o.Nodes) == 0:
+		return fmt.Errorf("%s needs nodes", o.Verb)
+	}
+	return nil
 }
 
 // Reply says what came of an Order, in a sentence for each node.
@@ -70,7 +90,7 @@ func (c *Core) pause(o Order) string {
 		if cl := inc.Call; cl != nil && cl.inFlight && cl.acts() && cl.Role != roleUnreserve {
 			c.out.Withdrawn = append(c.out.Withdrawn, cl.ID)
 		}
-		c.logf(inc, kindOperator, "%s paused nodemend: %s", o.By, o.Reason)
+		c.logf(inc, bus.KindOperator, "%s paused nodemend: %s", o.By, o.Reason)
 		c.touch(inc)
 	}
 	return "paused: no new action starts until nodemend unpause"
@@ -83,7 +103,7 @@ func (c *Core) unpause(o Order) string {
 	c.notes.Pause = nil
 	c.saveNotes()
 	for _, inc := range c.openInOrder() {
-		c.logf(inc, kindOperator, "%s ended the pause", o.By)
+		c.logf(inc, bus.KindOperator, "%s ended the pause", o.By)
 		c.touch(inc)
 	}
 	return "unpaused"
@@ -96,12 +116,7 @@ func (c *Core) findOpen(name string) *incident {
 	if inc := c.open[c.fleet.index.Find(name)]; inc != nil {
 		return inc
 	}
-	for _, inc := range c.open {
-		if inc.view.ID == name {
-			return inc
-		}
-	}
-	return nil
+	return c.byID[name]
 }
 
 func (c *Core) orderIncident(o Order, name string) (done bool, words string) {
@@ -120,7 +135,7 @@ func (c *Core) orderIncident(o Order, name string) (done bool, words string) {
 		words = fmt.Sprintf("%.20q is no order", o.Verb)
 	}
 	if done {
-		c.logf(inc, kindOperator, "%s: %s%s", o.By, words, suffix("; their reason: ", o.Reason))
+		c.logf(inc, bus.KindOperator, "%s: %s%s", o.By, words, suffix("; their reason: ", o.Reason))
 		c.touch(inc)
 	}
 	return done, words

@@ -49,7 +49,7 @@ func (c *Core) next(inc *incident) bool {
 		c.showParked(inc)
 		return false
 	case lead.Doubted && inc.Phase == phaseRemedy && inc.begun() && inc.interruptible() && c.obstacle(inc, false) == nil:
-		c.logf(inc, kindPlan, "%s may be gone, so it is checked again before the next remedy", lead.Issue)
+		c.logf(inc, bus.KindPlan, "%s may be gone, so it is checked again before the next remedy", lead.Issue)
 		c.enter(inc, phaseRecheck)
 		return true
 	case inc.Call != nil:
@@ -102,7 +102,7 @@ func (c *Core) drain(inc *incident) bool {
 		return true
 	}
 	if node := c.fleet.nodes[inc.view.Node]; node.Down && inc.Setback == nil {
-		c.logf(inc, kindSlurm, "before the drain, Slurm shows %s", node)
+		c.logf(inc, bus.KindSlurm, "before the drain, Slurm shows %s", node)
 	}
 	return c.start(inc, ownStep(step.Drain, step.KindAction), roleDrain)
 }

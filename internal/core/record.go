@@ -1,6 +1,7 @@
 package core
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 
@@ -21,6 +22,15 @@ func (c *Core) record(inc *incident) Record {
 	return Record{Change: change, Private: &inc.work}
 }
 
+// Encode gives the record as JSON.
+func (r Record) Encode() ([]byte, error) {
+	var buffer bytes.Buffer
+	encoder := json.NewEncoder(&buffer)
+	encoder.SetEscapeHTML(false) // escapes could make a record six times the size that the core allows for
+	err := encoder.Encode(r)
+	return buffer.Bytes(), err
+}
+
 // Restore takes back the latest record of one incident, and returns its public part. Give it every
 // incident, closed ones too and oldest first, before the first Apply.
 func (c *Core) Restore(data []byte) (bus.Incident, error) {
@@ -39,7 +49,7 @@ func (c *Core) Restore(data []byte) (bus.Incident, error) {
 	if r.State == bus.Closed {
 		c.remember(inc)
 	} else {
-		c.open[r.Node] = inc
+		c.open[r.Node], c.byID[r.ID] = inc, inc
 	}
 	return r.Incident, nil
 }

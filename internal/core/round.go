@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/nodemend/nodemend/bus"
 	"github.com/nodemend/nodemend/internal/step"
 	"github.com/nodemend/nodemend/rules"
 )
@@ -76,7 +77,7 @@ func (c *Core) check(inc *incident) bool {
 	case len(r.Unknown) > 0:
 		c.roundUnknown(inc)
 	case r.Outdated:
-		c.logf(inc, kindPlan, "an alert came during the checks, so they run again")
+		c.logf(inc, bus.KindPlan, "an alert came during the checks, so they run again")
 		inc.Round = nil
 	default:
 		c.roundPassed(inc)
@@ -114,7 +115,7 @@ func (c *Core) roundUnknown(inc *incident) {
 		c.roundFailed(inc)
 	case doubtStands:
 		if inc.Observed {
-			c.logf(inc, kindPlan, "enforce would stop here and ask a person: %s", r.Doubt.Why)
+			c.logf(inc, bus.KindPlan, "enforce would stop here and ask a person: %s", r.Doubt.Why)
 			c.roundFailed(inc)
 		} else {
 			c.park(inc, parked{Why: r.Doubt.Why, Unreachable: r.Doubt.Unreachable})
@@ -137,7 +138,7 @@ func (c *Core) judgeDoubt(inc *incident, d doubt, tries *int, due *time.Time) do
 	switch {
 	case d.Unreachable && (inc.Silent || (spent && c.fleet.silent(inc.view.Node))):
 		if !inc.Silent {
-			c.logf(inc, kindPlan, "the node stays silent to both Slurm and the transport while its peers answer, so it has failed")
+			c.logf(inc, bus.KindPlan, "the node stays silent to both Slurm and the transport while its peers answer, so it has failed")
 		}
 		inc.Silent = true
 		return doubtFails
@@ -152,7 +153,7 @@ func (c *Core) judgeDoubt(inc *incident, d doubt, tries *int, due *time.Time) do
 func (c *Core) roundPassed(inc *incident) {
 	f := inc.lead()
 	f.Cleared, f.Verified = true, inc.Phase != phaseTriage
-	c.logf(inc, kindPlan, "every check passes, so %s is gone", f.Issue)
+	c.logf(inc, bus.KindPlan, "every check passes, so %s is gone", f.Issue)
 	inc.Shelved = nil
 	c.enter(inc, phaseRecheck)
 }

@@ -32,7 +32,7 @@ func (c *Core) show(inc *incident, s status) {
 	// The gate's own entry already says why it holds an action back.
 	gateSaidSo := s.action != "" && s.action == inc.Decided.Action && s.state != bus.Attention
 	if s.state != bus.Working && (v.State != s.state || v.Reason != s.reason) && !gateSaidSo {
-		c.log(inc, bus.Entry{Kind: kindState, Verdict: string(s.state), Text: s.reason})
+		c.log(inc, bus.Entry{Kind: bus.KindState, Verdict: string(s.state), Text: s.reason})
 	}
 	v.State, v.Reason, v.Next, v.Action, v.Limit = s.state, s.reason, s.next, s.action, s.limit
 	c.save(inc)

@@ -10,6 +10,7 @@ import (
 
 // Summary is the core's state beyond its incidents, for status and metrics. It shares nothing with the core.
 type Summary struct {
+	Revision  string       `json:"policy_revision"`
 	Nodes     int          `json:"nodes"`
 	PoweredUp int          `json:"powered_up"`
 	Pause     *Pause       `json:"pause,omitempty"`
@@ -47,7 +48,7 @@ func (c *Core) Summary() Summary {
 		})
 	}
 	return Summary{
-		Nodes: len(c.fleet.nodes), PoweredUp: c.fleet.poweredUp, Pause: c.notes.Pause, Limits: limits,
+		Revision: c.policy.Revision, Nodes: len(c.fleet.nodes), PoweredUp: c.fleet.poweredUp, Pause: c.notes.Pause, Limits: limits,
 		Dropped: maps.Clone(c.notes.Dropped), Notices: slices.Clone(c.notes.Notices),
 	}
 }

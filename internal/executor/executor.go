@@ -140,7 +140,7 @@ func notStarted(call Call) step.Result {
 func slurmFailed(err error) step.Result {
 	r := step.Resultf(step.Unknown, "%v", err)
 	if errors.Is(err, cluster.ErrAway) {
-		r.Away = "slurm"
+		r.Away = step.AwaySlurm
 	}
 	return r
 }

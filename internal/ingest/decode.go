@@ -30,8 +30,8 @@ type payload struct {
 	TruncatedAlerts uint32          `json:"truncatedAlerts"`
 }
 
-// decode turns a webhook's body into a delivery. Its errors are refusals.
-func decode(body []byte, receivedAt time.Time) (store.Delivery, error) {
+// Decode turns a webhook's body into a delivery. Its errors are refusals.
+func Decode(body []byte, receivedAt time.Time) (store.Delivery, error) {
 	var group payload
 	if err := json.Unmarshal(body, &group); err != nil {
 		return store.Delivery{}, badBody(body, err)
@@ -95,9 +95,6 @@ func decodeAlert(raw []byte, receivedAt time.Time) (bus.Event, error) {
 		// Alertmanager always gives one. The time of receipt would make each repeat a new alert, which
 		// drains a node that a person has resumed; a fixed time would make each new alert a repeat.
 		return event, errors.New("it is firing but has no startsAt")
-	case event.At.Year() < 0 || event.At.Year() > 9999:
-		// JSON can bring such a time but not store it.
-		return event, errors.New("its time is outside the years 0 to 9999")
 	}
 	return event, event.Validate()
 }

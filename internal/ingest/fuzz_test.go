@@ -11,7 +11,7 @@ func FuzzDecode(f *testing.F) {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, body []byte) {
-		delivery, err := decode(body, noon)
+		delivery, err := Decode(body, noon)
 		if err != nil {
 			if _, ok := errors.AsType[refusal](err); !ok {
 				t.Fatalf("%v would have the sender try again", err)

@@ -81,7 +81,7 @@ func (h *webhook) take(w http.ResponseWriter, r *http.Request) (receipt, error) 
 		return receipt{}, err
 	}
 	defer release()
-	delivery, err := decode(body, receivedAt)
+	delivery, err := Decode(body, receivedAt)
 	if err != nil {
 		return receipt{}, err
 	}

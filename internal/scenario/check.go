@@ -24,7 +24,6 @@ const (
 var (
 	modes    = []string{"enforce", "observe"}
 	verdicts = []string{string(step.Pass), string(step.Fail), string(step.Unknown)}
-	orders   = []string{core.OrderApprove, core.OrderCancel, core.OrderRetry, core.OrderPause, core.OrderUnpause}
 	states   = []string{
 		string(bus.Working), string(bus.Waiting), string(bus.Approval), string(bus.Replacing),
 		string(bus.Attention), string(bus.Closed), noIncident,
@@ -122,7 +121,7 @@ func (c checker) entry(line int, e entry) {
 		c.allOf([]word{e.Crash.Before, e.Crash.After}, "action", c.steps)
 	}
 	if e.Order != nil {
-		c.oneOf(word{Value: e.Order.Verb.Value, Line: line}, "order", orders)
+		c.oneOf(word{Value: e.Order.Verb.Value, Line: line}, "order", core.Orders())
 		needsNode = needsNode || (e.Order.Verb.Value != core.OrderPause && e.Order.Verb.Value != core.OrderUnpause)
 	}
 	for _, alert := range []*alertText{e.Alert, e.Resolve} {

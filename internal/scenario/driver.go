@@ -100,7 +100,7 @@ func (d *driver) apply(inputs ...core.Input) []core.Reply {
 			d.stored[record.ID], d.order = inc, append(d.order, inc)
 		}
 		var err error
-		inc.record, err = json.Marshal(record)
+		inc.record, err = record.Encode()
 		d.noteError(err)
 		inc.Incident, inc.timeline = record.Incident, append(inc.timeline, record.Entries...)
 	}

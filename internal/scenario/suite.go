@@ -108,3 +108,6 @@ func (s *Suite) policyWith(overlay map[string]string, limits *rules.Limits) (*ru
 	}
 	return &limited, nil
 }
+
+// Policy returns the policy as it is on disk.
+func (s *Suite) Policy() *rules.Policy { return s.policy }

@@ -109,6 +109,9 @@ type Result struct {
 	Events []bus.Event
 }
 
+// AwaySlurm is Result.Away for a slurmctld that does not answer.
+const AwaySlurm = "slurm"
+
 // Resultf builds a result with a formatted summary.
 func Resultf(v Verdict, format string, args ...any) Result {
 	return Result{Verdict: v, Summary: fmt.Sprintf(format, args...)}

@@ -1,0 +1,141 @@
+// Package cli holds nodemend's commands: flags, wiring and printing.
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"runtime"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/nodemend/nodemend/internal/api"
+	"github.com/nodemend/nodemend/internal/config"
+	"github.com/nodemend/nodemend/internal/demo"
+	"github.com/nodemend/nodemend/internal/text"
+)
+
+// version is set by the Makefile. Otherwise Go's build information is used.
+var version string
+
+// errReported ends a command with exit 1 once it has said all there is to say.
+var errReported = errors.New("already reported")
+
+// Main runs the command line and returns the exit status.
+func Main() int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	err := newRoot().ExecuteContext(ctx)
+	if err == nil {
+		return 0
+	}
+	if !errors.Is(err, errReported) {
+		fmt.Fprintln(os.Stderr, text.Printable(err.Error()))
+	}
+	return 1
+}
+
+// site is the configuration that the flags point to.
+type site struct{ file string }
+
+func newRoot() *cobra.Command {
+	s := &site{}
+	root := &cobra.Command{
+		Use:           "nodemend",
+		Short:         "Takes a Slurm GPU node from an alert to back in service, or reported for replacement",
+		SilenceErrors: true, SilenceUsage: true, Version: currentVersion(),
+	}
+	root.SetOut(os.Stdout)
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
+	})
+	root.PersistentFlags().StringVar(&s.file, "config", os.Getenv("NODEMEND_CONFIG"),
+		"configuration file (default $NODEMEND_CONFIG, ./nodemend.yaml or /etc/nodemend/nodemend.yaml)")
+	for _, group := range []struct {
+		title    string
+		commands []*cobra.Command
+	}{
+		{"Getting started:", []*cobra.Command{demoCommand(), initCommand(), serveCommand(s), versionCommand()}},
+		{"Reading:", []*cobra.Command{statusCommand(s), incidentsCommand(s), explainCommand(s)}},
+		{"Control:", orderCommands(s)},
+		{"Policies:", []*cobra.Command{policyCommand(s)}},
+	} {
+		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
+		for _, command := range group.commands {
+			command.GroupID = group.title
+			root.AddCommand(command)
+		}
+	}
+	return root
+}
+
+// load reads the file that was named, or else the first of the candidates that exists, or else the defaults.
+func (s *site) load(candidates ...string) (*config.Config, error) {
+	if s.file != "" {
+		return config.Load(s.file)
+	}
+	for _, file := range candidates {
+		if _, err := os.Stat(file); !errors.Is(err, os.ErrNotExist) {
+			return config.Load(file)
+		}
+	}
+	return config.Default()
+}
+
+func (s *site) config() (*config.Config, error) {
+	return s.load(config.FileName, "/etc/nodemend/"+config.FileName)
+}
+
+func (s *site) client() (*api.Client, error) {
+	c, err := s.config()
+	if err != nil {
+		return nil, err
+	}
+	token, err := c.OperatorToken.Read()
+	return api.NewClient(c.Listen, token), err
+}
+
+// arguments is cobra.RangeArgs with the usage in its message.
+func arguments(least, most int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) < least || (most >= 0 && len(args) > most) {
+			return fmt.Errorf("usage: %s", cmd.UseLine())
+		}
+		return nil
+	}
+}
+
+func printJSON[T any](w io.Writer, value T) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(value)
+}
+
+func currentVersion() string {
+	if info, ok := debug.ReadBuildInfo(); version == "" && ok {
+		return info.Main.Version
+	}
+	return version
+}
+
+func versionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "version", Short: "Print the version", Args: arguments(0, 0),
+		Run: func(cmd *cobra.Command, _ []string) {
+			cmd.Printf("nodemend %s (%s, %s/%s)\n", currentVersion(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
+		},
+	}
+}
+
+func demoCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "demo", Short: "Watch nodemend mend a simulated cluster", Args: arguments(0, 0),
+		RunE: func(cmd *cobra.Command, _ []string) error { return demo.Run(cmd.Context(), cmd.OutOrStdout()) },
+	}
+}

@@ -1,0 +1,129 @@
+package cli
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"net/netip"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/nodemend/nodemend/bus"
+	"github.com/nodemend/nodemend/internal/cluster"
+	"github.com/nodemend/nodemend/internal/ingest"
+	"github.com/nodemend/nodemend/internal/store"
+	"github.com/nodemend/nodemend/internal/text"
+	"github.com/nodemend/nodemend/rules"
+)
+
+// evaluation is what a policy makes of one firing alert.
+type evaluation struct {
+	Node     string     `json:"node"`
+	Rule     string     `json:"rule"`
+	Issue    string     `json:"issue"`
+	Playbook string     `json:"playbook"`
+	Remedies [][]string `json:"remedies"`
+}
+
+func evalCommand(s *site) *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "eval DIR PAYLOAD", Short: "Show what the rules make of an Alertmanager webhook body (- for standard input)",
+		Args: arguments(2, 2),
+	}
+	asJSON := cmd.Flags().Bool("json", false, "print JSON")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		folder, err := s.policyFolder(args[0])
+		if err != nil {
+			return err
+		}
+		policy, err := rules.Load(folder.files, folder.options)
+		if err != nil {
+			return err
+		}
+		delivery, err := readPayload(cmd.InOrStdin(), args[1])
+		if err != nil {
+			return err
+		}
+		evaluations, remarks := evaluate(policy, delivery, folder.config.NodeLabels)
+		for _, remark := range remarks {
+			cmd.PrintErrln(text.Line(remark, 600))
+		}
+		if *asJSON {
+			return printJSON(cmd.OutOrStdout(), evaluations)
+		}
+		for _, e := range evaluations {
+			printEvaluation(cmd, e)
+		}
+		cmd.Printf("%d of %s would raise a fault\n", len(evaluations), text.Count(len(delivery.Events), "alert"))
+		return nil
+	}
+	return cmd
+}
+
+func readPayload(stdin io.Reader, name string) (store.Delivery, error) {
+	read := os.ReadFile
+	if name == "-" {
+		read = func(string) ([]byte, error) { return io.ReadAll(stdin) }
+	}
+	body, err := read(name)
+	if err != nil {
+		return store.Delivery{}, err
+	}
+	delivery, err := ingest.Decode(bytes.TrimPrefix(body, []byte("\ufeff")), time.Now())
+	if err != nil {
+		return delivery, fmt.Errorf("%s: %w", name, err)
+	}
+	return delivery, nil
+}
+
+func evaluate(policy *rules.Policy, delivery store.Delivery, nodeLabels []string) (evaluations []evaluation, remarks []string) {
+	evaluations, remarks = []evaluation{}, delivery.Rejected
+	if delivery.Truncated > 0 {
+		remarks = append(remarks, fmt.Sprintf("the sender cut %s from this group", text.Count(delivery.Truncated, "alert")))
+	}
+	for _, event := range delivery.Events {
+		if event.Status != bus.Firing {
+			continue
+		}
+		event.Node = likelyNode(event, nodeLabels)
+		match, err := policy.Match(rules.Subject{Event: event, Source: delivery.Source})
+		if err != nil {
+			remarks = append(remarks, err.Error())
+		}
+		if match == nil {
+			continue
+		}
+		if event.Node == "" {
+			remarks = append(remarks, fmt.Sprintf("%s matches the rule %s, but no label names one node, so nothing would be done", event.Name, match.Rule))
+			continue
+		}
+		e := evaluation{Node: event.Node, Rule: match.Rule, Issue: match.Issue, Playbook: match.Playbook.Name, Remedies: [][]string{}}
+		for _, rung := range match.Playbook.Remedies {
+			e.Remedies = append(e.Remedies, rung.Names())
+		}
+		evaluations = append(evaluations, e)
+	}
+	return evaluations, remarks
+}
+
+// likelyNode stands in for Slurm's list of nodes: it takes the first label that could name one.
+func likelyNode(event bus.Event, labels []string) string {
+	for _, label := range labels {
+		host := cluster.WithoutPort(event.Labels[label])
+		if _, err := netip.ParseAddr(host); err == nil || cluster.ValidName(host) {
+			return cluster.ShortName(host)
+		}
+	}
+	return ""
+}
+
+func printEvaluation(cmd *cobra.Command, e evaluation) {
+	var ladder []string
+	for _, rung := range e.Remedies {
+		ladder = append(ladder, strings.Join(rung, " + "))
+	}
+	cmd.Printf("%s: %s, by the rule %s; playbook %s: %s\n", e.Node, e.Issue, e.Rule, e.Playbook, strings.Join(append(ladder, "a person"), ", then "))
+}

@@ -1,0 +1,35 @@
+# Every key is optional, and relative paths start at this file. Restart nodemend after a change.
+
+# observe: decide and record, change nothing. enforce: act.
+mode: observe
+listen: 127.0.0.1:9780
+data_dir: data
+
+auth:
+  webhook_token_file: webhook.token
+  operator_token_file: operator.token
+
+policy:
+  dir: policies
+
+slurm:
+  backend: cli
+  poll: 15s
+
+nodes:
+  # With none, no check can run: an incident stops after the drain. Set ssh once
+  # "ssh NODE sudo -n true" works for the user that nodemend runs as.
+  transport: none
+  ssh: {command: [ssh, -o, BatchMode=yes, -o, ConnectTimeout=10]}
+
+reboot:
+  # slurm needs a RebootProgram. node goes through the transport. A list is tried in order.
+  method: slurm
+  timeout: 15m
+
+# File Guest Health Reports. Without this, a node to be replaced stays drained for a person.
+# azure: {credential: managed_identity}
+
+# Your own checks and remedies, which playbooks call by name.
+# commands:
+#   site-check: {argv: [/usr/local/bin/site-check], timeout: 60s}

@@ -1,0 +1,57 @@
+package cli
+
+import (
+	"context"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/rs/zerolog"
+	"github.com/spf13/cobra"
+
+	"github.com/nodemend/nodemend/internal/server"
+)
+
+func serveCommand(s *site) *cobra.Command {
+	return &cobra.Command{
+		Use: "serve", Short: "Run the server; SIGHUP reloads the policy", Args: arguments(0, 0),
+		RunE: func(cmd *cobra.Command, _ []string) error { return serve(cmd.Context(), s) },
+	}
+}
+
+func serve(ctx context.Context, s *site) error {
+	// From the start, since an unhandled SIGHUP would end the process.
+	hangups := make(chan os.Signal, 1)
+	signal.Notify(hangups, syscall.SIGHUP)
+	defer signal.Stop(hangups)
+
+	c, err := s.config()
+	if err != nil {
+		return err
+	}
+	responders, err := server.Responders(c)
+	if err != nil {
+		return err
+	}
+	running, err := server.New(ctx, c, responders, newLogger(c.LogLevel))
+	if err != nil {
+		return err
+	}
+	go func() {
+		for range hangups {
+			_, _ = running.Controller.Reload(ctx) // it logs a failure, and status shows it
+		}
+	}()
+	return running.Run(ctx)
+}
+
+// newLogger writes JSON lines, or plain ones to a terminal.
+func newLogger(level string) zerolog.Logger {
+	log := zerolog.New(os.Stderr)
+	if info, err := os.Stderr.Stat(); err == nil && info.Mode()&os.ModeCharDevice != 0 {
+		log = log.Output(zerolog.ConsoleWriter{Out: os.Stderr, TimeFormat: time.TimeOnly})
+	}
+	parsed, _ := zerolog.ParseLevel(level) // the configuration has checked it
+	return log.Level(parsed).With().Timestamp().Logger()
+}

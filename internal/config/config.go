@@ -1,0 +1,106 @@
+// Package config reads nodemend.yaml.
+package config
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/nodemend/nodemend/responders/azure"
+	"github.com/nodemend/nodemend/rules"
+)
+
+// FileName is the usual name of the configuration file.
+const FileName = "nodemend.yaml"
+
+// The transports.
+const (
+	TransportNone = "none"
+	TransportSSH  = "ssh"
+)
+
+// Config is a checked configuration, with its defaults filled in and its paths made absolute.
+type Config struct {
+	// Dir is the file's folder, where the site's commands run.
+	Dir      string
+	Enforce  bool
+	Listen   string
+	DataDir  string
+	LogLevel string
+
+	WebhookToken  Secret
+	OperatorToken Secret
+
+	NATSURL             string
+	NATSListen          string
+	NATSCredentialsFile string
+	NATSClients         map[string]Secret
+
+	// PolicyDir is empty for the embedded set.
+	PolicyDir string
+
+	SlurmPoll    time.Duration
+	SlurmTimeout time.Duration
+
+	Transport  string
+	SSHCommand []string
+	NodeLabels []string
+
+	RebootMethods []string
+	RebootTimeout time.Duration
+
+	Commands map[string]Command
+	// Azure is nil unless a credential is named.
+	Azure *azure.Settings
+}
+
+// Command is one of the site's own checks or remedies.
+type Command struct {
+	rules.Command
+	Argv    []string
+	Timeout time.Duration
+}
+
+// Mode gives the mode as the file spells it.
+func (c *Config) Mode() string {
+	if c.Enforce {
+		return "enforce"
+	}
+	return "observe"
+}
+
+// PolicyCommands describes the site's commands to the policy loader.
+func (c *Config) PolicyCommands() map[string]rules.Command {
+	commands := map[string]rules.Command{}
+	for name, command := range c.Commands {
+		commands[name] = command.Command
+	}
+	return commands
+}
+
+// Secret is a file that holds a token or a password. The zero value means that none is set.
+type Secret struct {
+	path string
+	// place is where the configuration names it.
+	place string
+}
+
+// Set reports whether the configuration names a file.
+func (s Secret) Set() bool { return s.path != "" }
+
+// Read returns the secret, or "" if none is set.
+func (s Secret) Read() (string, error) {
+	if !s.Set() {
+		return "", nil
+	}
+	data, err := os.ReadFile(s.path)
+	if err != nil {
+		return "", fmt.Errorf("%s: %w", s.place, err)
+	}
+	secret := strings.TrimSpace(strings.TrimPrefix(string(data), "\ufeff"))
+	if secret == "" || strings.ContainsAny(secret, "\r\n\x00") {
+		return "", fmt.Errorf("%s: %s must hold one line of plain text", s.place, s.path)
+	}
+	return secret, nil
+}

@@ -1,0 +1,101 @@
+package config
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/nodemend/nodemend/internal/yamlfile"
+)
+
+type (
+	word     = yamlfile.At[string]
+	duration = yamlfile.At[yamlfile.Duration]
+)
+
+type fileText struct {
+	Mode     word `yaml:"mode"`
+	Listen   word `yaml:"listen"`
+	DataDir  word `yaml:"data_dir"`
+	LogLevel word `yaml:"log_level"`
+	Auth     struct {
+		WebhookTokenFile  word `yaml:"webhook_token_file"`
+		OperatorTokenFile word `yaml:"operator_token_file"`
+	} `yaml:"auth"`
+	NATS   natsText `yaml:"nats"`
+	Policy struct {
+		Dir word `yaml:"dir"`
+	} `yaml:"policy"`
+	Slurm struct {
+		Backend word     `yaml:"backend"`
+		Poll    duration `yaml:"poll"`
+		Timeout duration `yaml:"timeout"`
+	} `yaml:"slurm"`
+	Nodes  nodesText `yaml:"nodes"`
+	Reboot struct {
+		Method  []word   `yaml:"method"`
+		Timeout duration `yaml:"timeout"`
+	} `yaml:"reboot"`
+	Commands map[string]yamlfile.At[commandText] `yaml:"commands"`
+	Azure    yamlfile.At[azureText]              `yaml:"azure"`
+}
+
+type natsText struct {
+	URL             word `yaml:"url"`
+	Listen          word `yaml:"listen"`
+	CredentialsFile word `yaml:"credentials_file"`
+	Clients         map[string]yamlfile.At[struct {
+		PasswordFile word `yaml:"password_file"`
+	}] `yaml:"clients"`
+}
+
+type nodesText struct {
+	Transport word     `yaml:"transport"`
+	Labels    []string `yaml:"labels"`
+	SSH       struct {
+		Command yamlfile.At[[]string] `yaml:"command"`
+	} `yaml:"ssh"`
+}
+
+type commandText struct {
+	Argv      []string `yaml:"argv"`
+	Timeout   duration `yaml:"timeout"`
+	Kind      word     `yaml:"kind"`
+	NeedsIdle bool     `yaml:"needs_idle"`
+}
+
+type azureText struct {
+	Credential    word   `yaml:"credential"`
+	ClientID      string `yaml:"client_id"`
+	Endpoint      string `yaml:"endpoint"`
+	AuthorityHost string `yaml:"authority_host"`
+	APIVersion    string `yaml:"api_version"`
+	CAFile        word   `yaml:"ca_file"`
+}
+
+// Load reads a configuration file. Its error lists every mistake, with file and line.
+func Load(file string) (*Config, error) {
+	data, err := os.ReadFile(file)
+	if err != nil {
+		return nil, fmt.Errorf("the configuration cannot be read: %w", err)
+	}
+	return parse(file, data)
+}
+
+// Default is the configuration of an empty file in the working directory.
+func Default() (*Config, error) { return parse(FileName, nil) }
+
+func parse(file string, data []byte) (*Config, error) {
+	dir, err := filepath.Abs(filepath.Dir(file))
+	if err != nil {
+		return nil, err
+	}
+	r := reader{file: file, dir: dir}
+	var text fileText
+	yamlfile.Decode(file, data, &text, &r.findings)
+	config := r.config(text)
+	if err := r.findings.Err(); err != nil {
+		return nil, err
+	}
+	return config, nil
+}

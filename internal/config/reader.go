@@ -1,0 +1,187 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"net"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/nodemend/nodemend/internal/cluster"
+	"github.com/nodemend/nodemend/internal/executor"
+	"github.com/nodemend/nodemend/internal/step"
+	"github.com/nodemend/nodemend/internal/yamlfile"
+	"github.com/nodemend/nodemend/responders/azure"
+	"github.com/nodemend/nodemend/rules"
+)
+
+// reader checks the file's values and fills in the defaults.
+type reader struct {
+	file, dir string
+	findings  yamlfile.Findings
+}
+
+func (r *reader) fail(line int, format string, args ...any) {
+	r.findings.Add(r.file, line, format, args...)
+}
+
+func (r *reader) config(t fileText) *Config {
+	c := &Config{
+		Dir:           r.dir,
+		Enforce:       r.choice("mode", t.Mode, "observe", "enforce") == "enforce",
+		Listen:        cmp.Or(r.address("listen", t.Listen), "127.0.0.1:9780"),
+		DataDir:       r.path(cmp.Or(t.DataDir.Value, "data")),
+		LogLevel:      r.choice("log_level", t.LogLevel, "info", "debug", "warn", "error"),
+		WebhookToken:  r.secret(t.Auth.WebhookTokenFile),
+		OperatorToken: r.secret(t.Auth.OperatorTokenFile),
+		PolicyDir:     r.path(t.Policy.Dir.Value),
+		SlurmPoll:     r.duration("slurm.poll", t.Slurm.Poll, 15*time.Second),
+		SlurmTimeout:  r.duration("slurm.timeout", t.Slurm.Timeout, 30*time.Second),
+		RebootTimeout: r.duration("reboot.timeout", t.Reboot.Timeout, 15*time.Minute),
+		Commands:      r.commands(t.Commands),
+		Azure:         r.azure(t.Azure),
+	}
+	if c.Enforce && (!c.WebhookToken.Set() || !c.OperatorToken.Set()) {
+		r.fail(t.Mode.Line, "enforce needs auth.webhook_token_file and auth.operator_token_file, even on loopback: "+
+			"the cluster's users can log in to the same machine")
+	}
+	r.choice("slurm.backend", t.Slurm.Backend, "cli")
+	r.nats(c, t.NATS)
+	r.nodes(c, t.Nodes)
+	r.rebootMethods(c, t.Reboot.Method)
+	return c
+}
+
+// choice returns the value in lower case. The first option is the default.
+func (r *reader) choice(key string, w word, options ...string) string {
+	value := strings.ToLower(strings.TrimSpace(w.Or(options[0])))
+	if !slices.Contains(options, value) {
+		r.fail(w.Line, "%s cannot be %q%s", key, w.Value, yamlfile.Suggest(value, options))
+	}
+	return value
+}
+
+func (r *reader) duration(key string, d duration, fallback time.Duration) time.Duration {
+	const shortest = 10 * time.Millisecond
+	value := yamlfile.DurationOr(d, fallback)
+	if value < shortest {
+		r.fail(d.Line, "%s must be at least %s", key, shortest)
+	}
+	return value
+}
+
+func (r *reader) address(key string, w word) string {
+	if w.Value == "" {
+		return ""
+	}
+	_, port, err := net.SplitHostPort(w.Value)
+	if _, badPort := strconv.ParseUint(port, 10, 16); err != nil || badPort != nil {
+		r.fail(w.Line, "%s must be host:port, not %q", key, w.Value)
+	}
+	return w.Value
+}
+
+func (r *reader) path(path string) string {
+	if path == "" || filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(r.dir, path)
+}
+
+func (r *reader) secret(w word) Secret {
+	return Secret{path: r.path(w.Value), place: fmt.Sprintf("%s:%d", r.file, w.Line)}
+}
+
+// argv leaves a bare program name to PATH.
+func (r *reader) argv(key string, line int, argv []string) []string {
+	switch {
+	case len(argv) == 0 || argv[0] == "":
+		r.fail(line, "%s needs a program to run", key)
+	case len(argv) == 1 && strings.Contains(argv[0], " -"):
+		r.fail(line, "%s runs with no shell; write it as a list, such as [program, -flag, value]", key)
+	case strings.Contains(argv[0], "/"):
+		argv[0] = r.path(argv[0])
+	}
+	return argv
+}
+
+func (r *reader) nats(c *Config, t natsText) {
+	c.NATSURL, c.NATSListen = t.URL.Value, r.address("nats.listen", t.Listen)
+	c.NATSCredentialsFile = r.path(t.CredentialsFile.Value)
+	if c.NATSURL != "" && c.NATSListen != "" {
+		r.fail(t.Listen.Line, "nats.listen is for the embedded server, which nats.url turns off")
+	}
+	if c.NATSURL == "" && c.NATSCredentialsFile != "" {
+		r.fail(t.CredentialsFile.Line, "nats.credentials_file is for the outside servers of nats.url")
+	}
+	c.NATSClients = map[string]Secret{}
+	for name, client := range t.Clients {
+		c.NATSClients[name] = r.secret(client.Value.PasswordFile)
+		if c.NATSListen == "" || !c.NATSClients[name].Set() {
+			r.fail(client.Line, "the client %s needs a password_file, and nats.listen to connect to", name)
+		}
+	}
+}
+
+func (r *reader) nodes(c *Config, t nodesText) {
+	c.Transport = r.choice("nodes.transport", t.Transport, TransportNone, TransportSSH)
+	c.SSHCommand = r.argv("nodes.ssh.command", t.SSH.Command.Line, t.SSH.Command.Or([]string{"ssh"}))
+	if c.NodeLabels = t.Labels; len(c.NodeLabels) == 0 {
+		c.NodeLabels = cluster.DefaultNodeLabels()
+	}
+}
+
+func (r *reader) rebootMethods(c *Config, methods []word) {
+	known := append(slices.Collect(maps.Keys(c.Commands)), executor.RebootBySlurm, executor.RebootByNode)
+	for _, method := range methods {
+		if !slices.Contains(known, method.Value) {
+			r.fail(method.Line, "reboot.method cannot be %q%s", method.Value, yamlfile.Suggest(method.Value, known))
+		} else if method.Value == executor.RebootByNode && c.Transport == TransportNone {
+			r.fail(method.Line, "reboot.method: node needs a nodes.transport")
+		}
+		c.RebootMethods = append(c.RebootMethods, method.Value)
+	}
+	if len(methods) == 0 {
+		c.RebootMethods = []string{executor.RebootBySlurm}
+	}
+}
+
+func (r *reader) commands(texts map[string]yamlfile.At[commandText]) map[string]Command {
+	commands := map[string]Command{}
+	for name, at := range texts {
+		if step.Reserved(name) || name == executor.RebootBySlurm || name == executor.RebootByNode {
+			r.fail(at.Line, "%s is one of nodemend's own names; give the command another", name)
+		} else if !cluster.ValidName(name) {
+			r.fail(at.Line, `a command's name is made of letters, digits, "-", "_" and "."`)
+		}
+		text, key := at.Value, "commands."+name
+		command := Command{
+			Command: rules.Command{NeedsIdle: text.NeedsIdle},
+			Argv:    r.argv(key+".argv", at.Line, text.Argv), Timeout: r.duration(key+".timeout", text.Timeout, time.Minute),
+		}
+		if text.Kind.Set() {
+			command.Kind = r.choice(key+".kind", text.Kind, string(step.KindCheck), string(step.KindAction))
+		}
+		commands[name] = command
+	}
+	return commands
+}
+
+func (r *reader) azure(at yamlfile.At[azureText]) *azure.Settings {
+	t := at.Value
+	if t.Credential.Value == "" {
+		if t.Credential = (word{}); t != (azureText{}) {
+			r.fail(at.Line, "azure stays off until azure.credential is set")
+		}
+		return nil
+	}
+	return &azure.Settings{
+		Credential: r.choice("azure.credential", t.Credential, "managed_identity", "environment", "workload_identity", "cli"),
+		ClientID:   t.ClientID, Endpoint: t.Endpoint, AuthorityHost: t.AuthorityHost, APIVersion: t.APIVersion,
+		CAFile: r.path(t.CAFile.Value),
+	}
+}

@@ -1,0 +1,54 @@
+package controller
+
+import (
+	"sync"
+	"time"
+)
+
+const (
+	// batchPatience is how long a batch holds the next one back. So one that hangs delays the rest no longer.
+	batchPatience     = 250 * time.Millisecond
+	maxBatchesRunning = 16
+)
+
+// batcher runs an item at once when it is idle, and otherwise together with the others that come meanwhile.
+type batcher[T any] struct {
+	run func([]T)
+
+	mu      sync.Mutex
+	queue   []T
+	running int
+	// holding is set while the latest batch is neither finished nor out of patience.
+	holding bool
+}
+
+func (b *batcher[T]) add(items ...T) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.queue = append(b.queue, items...)
+	b.startNext()
+}
+
+func (b *batcher[T]) startNext() {
+	if len(b.queue) == 0 || b.holding || b.running == maxBatchesRunning {
+		return
+	}
+	items, holds := b.queue, true
+	b.queue, b.holding = nil, true
+	b.running++
+	release := func(finished int) {
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		if holds {
+			holds, b.holding = false, false
+		}
+		b.running -= finished
+		b.startNext()
+	}
+	patience := time.AfterFunc(batchPatience, func() { release(0) })
+	go func() {
+		b.run(items)
+		patience.Stop()
+		release(1)
+	}()
+}

@@ -1,0 +1,107 @@
+package controller
+
+import (
+	"cmp"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/nodemend/nodemend/bus"
+	"github.com/nodemend/nodemend/internal/core"
+)
+
+// board is what has been committed, for readers. They never wait for the controller, which may be
+// waiting for the store.
+type board struct {
+	mu      sync.RWMutex
+	all     []*bus.Incident // in the order they opened
+	byID    map[string]*bus.Incident
+	byNode  map[string][]*bus.Incident
+	open    map[string]*bus.Incident // by id
+	summary core.Summary
+
+	policyError string
+	slurm       Link
+	polled      chan struct{} // closed once the first poll has ended, well or badly
+}
+
+func newBoard(revision string) *board {
+	return &board{
+		byID: map[string]*bus.Incident{}, byNode: map[string][]*bus.Incident{}, open: map[string]*bus.Incident{},
+		summary: core.Summary{Revision: revision}, polled: make(chan struct{}),
+		slurm: Link{Name: "slurm", Error: "it has not been read yet", Since: time.Now().UTC()},
+	}
+}
+
+// put stores a version, and returns the one that it replaces.
+func (b *board) put(incident bus.Incident) (previous bus.Incident) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	stored := b.byID[incident.ID]
+	if stored == nil {
+		stored = &bus.Incident{}
+		b.byID[incident.ID], b.all = stored, append(b.all, stored)
+		b.byNode[incident.Node] = append(b.byNode[incident.Node], stored)
+	}
+	previous, *stored = *stored, incident
+	if b.open[incident.ID] = stored; incident.State == bus.Closed {
+		delete(b.open, incident.ID)
+	}
+	return previous
+}
+
+// inOpeningOrder compares ids, which are a date and a number that only grows.
+func inOpeningOrder(a, b string) int {
+	const date = len("20060102-")
+	a, b = a[min(date, len(a)):], b[min(date, len(b)):]
+	return cmp.Or(cmp.Compare(len(a), len(b)), cmp.Compare(a, b))
+}
+
+func byOpening(a, b *bus.Incident) int { return inOpeningOrder(a.ID, b.ID) }
+
+// sort is for after a restore, which comes in the order of the last changes.
+func (b *board) sort() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	slices.SortFunc(b.all, byOpening)
+	for _, incidents := range b.byNode {
+		slices.SortFunc(incidents, byOpening)
+	}
+}
+
+func (b *board) setSummary(s core.Summary) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.summary = s
+}
+
+func (b *board) setPolicyError(err error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.policyError = errorText(err)
+}
+
+// setSlurm records how a poll went, and reports whether that differs from the last one.
+func (b *board) setSlurm(err error) (changed bool) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	select {
+	case <-b.polled:
+		changed = b.slurm.Up != (err == nil)
+	default:
+		changed = true
+		close(b.polled)
+	}
+	if changed {
+		b.slurm.Since = time.Now().UTC()
+	}
+	b.slurm.Up, b.slurm.Error = err == nil, errorText(err)
+	return changed
+}
+
+func errorText(err error) string {
+	if err == nil {
+		return ""
+	}
+	return err.Error()
+}

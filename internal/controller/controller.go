@@ -1,0 +1,279 @@
+// Package controller drives the core in real time: it commits, then acts, then feeds the results back.
+package controller
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"github.com/rs/zerolog"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/nodemend/nodemend/internal/core"
+	"github.com/nodemend/nodemend/internal/executor"
+	"github.com/nodemend/nodemend/internal/store"
+	"github.com/nodemend/nodemend/rules"
+)
+
+// maxBatch bounds the events and results of one commit, and so how long an operator's order waits.
+const maxBatch = 2000
+
+// Store is what the controller needs of the store.
+type Store interface {
+	Claim(ctx context.Context, each func(store.Record) error) (store.Checkpoint, error)
+	Commit(ctx context.Context, records []store.Record, checkpoint store.Checkpoint) error
+	Follow(ctx context.Context, after uint64, out chan<- store.Delivery) error
+	History(ctx context.Context, id string) ([][]byte, error)
+	Connected() bool
+}
+
+// Options holds the controller's parts.
+type Options struct {
+	Store    Store
+	Executor *executor.Executor
+	Settings core.Settings
+	Policy   *rules.Policy
+	// LoadPolicy is called on each reload.
+	LoadPolicy func() (*rules.Policy, error)
+	Poll       time.Duration
+	Log        zerolog.Logger
+}
+
+// Controller owns the core from one goroutine. Its exported methods are safe for concurrent use.
+type Controller struct {
+	Options
+	core       *core.Core
+	checkpoint store.Checkpoint
+	board      *board
+	metrics    *metrics
+
+	inbox      chan message
+	deliveries chan store.Delivery
+	pollNow    chan struct{}
+	dispatcher *dispatcher
+	reloading  chan struct{}
+}
+
+// message is an input for the core. If done is set, it is called once the input is committed.
+type message struct {
+	input core.Input
+	done  func(core.Reply)
+}
+
+// New claims the store and takes up its incidents. Nothing is done to the cluster until Run.
+func New(ctx context.Context, o Options) (*Controller, error) {
+	c := &Controller{
+		Options: o, core: core.New(o.Settings, o.Policy), board: newBoard(o.Policy.Revision), metrics: newMetrics(),
+		inbox: make(chan message, maxBatch), deliveries: make(chan store.Delivery, 64),
+		pollNow: make(chan struct{}, 1), reloading: make(chan struct{}, 1),
+	}
+	c.dispatcher = newDispatcher(o.Executor, c.inbox)
+	resume, err := c.restore(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return c, c.step(ctx, &batch{inputs: []core.Input{resume}, cursor: c.checkpoint.Cursor})
+}
+
+func (c *Controller) restore(ctx context.Context) (core.Resume, error) {
+	var resume core.Resume
+	var ids []string
+	latest := map[string][]byte{}
+	var err error
+	c.checkpoint, err = c.Store.Claim(ctx, func(r store.Record) error {
+		if latest[r.ID] == nil {
+			ids = append(ids, r.ID)
+		}
+		latest[r.ID] = r.Data
+		return nil
+	})
+	if err != nil {
+		return resume, err
+	}
+	for _, id := range ids {
+		incident, err := c.core.Restore(latest[id])
+		if err != nil {
+			return resume, err
+		}
+		delete(latest, id)
+		c.board.put(incident)
+	}
+	c.board.sort()
+	if len(c.checkpoint.Data) > 0 {
+		if err := json.Unmarshal(c.checkpoint.Data, &resume.Notes); err != nil {
+			return resume, fmt.Errorf("the stored notes cannot be read: %w", err)
+		}
+	}
+	return resume, nil
+}
+
+// Run works until ctx ends, or until the store can no longer be trusted. Stopping is no different
+// from a crash: what was in flight is settled by looking, at the next start.
+func (c *Controller) Run(ctx context.Context) error {
+	group, ctx := errgroup.WithContext(ctx)
+	cursor := c.checkpoint.Cursor
+	group.Go(func() error { return c.Store.Follow(ctx, cursor, c.deliveries) })
+	group.Go(func() error { return c.pollSlurm(ctx) })
+	group.Go(func() error {
+		for {
+			b := c.gather(ctx)
+			// A step that was cut off by the stop has no result worth keeping.
+			if ctx.Err() != nil {
+				return ctx.Err()
+			}
+			if err := c.step(ctx, b); err != nil {
+				return err
+			}
+		}
+	})
+	err := group.Wait()
+	c.dispatcher.wait()
+	return err
+}
+
+// batch is the inputs of one commit.
+type batch struct {
+	inputs  []core.Input
+	waiting []message
+	cursor  uint64
+	size    int
+}
+
+func (b *batch) addMessage(m message) {
+	b.inputs, b.size = append(b.inputs, m.input), b.size+1
+	if m.done != nil {
+		b.waiting = append(b.waiting, m)
+	}
+}
+
+func (b *batch) addDelivery(d store.Delivery) {
+	b.inputs = append(b.inputs, core.Delivery{Source: d.Source, Events: d.Events, Truncated: d.Truncated, Rejected: d.RejectedCount, Why: d.Rejected})
+	b.cursor, b.size = d.Sequence, b.size+1+len(d.Events)
+}
+
+// gather waits for something to happen, and then takes all else that is ready.
+func (c *Controller) gather(ctx context.Context) *batch {
+	b := &batch{cursor: c.checkpoint.Cursor}
+	var deliveries <-chan store.Delivery
+	if c.core.Ready() { // until then, events stay on disk
+		deliveries = c.deliveries
+	}
+	var tick <-chan time.Time
+	if next := c.core.NextTick(); !next.IsZero() {
+		tick = time.After(time.Until(next))
+	}
+	select {
+	case <-ctx.Done():
+	case <-tick:
+	case m := <-c.inbox:
+		b.addMessage(m)
+	case d := <-deliveries:
+		b.addDelivery(d)
+	}
+	for b.size < maxBatch {
+		select {
+		case m := <-c.inbox:
+			b.addMessage(m)
+		case d := <-deliveries:
+			b.addDelivery(d)
+		default:
+			return b
+		}
+	}
+	return b
+}
+
+// step is the rule of the whole program: decide, commit, and only then act and tell.
+func (c *Controller) step(ctx context.Context, b *batch) error {
+	out := c.core.Apply(time.Now(), b.inputs...)
+	// Holding an action back is safe before the commit, which may be slow.
+	c.dispatcher.withdraw(out.Withdrawn)
+	if err := c.commit(ctx, out, b.cursor); err != nil {
+		return fmt.Errorf("commit: %w", err)
+	}
+	c.dispatcher.start(ctx, out.Calls)
+	if out.WantPoll {
+		select {
+		case c.pollNow <- struct{}{}:
+		default:
+		}
+	}
+	c.report(out)
+	for _, m := range b.waiting {
+		var reply core.Reply
+		if _, isOrder := m.input.(core.Order); isOrder {
+			reply, out.Replies = out.Replies[0], out.Replies[1:]
+		}
+		m.done(reply)
+	}
+	return nil
+}
+
+func (c *Controller) commit(ctx context.Context, out core.Output, cursor uint64) error {
+	if len(out.Records) == 0 && out.Notes == nil && cursor == c.checkpoint.Cursor {
+		return nil
+	}
+	var err error
+	records := make([]store.Record, len(out.Records))
+	for i, record := range out.Records {
+		records[i].ID = record.ID
+		if records[i].Data, err = record.Encode(); err != nil {
+			return err
+		}
+	}
+	if c.checkpoint.Cursor = cursor; out.Notes != nil {
+		if c.checkpoint.Data, err = json.Marshal(out.Notes); err != nil {
+			return err
+		}
+	}
+	return c.Store.Commit(ctx, records, c.checkpoint)
+}
+
+// submit hands the core an input, and waits until it is committed.
+func (c *Controller) submit(ctx context.Context, input core.Input) (core.Reply, error) {
+	committed := make(chan core.Reply, 1)
+	select {
+	case c.inbox <- message{input, func(r core.Reply) { committed <- r }}:
+	case <-ctx.Done():
+		return core.Reply{}, fmt.Errorf("nodemend is too busy to take the request: %w", ctx.Err())
+	}
+	select {
+	case reply := <-committed:
+		return reply, nil
+	case <-ctx.Done():
+		return core.Reply{}, fmt.Errorf("the request is not stored yet, and takes effect when the store answers: %w", ctx.Err())
+	}
+}
+
+// Order carries out an operator's request, and returns once it is on disk.
+func (c *Controller) Order(ctx context.Context, order core.Order) (core.Reply, error) {
+	reply, err := c.submit(ctx, order)
+	if err == nil {
+		c.Log.Info().Str("order", order.Verb).Str("by", order.By).Str("reason", order.Reason).
+			Int("done", len(reply.Done)).Int("refused", len(reply.Refused)).Msg("operator's order")
+	}
+	return reply, err
+}
+
+// Reload loads the policy again. If that fails, the last good one keeps running.
+func (c *Controller) Reload(ctx context.Context) (revision string, err error) {
+	select {
+	case c.reloading <- struct{}{}: // one at a time, so that an older load cannot land last
+		defer func() { <-c.reloading }()
+	case <-ctx.Done():
+		return "", ctx.Err()
+	}
+	policy, err := c.LoadPolicy()
+	if err != nil {
+		c.board.setPolicyError(err)
+		c.Log.Error().Err(err).Msg("the policy does not load; the last good one keeps running")
+		return "", err
+	}
+	if _, err = c.submit(ctx, core.Reload{Policy: policy}); err != nil {
+		return "", err
+	}
+	c.board.setPolicyError(nil)
+	c.Log.Info().Str("revision", policy.Revision).Msg("policy reloaded")
+	return policy.Revision, nil
+}

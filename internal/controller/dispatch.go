@@ -1,0 +1,105 @@
+package controller
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/nodemend/nodemend/internal/core"
+	"github.com/nodemend/nodemend/internal/executor"
+	"github.com/nodemend/nodemend/internal/step"
+)
+
+// maxCallsAtOnce bounds the ssh sessions and commands that run together.
+const maxCallsAtOnce = 512
+
+// dispatcher runs the core's calls in the background, and answers each exactly once.
+type dispatcher struct {
+	executor *executor.Executor
+	answers  chan<- message
+	slots    chan struct{}
+	batchers map[string]*batcher[*flight] // by step; used by the controller's goroutine only
+	pending  sync.WaitGroup
+
+	mu      sync.Mutex
+	flights map[string]*flight
+}
+
+type flight struct {
+	request   step.Request
+	withdrawn atomic.Bool
+	// stop cuts short a call that only reads. One that acts is never cut off half way.
+	stop context.CancelFunc
+}
+
+func newDispatcher(e *executor.Executor, answers chan<- message) *dispatcher {
+	shared := *e
+	shared.Slurm = newSharedLooks(e.Slurm)
+	return &dispatcher{
+		executor: &shared, answers: answers, slots: make(chan struct{}, maxCallsAtOnce),
+		batchers: map[string]*batcher[*flight]{}, flights: map[string]*flight{},
+	}
+}
+
+func (d *dispatcher) start(ctx context.Context, requests []step.Request) {
+	batches := map[string][]*flight{}
+	for _, req := range requests {
+		f := &flight{request: req, stop: func() {}}
+		callCtx := ctx
+		if !req.Action && !req.NeedsIdle && !executor.Batched(req.Step) {
+			callCtx, f.stop = context.WithCancel(ctx)
+		}
+		d.mu.Lock()
+		d.flights[req.ID] = f
+		d.mu.Unlock()
+		d.pending.Add(1)
+		if executor.Batched(req.Step) {
+			batches[req.Step] = append(batches[req.Step], f)
+			continue
+		}
+		go func() {
+			d.slots <- struct{}{}
+			defer func() { <-d.slots }()
+			d.run(ctx, callCtx, []*flight{f})
+		}()
+	}
+	for name, flights := range batches {
+		if d.batchers[name] == nil {
+			d.batchers[name] = &batcher[*flight]{run: func(flights []*flight) { d.run(ctx, ctx, flights) }}
+		}
+		d.batchers[name].add(flights...)
+	}
+}
+
+func (d *dispatcher) run(ctx, callCtx context.Context, flights []*flight) {
+	calls := make([]executor.Call, len(flights))
+	for i, f := range flights {
+		calls[i] = executor.Call{Request: f.request, Withdrawn: f.withdrawn.Load}
+		calls[i].Now = time.Now().UTC() // it may have waited for its turn
+	}
+	for i, result := range d.executor.Run(callCtx, calls) {
+		flights[i].stop()
+		d.mu.Lock()
+		delete(d.flights, calls[i].ID)
+		d.mu.Unlock()
+		select {
+		case d.answers <- message{input: core.Answer{ID: calls[i].ID, Result: result}}:
+		case <-ctx.Done():
+		}
+		d.pending.Done()
+	}
+}
+
+func (d *dispatcher) withdraw(ids []string) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	for _, id := range ids {
+		if f := d.flights[id]; f != nil {
+			f.withdrawn.Store(true)
+			f.stop()
+		}
+	}
+}
+
+func (d *dispatcher) wait() { d.pending.Wait() }

@@ -1,0 +1,77 @@
+package controller
+
+import (
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/nodemend/nodemend/bus"
+	"github.com/nodemend/nodemend/internal/core"
+)
+
+type metrics struct {
+	events, decisions, steps, closed *prometheus.CounterVec
+}
+
+func newMetrics() *metrics {
+	counter := func(name, help string, labels ...string) *prometheus.CounterVec {
+		return prometheus.NewCounterVec(prometheus.CounterOpts{Namespace: "nodemend", Name: name, Help: help}, labels)
+	}
+	m := &metrics{
+		events:    counter("events_total", "Events, by what became of them.", "fate"),
+		decisions: counter("gate_decisions_total", "Decisions of the gate that entered a timeline.", "action", "verdict"),
+		steps:     counter("step_results_total", "Results of checks and actions that entered a timeline.", "step", "verdict"),
+		closed:    counter("incidents_closed_total", "Incidents that closed, by outcome.", "outcome"),
+	}
+	// An alert on the increase of a counter misses its first rise unless it starts at 0.
+	for _, fate := range []core.Fate{core.FateUnknownNode, core.FatePoweredDown, core.FateTruncated, core.FateRejected, core.FateRuleError} {
+		m.events.WithLabelValues(string(fate))
+	}
+	return m
+}
+
+func gauge(name, help string, labels ...string) *prometheus.Desc {
+	return prometheus.NewDesc("nodemend_"+name, help, labels, nil)
+}
+
+var (
+	incidentsGauge = gauge("incidents", "Open incidents, by state.", "state")
+	heldGauge      = gauge("actions_held", "Actions that the gate holds back.", "action", "limit")
+	limitUsedGauge = gauge("limit_used", "How much of a limit is used.", "limit")
+	limitMaxGauge  = gauge("limit_max", "How much a limit allows.", "limit")
+	linkGauge      = gauge("link_up", "Whether an outside system answers.", "link")
+	nodesGauge     = gauge("nodes", "Nodes that are powered up.")
+	pausedGauge    = gauge("paused", "Whether new actions are paused.")
+	enforcingGauge = gauge("enforcing", "1 in enforce mode, 0 in observe mode.")
+	policyGauge    = gauge("policy_last_reload_successful", "Whether the policy on disk is the one that runs.")
+)
+
+// Describe makes the controller a prometheus.Collector. It describes nothing, which leaves it unchecked.
+func (c *Controller) Describe(chan<- *prometheus.Desc) {}
+
+// Collect gives the counters, and the gauges of Status.
+func (c *Controller) Collect(out chan<- prometheus.Metric) {
+	for _, counter := range []*prometheus.CounterVec{c.metrics.events, c.metrics.decisions, c.metrics.steps, c.metrics.closed} {
+		counter.Collect(out)
+	}
+	set := func(desc *prometheus.Desc, value int, labels ...string) {
+		out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, float64(value), labels...)
+	}
+	oneIf := map[bool]int{true: 1}
+	s := c.Status()
+	for _, state := range []bus.State{bus.Working, bus.Waiting, bus.Approval, bus.Replacing, bus.Attention} {
+		set(incidentsGauge, s.Incidents[state], string(state))
+	}
+	for _, held := range s.Held {
+		set(heldGauge, held.Count, held.Action, held.Limit)
+	}
+	for _, limit := range s.Limits {
+		set(limitUsedGauge, limit.Used, limit.Name)
+		set(limitMaxGauge, limit.Max, limit.Name)
+	}
+	for _, link := range s.Links {
+		set(linkGauge, oneIf[link.Up], link.Name)
+	}
+	set(nodesGauge, s.PoweredUp)
+	set(pausedGauge, oneIf[s.Pause != nil])
+	set(enforcingGauge, oneIf[c.Settings.Enforce])
+	set(policyGauge, oneIf[s.PolicyError == ""])
+}

@@ -1,0 +1,204 @@
+package controller
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/nodemend/nodemend/bus"
+	"github.com/nodemend/nodemend/internal/cluster"
+	"github.com/nodemend/nodemend/internal/core"
+	"github.com/nodemend/nodemend/internal/step"
+)
+
+const (
+	maxNeedingAPerson = 100
+	maxEarlier        = 10
+)
+
+// Status is the state of nodemend as a whole.
+type Status struct {
+	Mode string `json:"mode"`
+	core.Summary
+	// PolicyError is why the last reload failed, while the last good policy keeps running.
+	PolicyError string            `json:"policy_error,omitempty"`
+	Links       []Link            `json:"links"`
+	Incidents   map[bus.State]int `json:"incidents"`
+	// Held counts the actions that the gate holds back, by action and limit.
+	Held []Held `json:"held,omitempty"`
+	// NeedsPerson lists the oldest incidents in attention or approval.
+	NeedsPerson []bus.Incident `json:"needs_person,omitempty"`
+}
+
+// Link says whether an outside system answers.
+type Link struct {
+	Name  string    `json:"name"`
+	Up    bool      `json:"up"`
+	Since time.Time `json:"since,omitzero"`
+	Error string    `json:"error,omitempty"`
+}
+
+// Held is the incidents whose next action the gate holds back for one cause.
+type Held struct {
+	Action string `json:"action"`
+	Limit  string `json:"limit,omitempty"`
+	Count  int    `json:"count"`
+	// Nodes is a hostlist, and Reason that of the one that has waited longest.
+	Nodes  string `json:"nodes"`
+	Reason string `json:"reason"`
+}
+
+func needsPerson(incident *bus.Incident) bool {
+	return incident.State == bus.Attention || incident.State == bus.Approval
+}
+
+// heldByGate also covers a wait that has gone on to attention for being overdue.
+func heldByGate(incident *bus.Incident) bool {
+	return incident.Action != "" && (incident.State == bus.Waiting || incident.Limit != "")
+}
+
+// Polled is closed once Slurm has been tried for the first time.
+func (c *Controller) Polled() <-chan struct{} { return c.board.polled }
+
+// Status returns what has been committed so far.
+func (c *Controller) Status() Status {
+	b := c.board
+	b.mu.RLock()
+	defer b.mu.RUnlock()
+	s := Status{Mode: "observe", Summary: b.summary, PolicyError: b.policyError, Incidents: map[bus.State]int{}}
+	if c.Settings.Enforce {
+		s.Mode = "enforce"
+	}
+	s.Links = []Link{b.slurm, {Name: "nats", Up: c.Store.Connected()}}
+	if !s.Links[1].Up {
+		s.Links[1].Error = "no server is connected"
+	}
+	var heldNodes [][]string
+	for _, incident := range slices.SortedFunc(maps.Values(b.open), byOpening) {
+		s.Incidents[incident.State]++
+		if needsPerson(incident) && len(s.NeedsPerson) < maxNeedingAPerson {
+			s.NeedsPerson = append(s.NeedsPerson, *incident)
+		}
+		if away := incident.Away; away != "" && away != step.AwaySlurm && !slices.ContainsFunc(s.Links, func(l Link) bool { return l.Name == away }) {
+			s.Links = append(s.Links, Link{Name: away, Error: incident.Reason})
+		}
+		if heldByGate(incident) {
+			i := slices.IndexFunc(s.Held, func(h Held) bool { return h.Action == incident.Action && h.Limit == incident.Limit })
+			if i < 0 {
+				i, s.Held = len(s.Held), append(s.Held, Held{Action: incident.Action, Limit: incident.Limit, Reason: incident.Reason})
+				heldNodes = append(heldNodes, nil)
+			}
+			heldNodes[i] = append(heldNodes[i], incident.Node)
+		}
+	}
+	for i, nodes := range heldNodes {
+		s.Held[i].Count, s.Held[i].Nodes = len(nodes), cluster.Compress(nodes)
+	}
+	return s
+}
+
+// Query picks one page of incidents.
+type Query struct {
+	// State is a state, "open" or "all".
+	State string
+	Node  string
+	// After is the Next of the page before.
+	After string
+	Limit int
+}
+
+// Page holds incidents in the order they opened. Next is empty on the last page.
+type Page struct {
+	Incidents []bus.Incident `json:"incidents"`
+	Next      string         `json:"next,omitempty"`
+}
+
+// Incidents lists incidents.
+func (c *Controller) Incidents(q Query) Page {
+	b := c.board
+	b.mu.RLock()
+	defer b.mu.RUnlock()
+	candidates := b.all
+	if q.Node != "" {
+		candidates = b.byNode[q.Node]
+	} else if q.State != "all" && q.State != string(bus.Closed) {
+		candidates = slices.SortedFunc(maps.Values(b.open), byOpening)
+	}
+	first, found := slices.BinarySearchFunc(candidates, q.After, func(i *bus.Incident, id string) int { return inOpeningOrder(i.ID, id) })
+	if found {
+		first++
+	}
+	page := Page{Incidents: []bus.Incident{}}
+	for _, incident := range candidates[first:] {
+		if q.State != "all" && q.State != string(incident.State) && (q.State != "open" || incident.State == bus.Closed) {
+			continue
+		}
+		if len(page.Incidents) == q.Limit {
+			page.Next = page.Incidents[q.Limit-1].ID
+			break
+		}
+		page.Incidents = append(page.Incidents, *incident)
+	}
+	return page
+}
+
+// Account is the whole story of one incident.
+type Account struct {
+	bus.Incident
+	Timeline []bus.Entry `json:"timeline"`
+	// Earlier lists the node's incidents before this one, latest first.
+	Earlier []bus.Incident `json:"earlier,omitempty"`
+}
+
+// ErrNoIncident is returned by Explain for a node that has never had one.
+var ErrNoIncident = errors.New("nodemend has no incident for it")
+
+// Explain returns an incident by its id, or a node's latest.
+func (c *Controller) Explain(ctx context.Context, name string) (Account, error) {
+	account, found := c.board.account(name)
+	if !found {
+		return account, ErrNoIncident
+	}
+	versions, err := c.Store.History(ctx, account.ID)
+	if err != nil {
+		return account, fmt.Errorf("the timeline cannot be read: %w", err)
+	}
+	for _, data := range versions {
+		var change bus.Change
+		if err := json.Unmarshal(data, &change); err != nil {
+			return account, fmt.Errorf("a stored change of %s cannot be read: %w", account.ID, err)
+		}
+		account.Incident, account.Timeline = change.Incident, append(account.Timeline, change.Entries...)
+	}
+	return account, nil
+}
+
+func (b *board) account(name string) (Account, bool) {
+	b.mu.RLock()
+	defer b.mu.RUnlock()
+	wanted := b.byID[name]
+	if wanted == nil {
+		incidents := b.byNode[name]
+		for node := range b.byNode {
+			if incidents == nil && strings.EqualFold(node, cluster.ShortName(name)) {
+				incidents = b.byNode[node]
+			}
+		}
+		if incidents == nil {
+			return Account{}, false
+		}
+		wanted = incidents[len(incidents)-1]
+	}
+	account := Account{Incident: *wanted}
+	for _, other := range slices.Backward(b.byNode[wanted.Node]) {
+		if byOpening(other, wanted) < 0 && len(account.Earlier) < maxEarlier {
+			account.Earlier = append(account.Earlier, *other)
+		}
+	}
+	return account, true
+}

@@ -1,0 +1,65 @@
+package server
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/nodemend/nodemend/internal/config"
+	"github.com/nodemend/nodemend/internal/executor"
+	"github.com/nodemend/nodemend/internal/step"
+	"github.com/nodemend/nodemend/responders/azure"
+	"github.com/nodemend/nodemend/responders/command"
+	"github.com/nodemend/nodemend/responders/node"
+	"github.com/nodemend/nodemend/responders/slurm"
+)
+
+// callTimeout bounds one call of a step on a node or a cloud.
+const callTimeout = 2 * time.Minute
+
+// Responders builds the executor that a configuration describes. It contacts nothing.
+func Responders(c *config.Config) (*executor.Executor, error) {
+	e := &executor.Executor{
+		Slurm: slurm.New(slurm.Settings{Timeout: c.SlurmTimeout}), Steps: map[string]step.Func{},
+		RebootMethods: c.RebootMethods, RebootTimeout: c.RebootTimeout,
+	}
+	onNode := impossible("nodes.transport is none, so nothing can run on the node")
+	if c.Transport == config.TransportSSH {
+		ssh := node.New(node.Settings{SSH: c.SSHCommand, Azure: c.Azure != nil})
+		e.Transport, onNode = ssh, withTimeout(ssh.Run)
+	}
+	e.Steps[step.Identity] = onNode
+	for name := range step.Builtin() {
+		e.Steps[name] = onNode
+	}
+
+	e.Steps[step.Replace] = impossible("no cloud is configured to report the node to, so it needs a ticket; nodemend explain has the evidence")
+	if c.Azure != nil {
+		cloud, err := azure.New(*c.Azure)
+		if err != nil {
+			return nil, fmt.Errorf("azure: %w", err)
+		}
+		e.Steps[step.Replace] = withTimeout(cloud.Run)
+	}
+
+	for name, site := range c.Commands {
+		e.Steps[name] = command.New(command.Settings{Argv: site.Argv, Timeout: site.Timeout, Dir: c.Dir}).Run
+	}
+	return e, nil
+}
+
+func impossible(why string) step.Func {
+	return func(_ context.Context, req step.Request) step.Result {
+		r := step.Impossible("%s", why)
+		r.Progress = req.Progress
+		return r
+	}
+}
+
+func withTimeout(run step.Func) step.Func {
+	return func(ctx context.Context, req step.Request) step.Result {
+		ctx, cancel := context.WithTimeout(ctx, callTimeout)
+		defer cancel()
+		return run(ctx, req)
+	}
+}

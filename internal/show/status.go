@@ -1,0 +1,119 @@
+package show
+
+import (
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/nodemend/nodemend/bus"
+	"github.com/nodemend/nodemend/internal/controller"
+	"github.com/nodemend/nodemend/internal/text"
+)
+
+const (
+	incidentsShown = 10
+	noticesShown   = 5
+)
+
+func table(w io.Writer) *tabwriter.Writer { return tabwriter.NewWriter(w, 0, 0, 2, ' ', 0) }
+
+// Status writes the state of nodemend as a whole, with what needs a person first.
+func Status(w io.Writer, s controller.Status, now time.Time) {
+	mode := s.Mode
+	if mode == "observe" {
+		mode += " (it changes nothing)"
+	}
+	printf(w, "Mode: %s. Policy: %s. Nodes: %d, %d powered up.\n", mode, s.Revision, s.Nodes, s.PoweredUp)
+	printf(w, "Open incidents: %s.\n", counts(s.Incidents))
+	troubles(w, s, now)
+
+	if waiting := s.Incidents[bus.Attention] + s.Incidents[bus.Approval]; waiting > 0 {
+		printf(w, "\nNeeds a person:\n")
+		for _, incident := range s.NeedsPerson[:min(len(s.NeedsPerson), incidentsShown)] {
+			printf(w, "  %s (%s, %s): %s\n      %s\n", incident.Node, incident.Issue, incident.State, incident.Reason, incident.Next)
+		}
+		if waiting > incidentsShown {
+			printf(w, "  and %d more: nodemend incidents\n", waiting-incidentsShown)
+		}
+	}
+	if len(s.Held) > 0 {
+		printf(w, "\nHeld back:\n")
+	}
+	for _, held := range s.Held {
+		printf(w, "  %s (%s): %s\n      to go past it: nodemend approve NODES --action %s\n",
+			text.Count(held.Count, "node"), text.Line(held.Nodes, 200), held.Reason, held.Action)
+	}
+
+	printf(w, "\nLimits:\n")
+	rows := table(w)
+	for _, limit := range s.Limits {
+		unit := "at once"
+		if limit.Per != "" {
+			unit = "in " + limit.Per
+		} else if strings.HasPrefix(limit.Name, "min_available") {
+			unit = "unavailable"
+		}
+		printf(rows, "  %s\t%d of %d\t%s\n", limit.Name, limit.Used, limit.Max, unit)
+	}
+	rows.Flush()
+
+	if len(s.Dropped) > 0 {
+		printf(w, "\nEvents that led to nothing: %s. The latest:\n", counts(s.Dropped))
+	}
+	for _, notice := range slices.Backward(s.Notices[max(0, len(s.Notices)-noticesShown):]) {
+		printf(w, "  %s ago, %s: %s\n", text.Duration(now.Sub(notice.Last)), text.Count(notice.Count, "event"), notice.Text)
+	}
+}
+
+func troubles(w io.Writer, s controller.Status, now time.Time) {
+	if s.Pause != nil {
+		printf(w, "\nPAUSED by %s %s ago: %s\n      to go on: nodemend unpause\n", s.Pause.By, text.Duration(now.Sub(s.Pause.Since)), s.Pause.Reason)
+	}
+	if s.PolicyError != "" {
+		printf(w, "\nTHE POLICY DOES NOT LOAD, so the last good one keeps running:\n  %s\n", strings.ReplaceAll(s.PolicyError, "\n", "\n  "))
+	}
+	for _, link := range s.Links {
+		if link.Up {
+			continue
+		}
+		since := ""
+		if !link.Since.IsZero() {
+			since = " for " + text.Duration(now.Sub(link.Since))
+		}
+		printf(w, "\n%s is away%s; work is kept and retried: %s\n", link.Name, since, text.Line(link.Error, 400))
+	}
+}
+
+func counts[K ~string](byName map[K]int) string {
+	var parts []string
+	for _, name := range slices.Sorted(maps.Keys(byName)) {
+		parts = append(parts, fmt.Sprintf("%d %s", byName[name], strings.ReplaceAll(string(name), "_", " ")))
+	}
+	if len(parts) == 0 {
+		return "none"
+	}
+	return strings.Join(parts, ", ")
+}
+
+// Incidents writes a table.
+func Incidents(w io.Writer, incidents []bus.Incident, now time.Time) {
+	if len(incidents) == 0 {
+		printf(w, "No incidents.\n")
+		return
+	}
+	rows := table(w)
+	printf(rows, "ID\tNODE\tISSUE\tSTATE\tAGE\tREASON\n")
+	for _, incident := range incidents {
+		state := string(incident.State)
+		if incident.Observed {
+			state += " (observed)"
+		}
+		printf(rows, "%s\t%s\t%s\t%s\t%s\t%s\n", incident.ID, incident.Node, incident.Issue, state,
+			text.Duration(now.Sub(incident.OpenedAt)), text.Line(incident.Reason, 140))
+	}
+	rows.Flush()
+}
