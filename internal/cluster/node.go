@@ -41,6 +41,15 @@ type Node struct {
 	Partitions  []string
 	BootTime    time.Time
 	SlurmdStart time.Time
+	ReasonAt    time.Time
+	// Gres tells nodes of one kind from others.
+	Gres string
+
+	// The rest is only filled in by Scheduler.Poll.
+	// Rack is the node's block or leaf switch in Slurm's topology, if there is one.
+	Rack string
+	// Suspendable: power saving would shut the node down once it is drained and idle.
+	Suspendable bool
 }
 
 // Tagged reports whether the reason is one of nodemend's, whatever Slurm has appended to it.

@@ -47,6 +47,19 @@ type Config struct {
 	SSHCommand []string
 	NodeLabels []string
 
+	// Survey is the time between two readings of healthy nodes' identities; 0 for never.
+	Survey time.Duration
+
+	// RackSources are tried in order for each node.
+	RackSources []string
+	RackLabel   string
+	// RackOf is the racks file, by node.
+	RackOf map[string]string
+
+	// AlertmanagerURLs are told of what needs a person.
+	AlertmanagerURLs  []string
+	AlertmanagerToken Secret
+
 	RebootMethods []string
 	RebootTimeout time.Duration
 

@@ -31,7 +31,12 @@ type fileText struct {
 		Poll    duration `yaml:"poll"`
 		Timeout duration `yaml:"timeout"`
 	} `yaml:"slurm"`
-	Nodes  nodesText `yaml:"nodes"`
+	Nodes        nodesText `yaml:"nodes"`
+	Racks        racksText `yaml:"racks"`
+	Alertmanager struct {
+		URLs      []word `yaml:"url"`
+		TokenFile word   `yaml:"token_file"`
+	} `yaml:"alertmanager"`
 	Reboot struct {
 		Method  []word   `yaml:"method"`
 		Timeout duration `yaml:"timeout"`
@@ -52,6 +57,7 @@ type natsText struct {
 type nodesText struct {
 	Transport word     `yaml:"transport"`
 	Labels    []string `yaml:"labels"`
+	Survey    duration `yaml:"survey"`
 	SSH       struct {
 		Command yamlfile.At[[]string] `yaml:"command"`
 	} `yaml:"ssh"`

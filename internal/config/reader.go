@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"net"
+	"net/url"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -52,6 +53,8 @@ func (r *reader) config(t fileText) *Config {
 	r.choice("slurm.backend", t.Slurm.Backend, "cli")
 	r.nats(c, t.NATS)
 	r.nodes(c, t.Nodes)
+	r.racks(c, t.Racks)
+	c.AlertmanagerURLs, c.AlertmanagerToken = r.urls("alertmanager.url", t.Alertmanager.URLs), r.secret(t.Alertmanager.TokenFile)
 	r.rebootMethods(c, t.Reboot.Method)
 	return c
 }
@@ -83,6 +86,17 @@ func (r *reader) address(key string, w word) string {
 		r.fail(w.Line, "%s must be host:port, not %q", key, w.Value)
 	}
 	return w.Value
+}
+
+func (r *reader) urls(key string, words []word) []string {
+	var urls []string
+	for _, w := range words {
+		if parsed, err := url.Parse(w.Value); err != nil || (parsed.Scheme != "http" && parsed.Scheme != "https") || parsed.Host == "" {
+			r.fail(w.Line, "%s must be like http://host:9093", key)
+		}
+		urls = append(urls, w.Value)
+	}
+	return urls
 }
 
 func (r *reader) path(path string) string {
@@ -130,6 +144,9 @@ func (r *reader) nats(c *Config, t natsText) {
 func (r *reader) nodes(c *Config, t nodesText) {
 	c.Transport = r.choice("nodes.transport", t.Transport, TransportNone, TransportSSH)
 	c.SSHCommand = r.argv("nodes.ssh.command", t.SSH.Command.Line, t.SSH.Command.Or([]string{"ssh"}))
+	if c.Transport != TransportNone {
+		c.Survey = yamlfile.DurationOr(t.Survey, time.Second)
+	}
 	if c.NodeLabels = t.Labels; len(c.NodeLabels) == 0 {
 		c.NodeLabels = cluster.DefaultNodeLabels()
 	}

@@ -25,6 +25,17 @@ const (
 	RestartHealthagent = "restart-healthagent"
 	Reboot             = "reboot"
 	Replace            = "replace"
+
+	GPUState   = "gpu-state"
+	DCGMDiag   = "dcgm-diag"
+	SXids      = "sxids"
+	IBRate     = "ib-rate"
+	IBPkeys    = "ib-pkeys"
+	IBFlapping = "ib-flapping"
+	GEMM       = "gemm"
+	Thermal    = "thermal"
+	// NCCL runs on the request's node and its peers.
+	NCCL = "nccl"
 )
 
 // Kind says where a playbook may use a step.

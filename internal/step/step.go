@@ -56,6 +56,15 @@ type Request struct {
 	// Action is set when the step runs as an action, and not as a check.
 	Action    bool
 	NeedsIdle bool
+	// Loads is set for a load test. From its first call to its verdict its Progress is Maybe, and it
+	// gives a verdict only once its load has ended.
+	Loads bool
+	// Stop asks a load test to end its load, and to pass once it surely has.
+	Stop bool
+	// Peers are the other nodes that the step may use: drained, idle, and held for it.
+	Peers []string
+	// OneRack is set when the node and its peers are known to share a rack.
+	OneRack bool
 
 	// Now is the only clock that a step may read. A call can come earlier than it asked for.
 	Now       time.Time
@@ -73,7 +82,9 @@ type Request struct {
 }
 
 // Acts reports whether this call may change the world, or put load on the node.
-func (r Request) Acts() bool { return (r.Action || r.NeedsIdle) && r.Progress != Done }
+func (r Request) Acts() bool {
+	return (r.Action || r.Loads || r.NeedsIdle) && r.Progress != Done && !r.Stop
+}
 
 // Result is what one call came to.
 type Result struct {
