@@ -13,7 +13,7 @@ import (
 )
 
 // Claim makes this store the only writer: from now on an earlier writer's commits fail. It then calls each
-// with the latest version of every incident, oldest commit first, and returns the last checkpoint. It waits
+// with the latest version of every record, oldest commit first, and returns the last checkpoint. It waits
 // for NATS when it is away. A cluster's replica that is behind may give an older version of an incident
 // before the latest, so a later call for the same ID replaces an earlier one. each must not call Commit.
 func (s *Store) Claim(ctx context.Context, each func(Record) error) (Checkpoint, error) {
@@ -76,6 +76,9 @@ func (s *Store) load(ctx context.Context, claim uint64, each func(Record) error)
 		}
 		if id, ok := strings.CutPrefix(message.Subject, subjectIncident); ok {
 			return each(Record{ID: id, Data: message.Data})
+		}
+		if name, ok := strings.CutPrefix(message.Subject, subjectMachine); ok {
+			return each(Record{ID: name, Data: message.Data, Machine: true})
 		}
 		return nil
 	}

@@ -22,12 +22,14 @@ var errUnclaimed = errors.New("the store must be claimed before a commit, and ag
 // maxBatch is NATS's default limit on an atomic batch.
 const maxBatch = 1000
 
-// Record is one version of one incident.
+// Record is one version of one incident, or of what is known about one machine.
 type Record struct {
 	// ID becomes part of a NATS subject: no spaces and no wildcards.
 	ID string
-	// Data is published to other tools as it is.
+	// Data is published to other tools as it is, unless Machine is set.
 	Data []byte
+	// Machine marks a record whose ID is a node's name. Only its latest version is kept.
+	Machine bool
 }
 
 // Checkpoint is how far EVENTS has been read, and the controller's own small state.
@@ -84,8 +86,20 @@ func (s *Store) Commit(ctx context.Context, records []Record, checkpoint Checkpo
 // messages returns as few as will do, because a lone message is several times cheaper than a batch.
 func (w *writer) messages(records []Record, checkpoint Checkpoint) []*nats.Msg {
 	messages := make([]*nats.Msg, 0, len(records)+1)
-	for _, record := range records {
-		messages = append(messages, newMessage(subjectIncident+record.ID, record.Data))
+	// NATS refuses a batch that supersedes one of its own messages.
+	latest := map[string]int{}
+	for i, record := range records {
+		if record.Machine {
+			latest[record.ID] = i
+		}
+	}
+	for i, record := range records {
+		switch {
+		case !record.Machine:
+			messages = append(messages, newMessage(subjectIncident+record.ID, record.Data))
+		case latest[record.ID] == i:
+			messages = append(messages, superseding(subjectMachine+record.ID, record.Data))
+		}
 	}
 	switch {
 	case !bytes.Equal(checkpoint.Data, w.data):
@@ -105,11 +119,15 @@ func superseding(subject string, data []byte) *nats.Msg {
 
 func checkCommit(records []Record, checkpoint Checkpoint) error {
 	for _, record := range records {
+		kind, id := "incident", "an incident's id"
+		if record.Machine {
+			kind, id = "machine", "a machine's name"
+		}
 		if !validID(record.ID) {
-			return fmt.Errorf("%.80q cannot be an incident's id", record.ID)
+			return fmt.Errorf("%.80q cannot be %s", record.ID, id)
 		}
 		if len(record.Data) > maxData {
-			return fmt.Errorf("incident %s takes %d bytes; the limit is %d", record.ID, len(record.Data), maxData)
+			return fmt.Errorf("%s %s takes %d bytes; the limit is %d", kind, record.ID, len(record.Data), maxData)
 		}
 	}
 	if len(checkpoint.Data) > maxData {

@@ -16,6 +16,7 @@ const (
 	// The stored subjects are not the public ones, where a subscriber would see refused writes too.
 	subjectState      = "nodemend.state."
 	subjectIncident   = subjectState + "incident."
+	subjectMachine    = subjectState + "machine."
 	subjectCheckpoint = subjectState + "checkpoint"
 	subjectCursor     = subjectState + "cursor"
 	subjectClaim      = subjectState + "claim"

@@ -91,7 +91,14 @@ func numberedRecords(n int, data string) []Record {
 func wantState(t *testing.T, s *Store, want string) {
 	t.Helper()
 	records, checkpoint := claim(t, s)
-	if got := fmt.Sprintf("%s {%d %s}", records, checkpoint.Cursor, checkpoint.Data); got != want {
+	var shown []string
+	for _, r := range records {
+		if r.Machine {
+			r.ID = "machine " + r.ID
+		}
+		shown = append(shown, fmt.Sprintf("{%s %s}", r.ID, r.Data))
+	}
+	if got := fmt.Sprintf("%s {%d %s}", shown, checkpoint.Cursor, checkpoint.Data); got != want {
 		t.Fatalf("the store holds %s; want %s", got, want)
 	}
 }
