@@ -28,6 +28,7 @@ type Options struct {
 type Cluster struct {
 	t     testing.TB
 	store store
+	names []string
 }
 
 // New returns a cluster of the given nodes, which lasts as long as the test.
@@ -37,6 +38,7 @@ func New(t testing.TB, opts Options, nodes ...Node) *Cluster {
 	c.must(writeJSON(filepath.Join(c.store.dir, optionsFile), opts))
 	for _, n := range nodes {
 		c.must(writeJSON(c.store.path(n.Name), n))
+		c.names = append(c.names, n.Name)
 	}
 	return c
 }

@@ -10,10 +10,14 @@ import (
 
 // read imitates the script by which nodemend reads files.
 func (n *Node) read(mark string, patterns []string) Reply {
+	if n.Has(FlappingUnlogged) {
+		n.Drops++
+	}
 	files := n.files()
+	names := slices.Sorted(maps.Keys(files))
 	var out strings.Builder
 	for _, pattern := range patterns {
-		for _, name := range slices.Sorted(maps.Keys(files)) {
+		for _, name := range names {
 			if matches, _ := path.Match(pattern, name); matches {
 				fmt.Fprintf(&out, "%s%s 0 %s%[2]s", files[name], mark, name)
 			}
@@ -25,6 +29,7 @@ func (n *Node) read(mark string, patterns []string) Reply {
 // files is the node's whole file system.
 func (n *Node) files() map[string]string {
 	files := map[string]string{"/proc/sys/kernel/random/boot_id": n.BootID() + "\n"}
+	files["/proc/uptime"] = fmt.Sprintf("%.2f 0.00\n", n.Uptime.Seconds())
 	if n.PhysicalHost != "" {
 		files["/var/lib/hyperv/.kvp_pool_3"] = kvpRecord("PhysicalHostNameFullyQualified", n.PhysicalHost+".fake.invalid") +
 			kvpRecord("PhysicalHostName", n.PhysicalHost) + kvpRecord("VirtualMachineName", n.Name)
@@ -34,8 +39,24 @@ func (n *Node) files() map[string]string {
 	for i, port := range n.Ports {
 		addPort(files, fmt.Sprintf("mlx5_ib%d", i), "InfiniBand", fmt.Sprintf("ib%d", i), port)
 	}
+	if len(n.Ports) > 0 {
+		n.spoilFirstPort(files)
+	}
 	maps.Copy(files, n.Files)
 	return files
+}
+
+func (n *Node) spoilFirstPort(files map[string]string) {
+	const dir = "/sys/class/infiniband/mlx5_ib0/ports/1/"
+	if n.Has(SlowPort) {
+		files[dir+"rate"] = "100 Gb/sec (1X NDR)\n"
+	}
+	if n.Has(MissingPkey) {
+		files[dir+"pkeys/0"] = "0x0000\n"
+	}
+	if n.Drops > 0 {
+		files[dir+"counters/link_downed"] = fmt.Sprintln(n.Drops)
+	}
 }
 
 func kvpRecord(key, value string) string {
@@ -60,6 +81,7 @@ func addPort(files map[string]string, device, layer, netdev string, port Port) {
 	}
 	for name, value := range map[string]string{
 		"ports/1/link_layer": layer, "ports/1/state": state, "ports/1/phys_state": physState,
+		"ports/1/rate": "400 Gb/sec (4X NDR)", "ports/1/pkeys/0": "0x8001", "ports/1/pkeys/1": "0x7fff",
 		"ports/1/counters/link_downed":        downed,
 		"device/net/" + netdev + "/operstate": operstate,
 		"device/net/" + netdev + "/dev_port":  "0",

@@ -3,6 +3,8 @@ package fakenode
 import (
 	"fmt"
 	"hash/crc32"
+	"maps"
+	"time"
 )
 
 // Node is all that a fake node is. Start from [GB300] or [H100], which are healthy.
@@ -24,6 +26,21 @@ type Node struct {
 	// empty if it is not installed.
 	FabricManager string
 	Healthagent   Healthagent
+	// Faults is set by [Node.Break].
+	Faults map[Fault]Lasting
+	// Uptime stands still, through reboots too. Every line of the kernel log is a moment old.
+	Uptime time.Duration
+	// Drops is added to the link_downed counter of the first port.
+	Drops int
+
+	// TFLOPS and BusBW are what gemm and nccl measure when there is no fault.
+	TFLOPS, BusBW float64
+	// LoadTime is how long a load test takes in real time, whatever it was asked for.
+	LoadTime time.Duration
+	// Switch names the node's side of a broken route: an NCCL run across two sides is slow.
+	Switch string
+	// Loads records the load tests that were launched from this node, oldest first.
+	Loads []Load
 
 	Connection Connection
 	// NoSudo refuses every command that needs root.
@@ -35,14 +52,15 @@ type Node struct {
 	CutAt string
 	// Replies replaces the answer to a command, such as "nvidia-smi -L", and its effect.
 	Replies map[string]Reply
-	// Files adds files to the node, or replaces their contents.
+	// Files adds files to the node, or replaces their contents. "load/NAME" replaces a file that
+	// each load test leaves, such as out.0 or exit.0.
 	Files map[string]string
 
 	// Changes records what was done to the node, oldest first: "ip link set dev ib1 up",
 	// "systemctl restart healthagent" or "reboot".
 	Changes []string
-	// Calls records each command that arrived, with "sudo " before those for root, and "read" for
-	// a read of files.
+	// Calls records each command that arrived, with "sudo " before those for root, "read" for
+	// a read of files, and "load start", "load watch" or "load stop" for a load test.
 	Calls []string
 	// Boots counts the reboots, and LabBoots those of them that slurm-lab made.
 	Boots, LabBoots int
@@ -102,6 +120,7 @@ type Reply struct {
 // GB300 returns a healthy node with 4 GPUs and 4 ports, whose FabricManager runs in the rack.
 func GB300(name string) Node {
 	n := healthy(name, "Standard_ND128isr_GB300_v6", "NVIDIA GB300", 4)
+	n.TFLOPS, n.BusBW = 1850, 937
 	n.Rack = "7ac0ffee-1111-4222-8333-000000000001"
 	for i := range n.GPUs {
 		n.GPUs[i].Serial = n.GPUs[i-i%2].Serial // two GPUs share a board
@@ -115,13 +134,14 @@ func H100(name string) Node {
 	n := healthy(name, "Standard_ND96isr_H100_v5", "NVIDIA H100 80GB HBM3", 8)
 	n.Rack = "00000000-0000-0000-0000-000000000000"
 	n.FabricManager = "active"
+	n.TFLOPS, n.BusBW = 769, 450
 	return n
 }
 
 func healthy(name, size, model string, gpus int) Node {
 	seed := crc32.ChecksumIEEE([]byte(name))
 	n := Node{
-		Name: name, VMSize: size, Model: model,
+		Name: name, VMSize: size, Model: model, Uptime: 24 * time.Hour,
 		PhysicalHost: fmt.Sprintf("FAKE%08X", seed),
 		ResourceID:   "/subscriptions/" + Subscription + "/resourceGroups/lab/providers/Microsoft.Compute/virtualMachines/" + name,
 		VMID:         uuid(name, "vm", 0),
@@ -156,6 +176,9 @@ func (n *Node) Reboot() {
 	n.Boots++
 	n.Changes = append(n.Changes, "reboot")
 	n.KernelLog = nil
+	n.Drops = 0
+	maps.DeleteFunc(n.Faults, func(_ Fault, lasting Lasting) bool { return lasting == UntilReboot })
+	n.loseLoads()
 	n.Healthagent = Healthagent{}
 	for i, port := range n.Ports {
 		if port == PortDownUntilSetUp || port == PortDownUntilReboot {

@@ -13,9 +13,12 @@ func (n *Node) imitate(req request, opts Options) (reply Reply, installed bool) 
 	if args, reads := scriptArgs(req.argv, "nodemend-read"); reads {
 		return n.read(args[0], args[1:]), true
 	}
+	if args, loads := scriptArgs(req.argv, loadScript); loads && req.root {
+		return n.load(args, req.peers), true
+	}
 	program, args := req.argv[0], req.argv[1:]
 	call := strings.Join(req.argv, " ")
-	if !req.root && (slices.Contains([]string{"dmesg", "/usr/bin/health", "ip", "reboot"}, program) || call == restartHealthagent) {
+	if !req.root && (slices.Contains([]string{"dmesg", "journalctl", "/usr/bin/health", "ip", "reboot"}, program) || call == restartHealthagent) {
 		return failure(1, "%s: Operation not permitted", program), true
 	}
 	switch program {
@@ -25,6 +28,10 @@ func (n *Node) imitate(req request, opts Options) (reply Reply, installed bool) 
 		return n.health(), true
 	case "dmesg":
 		return n.dmesg(), true
+	case "journalctl":
+		return n.journal(), true
+	case "dcgmi":
+		return n.dcgmDiag(), true
 	case "curl":
 		return n.curl(args), true
 	case "grep":
@@ -41,14 +48,6 @@ func (n *Node) imitate(req request, opts Options) (reply Reply, installed bool) 
 
 func failure(exit int, format string, args ...any) Reply {
 	return Reply{Stderr: fmt.Sprintf(format, args...) + "\n", Exit: exit}
-}
-
-func (n *Node) dmesg() Reply {
-	var out strings.Builder
-	for i, line := range append([]string{"Linux version 6.8.0-fake"}, n.KernelLog...) {
-		fmt.Fprintf(&out, "[%5d.000000] %s\n", i, line)
-	}
-	return Reply{Stdout: out.String()}
 }
 
 func (n *Node) curl(args []string) Reply {

@@ -42,6 +42,8 @@ type request struct {
 	mark string
 	root bool
 	argv []string
+	// peers are the other nodes of an NCCL run that answer, as they were just before the request.
+	peers []Node
 }
 
 func parseRequest(command string) (request, error) {
@@ -74,6 +76,7 @@ func serve(dir, name, command string) Reply {
 	silent := false
 	s, err := openStore(dir)
 	if err == nil {
+		req.peers = s.answering(slices.DeleteFunc(mpiHosts(req.argv), func(host string) bool { return host == name }))
 		err = s.update(name, func(n *Node) {
 			silent = n.Connection == Silent
 			if n.Connection == Answers && !lab(s.opts.Lab).off(name) {
@@ -104,6 +107,9 @@ func (n *Node) answer(req request, opts Options) Reply {
 	call := strings.Join(req.argv, " ")
 	if _, reads := scriptArgs(req.argv, "nodemend-read"); reads {
 		call = "read"
+	}
+	if args, loads := scriptArgs(req.argv, loadScript); loads {
+		call = "load " + args[0]
 	}
 	if req.root {
 		n.Calls = append(n.Calls, "sudo "+call)

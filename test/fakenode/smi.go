@@ -41,7 +41,13 @@ func (n *Node) listGPUs(links int) string {
 func (n Node) QueryXML() string {
 	var out strings.Builder
 	fmt.Fprintf(&out, "<?xml version=\"1.0\" ?>\n<nvidia_smi_log>\n\t<attached_gpus>%d</attached_gpus>\n", len(n.GPUs))
-	for _, g := range n.GPUs {
+	for i, g := range n.GPUs {
+		shows := func(f Fault, bad, good string) string {
+			if i == 0 && n.Has(f) {
+				return bad
+			}
+			return good
+		}
 		reading := func(value string) string {
 			if g.Lost {
 				return "GPU is lost"
@@ -49,7 +55,9 @@ func (n Node) QueryXML() string {
 			return value
 		}
 		fmt.Fprintf(&out, gpuXML, g.Address, n.Model, g.Serial, g.UUID,
-			reading(g.FabricState), reading("Success"), reading(n.Rack), reading(g.FabricHealth), reading("35 C"))
+			reading(g.FabricState), reading("Success"), reading(n.Rack), reading(g.FabricHealth), reading("35 C"),
+			shows(NeedsReset, "Reset", "None"), shows(Throttled, "Active", "Not Active"), reading(shows(ECC, "2", "0")),
+			shows(RemapPending, "Yes", "No"), shows(RemapFailed, "Yes", "No"))
 	}
 	return out.String() + "</nvidia_smi_log>\n"
 }
@@ -65,5 +73,15 @@ const gpuXML = `	<gpu id="%s">
 			<health><summary>%s</summary></health>
 		</fabric>
 		<temperature><gpu_temp>%s</gpu_temp></temperature>
+		<gpu_recovery_action>%s</gpu_recovery_action>
+		<clocks_event_reasons>
+			<clocks_event_reason_gpu_idle>Active</clocks_event_reason_gpu_idle>
+			<clocks_event_reason_hw_slowdown>%s</clocks_event_reason_hw_slowdown>
+		</clocks_event_reasons>
+		<ecc_errors><volatile><dram_uncorrectable>%s</dram_uncorrectable></volatile></ecc_errors>
+		<remapped_rows>
+			<remapped_row_pending>%s</remapped_row_pending>
+			<remapped_row_failure>%s</remapped_row_failure>
+		</remapped_rows>
 	</gpu>
 `

@@ -44,6 +44,18 @@ func (s store) update(name string, edit func(*Node)) error {
 	return writeJSON(s.path(name), n)
 }
 
+// answering returns those of the nodes that answer. It holds one lock at a time, so that two runs
+// cannot wait on each other.
+func (s store) answering(names []string) (nodes []Node) {
+	for _, name := range names {
+		var node Node
+		if s.update(name, func(n *Node) { node = *n }) == nil && node.Connection == Answers && !lab(s.opts.Lab).off(name) {
+			nodes = append(nodes, node)
+		}
+	}
+	return nodes
+}
+
 // writeJSON writes in place, which keeps the lock. It does not truncate, so that a process killed
 // halfway leaves a value, and readers stop at the end of the first one.
 func writeJSON[T Node | Options](path string, value T) error {

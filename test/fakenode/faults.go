@@ -1,0 +1,84 @@
+package fakenode
+
+// Fault is something wrong with a node. Those of a GPU or a port are on the first one.
+type Fault string
+
+// The faults, by the check that finds them.
+const (
+	Throttled    Fault = "throttled" // gpu-state
+	ECC          Fault = "uncorrectable ECC errors"
+	RemapPending Fault = "row remap pending"
+	RemapFailed  Fault = "row remap failed"
+	NeedsReset   Fault = "needs a reset"
+
+	DCGMFailure Fault = "dcgm failure" // dcgm-diag
+	FatalSXid   Fault = "fatal SXid"   // sxids
+	SlowPort    Fault = "slow port"    // ib-rate
+	MissingPkey Fault = "missing pkey" // ib-pkeys
+
+	// Flapping is in the log, so ib-flapping finds it at once.
+	Flapping Fault = "flapping"
+	// FlappingUnlogged adds a drop to the counter with every read of files, so it takes watching.
+	FlappingUnlogged Fault = "flapping, unlogged"
+
+	SlowGEMM Fault = "slow GEMM" // gemm
+	// Overheats throttles under the thermal test, and only then.
+	Overheats Fault = "overheats"
+
+	// SlowNCCL, HungNCCL and CorruptNCCL spoil every run that includes the node. A hung run is
+	// reported as stopped by its timeout once LoadTime has passed.
+	SlowNCCL    Fault = "slow NCCL"
+	HungNCCL    Fault = "hung NCCL"
+	CorruptNCCL Fault = "corrupt NCCL"
+)
+
+// Lasting is how long a fault stays.
+type Lasting string
+
+// The values of Lasting.
+const (
+	UntilReboot Lasting = "until reboot"
+	ForGood     Lasting = "for good"
+)
+
+// Break gives the node a fault.
+func (n *Node) Break(f Fault, lasting Lasting) {
+	if n.Faults == nil {
+		n.Faults = map[Fault]Lasting{}
+	}
+	n.Faults[f] = lasting
+}
+
+// Mend takes a fault away.
+func (n *Node) Mend(f Fault) { delete(n.Faults, f) }
+
+// Has reports whether the node has the fault now.
+func (n Node) Has(f Fault) bool { return n.Faults[f] != "" }
+
+// BreakRack makes every NCCL run slow that includes two or more of the nodes. No reboot mends it.
+func (c *Cluster) BreakRack(names ...string) {
+	c.t.Helper()
+	for _, name := range names {
+		c.setSwitch(name, name)
+	}
+}
+
+// SplitRack makes only those NCCL runs slow that span both halves. No reboot mends it.
+func (c *Cluster) SplitRack(left, right []string) {
+	c.t.Helper()
+	c.setSwitch("left", left...)
+	c.setSwitch("right", right...)
+}
+
+// MendRack undoes BreakRack and SplitRack.
+func (c *Cluster) MendRack(names ...string) {
+	c.t.Helper()
+	c.setSwitch("", names...)
+}
+
+func (c *Cluster) setSwitch(side string, names ...string) {
+	c.t.Helper()
+	for _, name := range names {
+		c.Change(name, func(n *Node) { n.Switch = side })
+	}
+}
