@@ -2,6 +2,7 @@ package rules
 
 import (
 	"maps"
+	"math"
 	"slices"
 	"time"
 
@@ -15,7 +16,32 @@ type checksText struct {
 	BootSettle        yamlfile.At[yamlfile.Duration] `yaml:"boot_settle"`
 	HealthagentSettle yamlfile.At[yamlfile.Duration] `yaml:"healthagent_settle"`
 	HarmlessXids      []int                          `yaml:"harmless_xids"`
+	Flapping          yamlfile.At[flappingText]      `yaml:"ib_flapping"`
+	GEMM              yamlfile.At[loadTestText]      `yaml:"gemm"`
+	Thermal           yamlfile.At[loadTestText]      `yaml:"thermal"`
+	NCCL              yamlfile.At[ncclText]          `yaml:"nccl"`
 	SKUs              []yamlfile.At[skuText]         `yaml:"skus"`
+}
+
+type flappingText struct {
+	Drops  int               `yaml:"drops"`
+	Window yamlfile.Duration `yaml:"window"`
+	Watch  yamlfile.Duration `yaml:"watch"`
+}
+
+type loadTestText struct {
+	Duration yamlfile.Duration `yaml:"duration"`
+	Timeout  yamlfile.Duration `yaml:"timeout"`
+}
+
+type ncclText struct {
+	SizeGiB int               `yaml:"size_gib"`
+	Timeout yamlfile.Duration `yaml:"timeout"`
+}
+
+type baselineText struct {
+	WarnBelow float64 `yaml:"warn_below"`
+	FailBelow float64 `yaml:"fail_below"`
 }
 
 type skuText struct {
@@ -27,6 +53,12 @@ type skuText struct {
 	NVLinks       *int                `yaml:"nvlinks"`
 	IBPorts       *int                `yaml:"ib_ports"`
 	FabricManager string              `yaml:"fabric_manager"`
+
+	IBRate          *int                           `yaml:"ib_rate"`
+	GEMM            yamlfile.At[baselineText]      `yaml:"gemm_tflops"`
+	NCCLInRack      yamlfile.At[baselineText]      `yaml:"nccl_in_rack"`
+	NCCLAcrossRacks yamlfile.At[baselineText]      `yaml:"nccl_across_racks"`
+	NCCLEnv         map[string]yamlfile.At[string] `yaml:"nccl_env"`
 }
 
 func (l *loader) checks(catalog step.Catalog) *step.Checks {
@@ -37,6 +69,10 @@ func (l *loader) checks(catalog step.Catalog) *step.Checks {
 		BootSettle:        yamlfile.DurationOr(text.BootSettle, 3*time.Minute),
 		HealthagentSettle: yamlfile.DurationOr(text.HealthagentSettle, time.Minute),
 		HarmlessXids:      text.HarmlessXids,
+		Flapping:          l.flapping(f.name, text.Flapping),
+		GEMM:              l.loadTest(f.name, text.GEMM),
+		Thermal:           l.loadTest(f.name, text.Thermal),
+		NCCL:              l.ncclTest(f.name, text.NCCL),
 	}
 	for _, name := range text.Skip {
 		if _, known := catalog[name.Value]; !known {
@@ -59,6 +95,11 @@ func (l *loader) sku(file string, at yamlfile.At[skuText]) step.SKU {
 	sku := step.SKU{
 		Name: text.Name, VMSizes: text.VMSizes, Default: text.Default,
 		GPUs: text.GPUs, NVLinks: text.NVLinks, IBPorts: text.IBPorts, FabricManager: text.FabricManager,
+		IBRate: text.IBRate, GEMM: l.baseline(file, text.GEMM), NCCLEnv: l.ncclEnv(file, text.NCCLEnv),
+		NCCLInRack: l.baseline(file, text.NCCLInRack), NCCLAcrossRacks: l.baseline(file, text.NCCLAcrossRacks),
+	}
+	if sku.IBRate != nil && *sku.IBRate < 1 {
+		l.findings.Add(file, at.Line, "ib_rate must be above 0")
 	}
 	if sku.Name == "" {
 		l.findings.Add(file, at.Line, "the SKU has no name")
@@ -86,4 +127,50 @@ func (l *loader) sku(file string, at yamlfile.At[skuText]) step.SKU {
 		}
 	}
 	return sku
+}
+
+func (l *loader) flapping(file string, at yamlfile.At[flappingText]) step.Flapping {
+	f := step.Flapping{Drops: at.Value.Drops, Window: time.Duration(at.Value.Window), Watch: time.Duration(at.Value.Watch)}
+	if at.Set() && (f.Drops < 1 || f.Window < time.Second) {
+		l.findings.Add(file, at.Line, "ib_flapping needs drops of 1 or more, and a window")
+	}
+	return f
+}
+
+func (l *loader) loadTest(file string, at yamlfile.At[loadTestText]) step.LoadTest {
+	test := step.LoadTest{Duration: time.Duration(at.Value.Duration), Timeout: time.Duration(at.Value.Timeout)}
+	if at.Set() && (test.Duration < time.Second || test.Timeout <= test.Duration) {
+		l.findings.Add(file, at.Line, "a load test needs a duration of 1s or more, and a timeout that is longer")
+	}
+	return test
+}
+
+func (l *loader) ncclTest(file string, at yamlfile.At[ncclText]) step.NCCLTest {
+	test := step.NCCLTest{SizeGiB: at.Value.SizeGiB, Timeout: time.Duration(at.Value.Timeout)}
+	if at.Set() && (test.SizeGiB < 1 || test.Timeout < time.Second) {
+		l.findings.Add(file, at.Line, "nccl needs a size_gib of 1 or more, and a timeout of 1s or more")
+	}
+	return test
+}
+
+func (l *loader) baseline(file string, at yamlfile.At[baselineText]) *step.Baseline {
+	if !at.Set() {
+		return nil
+	}
+	b := step.Baseline(at.Value)
+	if ordered := b.FailBelow > 0 && b.WarnBelow >= b.FailBelow; !ordered || math.IsInf(b.WarnBelow, 0) {
+		l.findings.Add(file, at.Line, "a baseline needs a fail_below above 0, and a warn_below that is no lower")
+	}
+	return &b
+}
+
+func (l *loader) ncclEnv(file string, text map[string]yamlfile.At[string]) map[string]string {
+	env := map[string]string{}
+	for _, name := range slices.Sorted(maps.Keys(text)) {
+		env[name] = text[name].Value
+		if err := step.CheckNCCLVariable(name, env[name]); err != nil {
+			l.findings.Add(file, text[name].Line, "nccl_env: %v", err)
+		}
+	}
+	return env
 }

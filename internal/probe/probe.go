@@ -16,6 +16,8 @@ const maxSummary = 400
 type Options struct {
 	// Azure lets the identity step ask the instance metadata service, from the node.
 	Azure bool
+	// Tools replaces the paths of the load tests' programs. Its keys are among [ToolNames].
+	Tools map[string]string
 }
 
 var checks = map[string]func(*visit, context.Context) step.Result{

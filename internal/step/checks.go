@@ -1,6 +1,8 @@
 package step
 
 import (
+	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -15,9 +17,33 @@ type Checks struct {
 	// HealthagentSettle is how long healthagent needs after a restart before its report means anything.
 	HealthagentSettle time.Duration
 	// HarmlessXids do not fail the xids check.
-	HarmlessXids []int
-	SKUs         []SKU
+	HarmlessXids  []int
+	Flapping      Flapping
+	GEMM, Thermal LoadTest
+	NCCL          NCCLTest
+	SKUs          []SKU
 }
+
+// Flapping says when a port is flapping. Zero Drops means that the policy does not say.
+type Flapping struct {
+	// Drops is the number of lost links within Window that fails a port.
+	Drops  int
+	Window time.Duration
+	// Watch is how long the check watches, unless the playbook says.
+	Watch time.Duration
+}
+
+// LoadTest is how long a load is asked to run, and when the node ends it by force.
+type LoadTest struct{ Duration, Timeout time.Duration }
+
+// NCCLTest is the size of the all-reduce that the baselines are for, and when the nodes end it by force.
+type NCCLTest struct {
+	SizeGiB int
+	Timeout time.Duration
+}
+
+// Baseline judges a speed. One between the two thresholds is measured once more.
+type Baseline struct{ WarnBelow, FailBelow float64 }
 
 // SKU is the baseline of one kind of node. A nil count means that there is no baseline for it.
 type SKU struct {
@@ -32,6 +58,13 @@ type SKU struct {
 	IBPorts *int
 	// FabricManager is the systemd unit on the node, FabricInRack or FabricNone; empty for no baseline.
 	FabricManager string
+
+	IBRate *int      // Gb/s of each port
+	GEMM   *Baseline // TFLOPS of the slowest GPU
+	// NCCLInRack and NCCLAcrossRacks are bus bandwidths in GB/s.
+	NCCLInRack, NCCLAcrossRacks *Baseline
+	// NCCLEnv holds only what [CheckNCCLVariable] allows.
+	NCCLEnv map[string]string
 }
 
 // Values of SKU.FabricManager that are no unit.
@@ -53,6 +86,31 @@ func (c *Checks) SKUOf(node, vmSize string) *SKU {
 		if i := slices.IndexFunc(c.SKUs, matches); i >= 0 {
 			return &c.SKUs[i]
 		}
+	}
+	return nil
+}
+
+var (
+	ncclName = regexp.MustCompile(`^(NCCL|UCX|SHARP)_[A-Z0-9_]{1,80}$`)
+	// ncclUnsafe finds the variables that load code, run a program, or read or write a file.
+	ncclUnsafe = regexp.MustCompile(`PLUGIN|MODULE|LIB|FILE|PATH|_DIR$|DUMP|DEST|GDB|HANDLE_ERRORS|COMMAND|CMD|EXEC|PRELOAD`)
+	ncclValue  = regexp.MustCompile(`^[A-Za-z0-9_.,:=^+-]{1,200}$`)
+	ncclPath   = regexp.MustCompile(`^/[A-Za-z0-9_./-]{1,200}$`)
+)
+
+// CheckNCCLVariable refuses what could turn policy into code, since the NCCL test runs as root.
+func CheckNCCLVariable(name, value string) error {
+	switch {
+	case name == "NCCL_TOPO_FILE" || name == "NCCL_GRAPH_FILE": // XML that NCCL only reads
+		if !ncclPath.MatchString(value) {
+			return fmt.Errorf("%s must be a plain absolute path", name)
+		}
+	case !ncclName.MatchString(name):
+		return fmt.Errorf("%.80q is not the name of an NCCL_, UCX_ or SHARP_ variable", name)
+	case ncclUnsafe.MatchString(name):
+		return fmt.Errorf("%s could load code or name a file, so set it on the nodes, as in /etc/nccl.conf", name)
+	case !ncclValue.MatchString(value):
+		return fmt.Errorf("the value of %s may hold only letters, digits and _.,:=^+-", name)
 	}
 	return nil
 }

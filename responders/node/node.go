@@ -5,6 +5,7 @@ package node
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -21,6 +22,8 @@ type Settings struct {
 	SSH []string
 	// Azure lets a node be asked for its instance metadata.
 	Azure bool
+	// Tools replaces the paths of the load tests' programs. Its keys are among [probe.ToolNames].
+	Tools map[string]string
 }
 
 // Responder runs steps on nodes. It keeps no state, and is safe for concurrent use.
@@ -33,15 +36,16 @@ var _ step.Transport = (*Responder)(nil)
 // New returns a Responder. It contacts no node.
 func New(settings Settings) *Responder {
 	settings.SSH = slices.Clone(settings.SSH)
+	settings.Tools = maps.Clone(settings.Tools)
 	if len(settings.SSH) == 0 {
 		settings.SSH = []string{"ssh"}
 	}
 	return &Responder{settings}
 }
 
-// Run carries out one call of the identity step, a check or a soft fix.
+// Run carries out one call of the identity step, a check, a load test or a soft fix.
 func (r *Responder) Run(ctx context.Context, req step.Request) step.Result {
-	return probe.Run(ctx, r.host(req.Node), req, probe.Options{Azure: r.settings.Azure})
+	return probe.Run(ctx, r.host(req.Node), req, probe.Options{Azure: r.settings.Azure, Tools: r.settings.Tools})
 }
 
 // BootID reads the id of the node's current boot.
