@@ -13,8 +13,10 @@ import (
 
 // controller is what "scontrol show config" says of the running slurmctld.
 type controller struct {
-	started       time.Time
-	resumeTimeout time.Duration
+	started        time.Time
+	resumeTimeout  time.Duration
+	topologyPlugin string
+	power          powerSaving
 }
 
 func (r *Responder) readController(ctx context.Context) (controller, error) {
@@ -39,13 +41,17 @@ func parseController(out []byte) (controller, error) {
 	if err != nil {
 		return controller{}, errors.New("ResumeTimeout is missing")
 	}
-	return controller{started: started, resumeTimeout: time.Duration(seconds) * time.Second}, nil
+	return controller{
+		started: started, resumeTimeout: time.Duration(seconds) * time.Second,
+		topologyPlugin: setting(out, "TopologyPlugin"), power: parsePowerSaving(out),
+	}, nil
 }
 
+// setting returns "" for what is missing or not set.
 func setting(out []byte, name string) string {
 	for line := range bytes.Lines(out) {
 		if key, value, _ := bytes.Cut(line, []byte("=")); string(bytes.TrimSpace(key)) == name {
-			return string(bytes.TrimSpace(value))
+			return unlessNull(string(bytes.TrimSpace(value)))
 		}
 	}
 	return ""

@@ -15,7 +15,8 @@ type environment struct {
 }
 
 func newEnvironment(extra []string) environment {
-	env := environment{extra: append(slices.Clone(extra), "SLURM_TIME_FORMAT=%s")}
+	// Without SLURM_TOPO_LEN, some releases cut each line of the topology short.
+	env := environment{extra: append(slices.Clone(extra), "SLURM_TIME_FORMAT=%s", "SLURM_TOPO_LEN=1048576")}
 	var unset []string
 	for _, variable := range append(os.Environ(), extra...) {
 		if name, _, _ := strings.Cut(variable, "="); isPreference(name) {

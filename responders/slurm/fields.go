@@ -30,6 +30,14 @@ func field(line []byte, key string) (value []byte, found bool) {
 	return value, found
 }
 
+// unlessNull turns Slurm's word for an unset value into "".
+func unlessNull(value string) string {
+	if value == "(null)" {
+		return ""
+	}
+	return value
+}
+
 // parseTime reads epoch seconds or Slurm's default format. Words such as None give the zero time.
 func parseTime(word string) time.Time {
 	if word == "" || word[0] < '1' || word[0] > '9' {

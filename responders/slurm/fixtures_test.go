@@ -10,7 +10,7 @@ import (
 
 // record is a line of "scontrol show node -o". The tail goes where the reason does.
 func record(name, state, tail string) string {
-	return fmt.Sprintf("NodeName=%s CoresPerSocket=48  CPUAlloc=0 NodeAddr=10.0.0.7 NodeHostName=%[1]s OS=Linux 6.8.0 #1 SMP  "+
+	return fmt.Sprintf("NodeName=%s CoresPerSocket=48  CPUAlloc=0 Gres=gpu:h100:8(S:0,1),nic:2 NodeAddr=10.0.0.7 NodeHostName=%[1]s OS=Linux 6.8.0 #1 SMP  "+
 		"State=%s Weight=1 Partitions=train,debug  BootTime=1700000000 SlurmdStartTime=1700000060 "+
 		"CfgTRES=cpu=96,gres/gpu=8 AllocTRES= CurrentWatts=0 AveWatts=0%s\n", name, state, tail)
 }

@@ -19,6 +19,9 @@ func FuzzParsersSurviveAnything(f *testing.F) {
 			t.Errorf("asked for a1, got %q", node.Name)
 		}
 		_, _ = parseMaintenance([]byte(out))
+		_, _ = parseTopology([]byte(out))
+		_, _ = parsePartitionSuspends([]byte(out))
+		_, _ = parseComment(out, "7")
 		_, _ = parseController([]byte(out))
 		_, _ = parseJobs([]byte(out), setOf([]string{"a1"}))
 	})

@@ -66,8 +66,15 @@ func parseJobs(out []byte, on map[string]bool) ([]cluster.Job, error) {
 // Requeue puts a running job back into the queue. It is not safe to repeat: Slurm would run a
 // finished job again.
 func (r *Responder) Requeue(ctx context.Context, jobID string) (string, error) {
-	if !oneJob.MatchString(jobID) {
-		return "", fmt.Errorf("%.40q is not the id of one job", jobID)
+	if err := checkJobID(jobID); err != nil {
+		return "", err
 	}
 	return r.write(ctx, "requeue", jobID)
+}
+
+func checkJobID(jobID string) error {
+	if !oneJob.MatchString(jobID) {
+		return fmt.Errorf("%.40q is not the id of one job", jobID)
+	}
+	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/nodemend/nodemend/internal/cluster"
 )
@@ -70,15 +71,28 @@ func parseNode(line []byte, words interned) (node cluster.Node, freeText, ok boo
 	if partitions, _ := field(head, " Partitions="); len(partitions) > 0 {
 		node.Partitions = strings.Split(words.of(partitions), ",")
 	}
+	gres, _ := field(head, " Gres=")
+	node.Gres = withoutSockets(unlessNull(words.of(gres)))
 	bootTime, _ := field(head, " BootTime=")
 	slurmdStart, _ := field(head, " SlurmdStartTime=")
 	node.BootTime, node.SlurmdStart = parseTime(string(bootTime)), parseTime(string(slurmdStart))
 
 	before, reason, hasReason := bytes.Cut(tail, []byte(" Reason="))
 	if hasReason && !hasFreeText(before) {
-		node.Reason, node.ReasonBy = parseReason(reason)
+		node.Reason, node.ReasonBy, node.ReasonAt = parseReason(reason)
 	}
 	return node, hasFreeText(tail), true
+}
+
+var gresSockets = regexp.MustCompile(`\(S:[^)]*\)`)
+
+// withoutSockets drops what Slurm only learns when a node registers, as in gpu:8(S:0-1), so that
+// nodes of one kind read the same whether they are up or not.
+func withoutSockets(gres string) string {
+	if !strings.Contains(gres, "(") {
+		return gres
+	}
+	return gresSockets.ReplaceAllString(gres, "")
 }
 
 func hasFreeText(fields []byte) bool {
@@ -90,21 +104,21 @@ const reasonIndent = "        "
 
 var (
 	// reasonStamp follows the reason's first line. What comes next tells it from one that was pasted into the text.
-	reasonStamp = regexp.MustCompile(` \[([^\[\]]+)@[0-9][0-9T:-]*\]($| [A-Z]\w*=|` + reasonIndent + `)`)
+	reasonStamp = regexp.MustCompile(` \[([^\[\]]+)@([0-9][0-9T:-]*)\]($| [A-Z]\w*=|` + reasonIndent + `)`)
 	afterReason = regexp.MustCompile(` (Comment|Extra|InstanceId|InstanceType|ReservationName|TLSCertLastRenewal|Topology)=`)
 )
 
 // parseReason reads from after "Reason=" to the record's end. It joins a reason's lines with spaces.
-func parseReason(rest []byte) (reason, user string) {
+func parseReason(rest []byte) (reason, user string, at time.Time) {
 	stamp := reasonStamp.FindSubmatchIndex(rest)
 	if stamp == nil {
-		return joinReasonLines(rest), ""
+		return joinReasonLines(rest), "", time.Time{}
 	}
 	reason, user = string(rest[:stamp[0]]), string(rest[stamp[2]:stamp[3]])
-	if more := rest[stamp[4]:]; bytes.HasPrefix(more, []byte(reasonIndent)) {
+	if more := rest[stamp[6]:]; bytes.HasPrefix(more, []byte(reasonIndent)) {
 		reason += joinReasonLines(more)
 	}
-	return reason, user
+	return reason, user, parseTime(string(rest[stamp[4]:stamp[5]]))
 }
 
 func joinReasonLines(rest []byte) string {

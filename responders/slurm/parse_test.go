@@ -43,6 +43,7 @@ func TestARecordFillsEveryField(t *testing.T) {
 		Name: "a1", State: "MIXED+DRAIN", Reason: "XID79_20250115 [nodemend]", ReasonBy: "root", Drain: true, Busy: true,
 		Hostname: "a1", Address: "10.0.0.7", Partitions: []string{"train", "debug"},
 		BootTime: time.Unix(1700000000, 0).UTC(), SlurmdStart: time.Unix(1700000060, 0).UTC(),
+		ReasonAt: time.Unix(1700000100, 0).UTC(), Gres: "gpu:h100:8,nic:2",
 	}}
 	if err != nil || !reflect.DeepEqual(list.nodes, want) {
 		t.Errorf("got %+v, %v\nwant %+v", list.nodes, err, want)

@@ -29,6 +29,8 @@ func (r *Responder) Poll(ctx context.Context) (cluster.Snapshot, error) {
 		}
 		// Under the wrong start time, a drain that a restart lost would look like a person's resume.
 		if after.started.Equal(before.started) {
+			r.markRacks(ctx, after.topologyPlugin, nodes)
+			r.markSuspendable(ctx, after.power, nodes)
 			return cluster.Snapshot{Nodes: nodes, ControllerStart: after.started, ResumeTimeout: after.resumeTimeout}, nil
 		}
 		before = after

@@ -24,11 +24,16 @@ type Settings struct {
 type Responder struct {
 	env     environment
 	timeout time.Duration
+
+	racks             lastGood[map[string]string]
+	partitionSuspends lastGood[map[string]bool]
+	// annotating has room for one, so that two notes for one job cannot overwrite each other.
+	annotating chan struct{}
 }
 
 var _ cluster.Scheduler = (*Responder)(nil)
 
 // New returns a Responder. It contacts nothing.
 func New(s Settings) *Responder {
-	return &Responder{env: newEnvironment(s.Env), timeout: cmp.Or(s.Timeout, defaultTimeout)}
+	return &Responder{env: newEnvironment(s.Env), timeout: cmp.Or(s.Timeout, defaultTimeout), annotating: make(chan struct{}, 1)}
 }

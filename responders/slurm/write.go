@@ -3,7 +3,6 @@ package slurm
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"os/user"
@@ -18,7 +17,7 @@ import (
 // Drain drains the nodes, overwriting any reason that they have. It is safe to repeat. If it fails,
 // some of them may be drained.
 func (r *Responder) Drain(ctx context.Context, names []string, reason string) (string, error) {
-	if err := checkReason(reason); err != nil {
+	if err := checkText("reason", reason); err != nil {
 		return "", err
 	}
 	return r.update(ctx, names, "State=DRAIN", "Reason="+reason)
@@ -32,7 +31,7 @@ func (r *Responder) Resume(ctx context.Context, names []string) (string, error) 
 // Reboot asks for a reboot that leaves the node drained under reason. It is not safe to repeat:
 // a node that is back would reboot again.
 func (r *Responder) Reboot(ctx context.Context, name, reason string) (string, error) {
-	if err := cmp.Or(checkNames(name), checkReason(reason)); err != nil {
+	if err := cmp.Or(checkNames(name), checkText("reason", reason)); err != nil {
 		return "", err
 	}
 	// scontrol would take this name for its option, and reboot with no list of nodes.
@@ -97,22 +96,21 @@ func (r *Responder) write(ctx context.Context, args ...string) (string, error) {
 	return strings.Join(typed, " "), err
 }
 
-// quoted needs no escapes, since no argument holds a quote.
 func quoted(arg string) string {
-	if key, value, ok := strings.Cut(arg, "="); ok && strings.ContainsAny(value, " []|&;<>()$`\\*?#~!{}") {
-		return key + "='" + value + "'"
+	if key, value, ok := strings.Cut(arg, "="); ok && strings.ContainsAny(value, " '\"[]|&;<>()$`\\*?#~!{}") {
+		return key + "='" + strings.ReplaceAll(value, "'", `'\''`) + "'"
 	}
 	return arg
 }
 
-// checkReason refuses what Slurm would garble, or print as a row of its own.
-func checkReason(reason string) error {
+// checkText refuses what Slurm would garble, or print as a row of its own.
+func checkText(what, text string) error {
 	garbles := func(r rune) bool { return unicode.IsControl(r) || r == '"' || r == '\'' }
 	switch {
-	case strings.TrimSpace(reason) == "":
-		return errors.New("the reason is empty")
-	case !utf8.ValidString(reason) || strings.ContainsFunc(reason, garbles):
-		return fmt.Errorf("the reason %.80q has a quote or a control character", reason)
+	case strings.TrimSpace(text) == "":
+		return fmt.Errorf("the %s is empty", what)
+	case !utf8.ValidString(text) || strings.ContainsFunc(text, garbles):
+		return fmt.Errorf("the %s %.80q has a quote or a control character", what, text)
 	}
 	return nil
 }

@@ -1,0 +1,72 @@
+package slurm
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+)
+
+const (
+	// commentFormat gives the id as Jobs does, and the comment whole.
+	commentFormat = "JobArrayID:|,admin_comment:0"
+	noteSeparator = "; "
+)
+
+// Annotate adds the note to the job's AdminComment, after what is there. It is safe to repeat, and
+// returns no command if the note is there already or the job has finished.
+func (r *Responder) Annotate(ctx context.Context, jobID, note string) (string, error) {
+	if err := cmp.Or(checkJobID(jobID), checkText("note", note)); err != nil {
+		return "", err
+	}
+	select {
+	case r.annotating <- struct{}{}:
+		defer func() { <-r.annotating }()
+	case <-ctx.Done():
+		return "", fmt.Errorf("job %s waited for other jobs' notes: %w", jobID, ctx.Err())
+	}
+	// Slurm has no way to append: it stores the += of AdminComment+= as text.
+	out, err := r.run(ctx, "squeue", "--all", "-h", "-t", "all", "-j", jobID, "-O", commentFormat)
+	if jobIsOver(err) || (err == nil && len(out) == 0) {
+		return "", nil
+	}
+	if err != nil {
+		return "", err
+	}
+	comment, err := parseComment(string(out), jobID)
+	if err != nil {
+		return "", fmt.Errorf("the AdminComment of job %s is left as it is: %w", jobID, err)
+	}
+	if strings.Contains(noteSeparator+comment+noteSeparator, noteSeparator+note+noteSeparator) {
+		return "", nil
+	}
+	if comment != "" {
+		comment += noteSeparator
+	}
+	command, err := r.write(ctx, "update", "JobId="+jobID, "AdminComment="+comment+note)
+	if jobIsOver(err) {
+		return "", nil
+	}
+	return command, err
+}
+
+func jobIsOver(err error) bool {
+	return refusedWith(err, "Invalid job id specified") || refusedWith(err, "already finished") ||
+		refusedWith(err, "already completing or completed")
+}
+
+// parseComment wants one row under this very id. The bare id of an array or of a heterogeneous job
+// gives rows with other ids, and an update by it would reach them all.
+func parseComment(out, jobID string) (string, error) {
+	row, whole := strings.CutSuffix(out, "\n")
+	id, comment, isRow := strings.Cut(row, "|")
+	switch {
+	case !whole || !isRow:
+		return "", errCutShort
+	case id != jobID:
+		return "", fmt.Errorf("squeue answers for %.40q, so the id is not that of one job", id)
+	case strings.Contains(comment, "\n"):
+		return "", fmt.Errorf("%.80q has several lines, which cannot be told from other jobs' rows", comment)
+	}
+	return unlessNull(comment), nil
+}

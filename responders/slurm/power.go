@@ -1,0 +1,102 @@
+package slurm
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/nodemend/nodemend/internal/cluster"
+)
+
+// powerSaving is what the running configuration says of shutting idle nodes down.
+type powerSaving struct {
+	// release is Slurm's version, such as 23.02.7.
+	release string
+	// possible: both programs are set, without which no SuspendTime has any effect.
+	possible bool
+	// byDefault: the global SuspendTime is finite.
+	byDefault     bool
+	sparesDrained bool
+	excParts      []string
+	excNodes      string
+}
+
+func parsePowerSaving(config []byte) powerSaving {
+	return powerSaving{
+		release:       setting(config, "SLURM_VERSION"),
+		possible:      setting(config, "SuspendProgram") != "" && setting(config, "ResumeProgram") != "",
+		byDefault:     finite(setting(config, "SuspendTime")),
+		sparesDrained: slices.Contains(strings.Split(strings.ToUpper(setting(config, "SuspendExcStates")), ","), "DRAIN"),
+		excParts:      strings.Split(setting(config, "SuspendExcParts"), ","),
+		excNodes:      setting(config, "SuspendExcNodes"),
+	}
+}
+
+// finite tells a number of seconds from INFINITE, NONE and -1.
+func finite(suspendTime string) bool {
+	return suspendTime != "" && suspendTime[0] >= '0' && suspendTime[0] <= '9'
+}
+
+// countsNodes reports the form gpu-[1-8]:2, which keeps some of a set up, but none in particular.
+func (p powerSaving) countsNodes() bool { return strings.Contains(p.excNodes, ":") }
+
+// exemptNodes is empty where SuspendExcNodes is not a plain hostlist.
+func (p powerSaving) exemptNodes() map[string]bool {
+	if p.countsNodes() {
+		return nil
+	}
+	names, _ := cluster.Expand(p.excNodes)
+	return setOf(names)
+}
+
+func (r *Responder) markSuspendable(ctx context.Context, p powerSaving, nodes []cluster.Node) {
+	if !p.possible || p.sparesDrained || strings.EqualFold(p.excNodes, "ALL") {
+		return
+	}
+	partitions, exempt := r.partitionSuspends.update(r.readPartitionSuspends(ctx)), p.exemptNodes()
+	for i, node := range nodes {
+		nodes[i].Suspendable = !exempt[node.Name] && p.suspendsIn(node.Partitions, partitions)
+	}
+}
+
+// suspendsIn follows Slurm: the longest SuspendTime that a node's partitions set counts, and the
+// global one only if they set none.
+func (p powerSaving) suspendsIn(partitions []string, partitionSuspends map[string]bool) bool {
+	suspends := p.byDefault
+	for _, partition := range partitions {
+		own, isSet := partitionSuspends[partition]
+		if (isSet && !own) || slices.Contains(p.excParts, partition) {
+			return false
+		}
+		suspends = suspends || own
+	}
+	return suspends
+}
+
+func (r *Responder) readPartitionSuspends(ctx context.Context) (map[string]bool, error) {
+	out, err := r.run(ctx, "scontrol", "--all", "-o", "show", "partition")
+	if err != nil {
+		return nil, err
+	}
+	return parsePartitionSuspends(out)
+}
+
+// parsePartitionSuspends says, for each partition with a SuspendTime of its own, whether that is finite.
+func parsePartitionSuspends(out []byte) (map[string]bool, error) {
+	if err := checkWhole(out); err != nil {
+		return nil, err
+	}
+	if !bytes.HasPrefix(out, []byte("PartitionName=")) {
+		return nil, errors.New("no partition is listed")
+	}
+	suspends := map[string]bool{}
+	for line := range bytes.Lines(out) {
+		name, _ := field(line, "PartitionName=")
+		if own, found := field(bytes.TrimSpace(line), " SuspendTime="); found && string(own) != "GLOBAL" {
+			suspends[string(name)] = finite(string(own))
+		}
+	}
+	return suspends, nil
+}
