@@ -70,3 +70,13 @@ func (l *Lab) FinishBoot(node string) {
 }
 
 func (l *Lab) nobootFile(node string) string { return filepath.Join(l.Dir, "noboot", node) }
+
+// ControllerLog returns all that slurmctld has logged.
+func (l *Lab) ControllerLog() string {
+	l.t.Helper()
+	log, err := os.ReadFile(filepath.Join(l.Dir, "log", "ctld.log"))
+	if err != nil {
+		l.t.Fatal(err)
+	}
+	return string(log)
+}

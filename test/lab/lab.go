@@ -43,7 +43,7 @@ func Node(n int) string { return fmt.Sprintf("ccw-gpu-%d", n) }
 func Start(t testing.TB, o Options) *Lab {
 	t.Helper()
 	live := cmp.Or(o.Live, 4)
-	port := claimPorts(t, live+2)
+	port := ClaimPorts(t, live+2)
 	script := findScript(t)
 	// t.TempDir can be too long for the path of a socket.
 	dir, err := os.MkdirTemp("/tmp", "lab")

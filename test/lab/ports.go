@@ -14,9 +14,9 @@ const (
 	blocks    = 90
 )
 
-// claimPorts returns the first of n free ports in a row. The test listens on the port before them
+// ClaimPorts returns the first of n free ports in a row. The test listens on the port before them
 // until it ends: that is a lock which works across processes and cannot be left behind.
-func claimPorts(t testing.TB, n int) int {
+func ClaimPorts(t testing.TB, n int) int {
 	t.Helper()
 	if n >= blockSize {
 		t.Fatalf("a lab has at most %d ports, and this one needs %d", blockSize-1, n)
