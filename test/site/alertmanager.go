@@ -1,0 +1,79 @@
+//go:build bench || e2e
+
+package site
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+	"time"
+)
+
+// The receiver is the one that "nodemend init" prints. Alerts repeat each second, so that every test
+// also shows that a repeat does no harm.
+const alertmanagerConfig = `global: {resolve_timeout: 1h}
+route: {receiver: nodemend, group_wait: 100ms, group_interval: 250ms, repeat_interval: 1s}
+receivers:
+- name: nodemend
+  webhook_configs:
+  - url: %s/webhooks/alertmanager
+    max_alerts: 0
+    http_config: {authorization: {credentials_file: %q}}
+`
+
+// Alertmanager is a real one, which sends all alerts to a nodemend in one group.
+type Alertmanager struct {
+	*Process
+	url string
+}
+
+// Alert is an alert as Prometheus posts it.
+type Alert struct {
+	Labels   map[string]string `json:"labels"`
+	StartsAt time.Time         `json:"startsAt"`
+	EndsAt   time.Time         `json:"endsAt,omitzero"`
+}
+
+// NewAlert returns an alert that starts now. Any further labels are names and values in turn.
+func NewAlert(name, node string, labels ...string) Alert {
+	alert := Alert{Labels: map[string]string{"alertname": name, "node": node}, StartsAt: time.Now()}
+	for i := 0; i < len(labels); i += 2 {
+		alert.Labels[labels[i]] = labels[i+1]
+	}
+	return alert
+}
+
+// StartAlertmanager starts Debian's Alertmanager on loopback, with clustering off.
+func StartAlertmanager(t testing.TB, receiver *Nodemend) *Alertmanager {
+	t.Helper()
+	dir, address := t.TempDir(), FreeAddress(t)
+	config := filepath.Join(dir, "alertmanager.yml")
+	must(t, os.WriteFile(config, fmt.Appendf(nil, alertmanagerConfig, receiver.URL, receiver.Path("webhook.token")), 0o600))
+	cmd := exec.Command("prometheus-alertmanager", "--config.file="+config, "--storage.path="+dir,
+		"--web.listen-address="+address, "--cluster.listen-address=")
+	url := "http://" + address
+	return &Alertmanager{StartProcess(t, cmd, url+"/-/ready"), url}
+}
+
+// Fire posts alerts. They keep firing until Resolve.
+func (a *Alertmanager) Fire(alerts ...Alert) {
+	a.t.Helper()
+	body, err := json.Marshal(alerts)
+	must(a.t, err)
+	status, answer, err := request(http.MethodPost, a.url+"/api/v2/alerts", "", bytes.NewReader(body))
+	if err != nil || status != http.StatusOK {
+		a.t.Fatalf("Alertmanager refused the alerts: %d %s %v", status, answer, err)
+	}
+}
+
+// Resolve ends an alert.
+func (a *Alertmanager) Resolve(alert Alert) {
+	a.t.Helper()
+	alert.EndsAt = time.Now()
+	a.Fire(alert)
+}
