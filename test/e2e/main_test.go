@@ -1,0 +1,12 @@
+//go:build e2e
+
+// Package e2e tests the built binary against a real Alertmanager, Slurm and sshd.
+package e2e
+
+import (
+	"testing"
+
+	"github.com/nodemend/nodemend/test/site"
+)
+
+func TestMain(m *testing.M) { site.Main(m) }
