@@ -1,0 +1,38 @@
+//go:build bench
+
+package bench
+
+import (
+	"testing"
+	"time"
+
+	"github.com/nodemend/nodemend/bus"
+	"github.com/nodemend/nodemend/test/lab"
+)
+
+const singleAlerts = 51
+
+// timeSingleAlerts drains by nodemend and by the bare commands in turn, so that both meet the same load.
+func timeSingleAlerts(t *testing.T, slurm *lab.Lab) (byNodemend, byCommands []time.Duration) {
+	nodemend := startNodemend(t, slurm)
+	log := followDrains(t, slurm)
+	for i := range singleAlerts {
+		node := lab.Node(2*i + 1)
+		body := payload(node)
+		began := time.Now()
+		if err := nodemend.post(body); err != nil {
+			t.Fatal(err)
+		}
+		byNodemend = append(byNodemend, log.await(1).Sub(began))
+		nodemend.Await(node, bus.Attention) // its work after the drain must not slow the other side
+
+		node = lab.Node(2*i + 2)
+		began = time.Now()
+		slurm.Run("sinfo", "-h", "-N", "-n", node, "-o", "%T|%E")
+		slurm.Run("scontrol", "update", "NodeName="+node, "State=DRAIN", "Reason=XID79")
+		byCommands = append(byCommands, log.await(1).Sub(began))
+	}
+	nodemend.Stop()
+	resume(t, slurm, 2*singleAlerts)
+	return byNodemend, byCommands
+}
