@@ -1,0 +1,118 @@
+package pager
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/nodemend/nodemend/bus"
+	"github.com/nodemend/nodemend/internal/controller"
+	"github.com/nodemend/nodemend/internal/text"
+	"github.com/nodemend/nodemend/responders/notify"
+)
+
+const (
+	maxSummary  = 1000
+	maxHostlist = 1000
+)
+
+// concern is one thing that a person should hear of.
+type concern struct {
+	identity
+	summary, command string
+}
+
+// identity becomes the labels. It holds nothing that changes while a concern lasts, since that would page again.
+type identity struct {
+	name, severity        string
+	incident, node, limit string
+}
+
+func (c concern) alert() notify.Alert {
+	// No label may be one that names a node to nodemend, or the alert could come back as a fault.
+	labels := map[string]string{"alertname": c.name, "severity": c.severity, "source": "nodemend"}
+	for name, value := range map[string]string{"nodemend_incident": c.incident, "nodemend_node": c.node, "nodemend_limit": c.limit} {
+		if value != "" {
+			labels[name] = value
+		}
+	}
+	return notify.Alert{Labels: labels, Annotations: map[string]string{"summary": text.Line(c.summary, maxSummary), "command": c.command}}
+}
+
+func concernsOf(s controller.Status) []concern {
+	observing := s.Mode == "observe"
+	concerns := limitConcerns(s.Held, observing)
+	for _, incident := range s.NeedsPerson {
+		concerns = append(concerns, incidentConcern(incident))
+	}
+	if more := s.Incidents[bus.Attention] + s.Incidents[bus.Approval] - len(s.NeedsPerson); more > 0 {
+		concerns = append(concerns, concern{
+			identity{name: "NodemendMoreIncidents", severity: unlessObserved(observing, "critical")},
+			fmt.Sprintf("A person is needed for %s beyond the %d with alerts of their own", text.Count(more, "incident"), len(s.NeedsPerson)),
+			"nodemend incidents",
+		})
+	}
+	if s.PolicyError != "" {
+		concerns = append(concerns, concern{
+			identity{name: "NodemendPolicyBroken", severity: "warning"},
+			"The policy does not load, so the last good one keeps running: " + s.PolicyError,
+			"put it right until this passes: nodemend policy check DIR; then send nodemend serve a SIGHUP",
+		})
+	}
+	return concerns
+}
+
+// unlessObserved keeps a trial in observe mode from waking anybody.
+func unlessObserved(observed bool, severity string) string {
+	if observed {
+		return "info"
+	}
+	return severity
+}
+
+// target names what an incident is about.
+func target(incident bus.Incident) string { return cmp.Or(incident.Node, incident.ID) }
+
+func incidentConcern(incident bus.Incident) concern {
+	name := "NodemendAttention"
+	if incident.State == bus.Approval {
+		name = "NodemendApproval"
+	}
+	return concern{
+		identity{name: name, severity: unlessObserved(incident.Observed, "warning"), incident: incident.ID, node: incident.Node},
+		fmt.Sprintf("%s (%s): %s", target(incident), incident.Issue, incident.Reason),
+		cmp.Or(incident.Next, "nodemend explain "+incident.ID),
+	}
+}
+
+// limitConcerns has one concern for a limit, however many nodes and actions it holds back.
+func limitConcerns(held []controller.Held, observing bool) []concern {
+	byLimit := map[string][]controller.Held{}
+	for _, h := range held {
+		if h.Limit != "" {
+			byLimit[h.Limit] = append(byLimit[h.Limit], h)
+		}
+	}
+	var concerns []concern
+	for limit, held := range byLimit {
+		var actions, approvals []string
+		for _, h := range held {
+			actions = append(actions, h.Action+" for "+text.Count(h.Count, "node"))
+			approvals = append(approvals, fmt.Sprintf("nodemend approve %s --action %s", nodesArgument(h.Nodes), h.Action))
+		}
+		concerns = append(concerns, concern{
+			identity{name: "NodemendLimitReached", severity: unlessObserved(observing, "warning"), limit: limit},
+			fmt.Sprintf("The limit %s holds back %s: %s", limit, strings.Join(actions, " and "), held[0].Reason),
+			"see what waits: nodemend status; to go past the limit: " + strings.Join(approvals, "; "),
+		})
+	}
+	return concerns
+}
+
+// nodesArgument never cuts a hostlist, which could then name other nodes.
+func nodesArgument(hostlist string) string {
+	if hostlist == "" || len(hostlist) > maxHostlist {
+		return "NODES"
+	}
+	return "'" + hostlist + "'"
+}

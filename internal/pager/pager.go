@@ -1,0 +1,101 @@
+// Package pager tells Alertmanager of what needs a person, so that the site's own paging applies.
+package pager
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"github.com/nodemend/nodemend/internal/controller"
+	"github.com/nodemend/nodemend/responders/notify"
+)
+
+const (
+	lookEvery   = time.Second
+	resendEvery = time.Minute
+	maxBackoff  = 30 * time.Second
+)
+
+// Sender delivers alerts, as a [notify.Client] does.
+type Sender interface {
+	Send(ctx context.Context, alerts []notify.Alert) error
+}
+
+// Pager only reads the status, so a failed delivery delays no repair.
+type Pager struct {
+	status func() controller.Status
+	sender Sender
+	log    zerolog.Logger
+
+	mu   sync.Mutex
+	link controller.Link
+}
+
+// New returns a Pager, which does nothing until Run.
+func New(status func() controller.Status, sender Sender, log zerolog.Logger) *Pager {
+	return &Pager{status: status, sender: sender, log: log, link: controller.Link{Name: "alertmanager", Up: true}}
+}
+
+// Link says how the last delivery went. It is up before the first.
+func (p *Pager) Link() controller.Link {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.link
+}
+
+// Run pages until ctx ends. It leaves its alerts firing then, so that a restart pages nobody twice.
+func (p *Pager) Run(ctx context.Context) {
+	tick := time.NewTicker(lookEvery)
+	defer tick.Stop()
+	told := ledger{}
+	var due time.Time
+	var backoff time.Duration
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-tick.C:
+		}
+		now := time.Now()
+		// News goes out during a backoff too, since only one of several Alertmanagers may be failing.
+		changed := told.update(concernsOf(p.status()), now)
+		// After a failure even an empty set is sent, to learn when the link is back.
+		if !changed && (now.Before(due) || (len(told) == 0 && backoff == 0)) {
+			continue
+		}
+		err := p.sender.Send(ctx, told.alerts(now))
+		if ctx.Err() != nil {
+			return
+		}
+		p.record(err, now)
+		if err != nil {
+			backoff = min(max(2*backoff, lookEvery), maxBackoff)
+			due = time.Now().Add(backoff)
+			continue
+		}
+		told.forgetSettled()
+		backoff, due = 0, now.Add(resendEvery)
+	}
+}
+
+// record logs only the start and the end of an outage.
+func (p *Pager) record(err error, now time.Time) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	wasUp := p.link.Up
+	p.link.Up, p.link.Error = err == nil, ""
+	if err != nil {
+		p.link.Error = err.Error()
+	}
+	if p.link.Up == wasUp {
+		return
+	}
+	p.link.Since = now
+	if err != nil {
+		p.log.Warn().Err(err).Msg("alerts do not reach Alertmanager; retrying")
+	} else {
+		p.log.Info().Msg("alerts reach Alertmanager again")
+	}
+}

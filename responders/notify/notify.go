@@ -1,0 +1,121 @@
+// Package notify posts alerts to Alertmanager.
+package notify
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/nodemend/nodemend/internal/text"
+)
+
+const (
+	alertsPath = "/api/v2/alerts"
+	// timeout is short, since a Send lasts as long as its slowest Alertmanager.
+	timeout      = 3 * time.Second
+	maxComplaint = 300
+)
+
+// Settings configures a [Client].
+type Settings struct {
+	// URLs are those of every member of the cluster, such as http://alerts-1:9093. A user and a
+	// password in one are sent as basic authentication, unless there is a Token.
+	URLs []string
+	// Token, if set, is sent as a bearer token.
+	Token string
+}
+
+// Alert is known to Alertmanager by its labels. It is resolved once EndsAt has passed.
+type Alert struct {
+	Labels      map[string]string `json:"labels"`
+	Annotations map[string]string `json:"annotations,omitempty"`
+	StartsAt    time.Time         `json:"startsAt,omitzero"`
+	EndsAt      time.Time         `json:"endsAt,omitzero"`
+}
+
+// Client is safe for concurrent use.
+type Client struct {
+	endpoints []*url.URL
+	token     string
+	http      *http.Client
+}
+
+// New returns a Client. It contacts nothing.
+func New(s Settings) (*Client, error) {
+	if len(s.URLs) == 0 {
+		return nil, errors.New("no Alertmanager is named")
+	}
+	c := &Client{token: s.Token, http: &http.Client{
+		Timeout: timeout,
+		// A redirect would turn the POST into a GET, which succeeds and delivers nothing.
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}}
+	for i, raw := range s.URLs {
+		base, err := url.Parse(raw)
+		// An @ past the host is a password with a / ? or # in it, read as something else.
+		if err != nil || (base.Scheme != "http" && base.Scheme != "https") || base.Host == "" ||
+			strings.Contains(base.Path+base.RawQuery+base.Fragment, "@") {
+			return nil, fmt.Errorf("the URL of Alertmanager %d is not of the form http://HOST:9093; percent-encode any password in it", i+1)
+		}
+		base.Path, base.RawPath = strings.TrimSuffix(strings.TrimRight(base.Path, "/"), alertsPath)+alertsPath, ""
+		c.endpoints = append(c.endpoints, base)
+	}
+	return c, nil
+}
+
+// Send posts the alerts to every Alertmanager at once. Its error names each that did not take them.
+// It is safe to repeat.
+func (c *Client) Send(ctx context.Context, alerts []Alert) error {
+	body, err := json.Marshal(append([]Alert{}, alerts...))
+	if err != nil {
+		return err
+	}
+	failures := make([]error, len(c.endpoints))
+	var posts sync.WaitGroup
+	for i, endpoint := range c.endpoints {
+		posts.Go(func() {
+			if err := c.post(ctx, endpoint, body); err != nil {
+				failures[i] = fmt.Errorf("%s://%s%s: %w", endpoint.Scheme, endpoint.Host, endpoint.Path, err)
+			}
+		})
+	}
+	posts.Wait()
+	return errors.Join(failures...)
+}
+
+func (c *Client) post(ctx context.Context, endpoint *url.URL, body []byte) error {
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, endpoint.String(), bytes.NewReader(body))
+	if err != nil {
+		return withoutURL(err)
+	}
+	req.Header.Set("Content-Type", "application/json")
+	if c.token != "" {
+		req.Header.Set("Authorization", "Bearer "+c.token)
+	}
+	resp, err := c.http.Do(req)
+	if err != nil {
+		return withoutURL(err)
+	}
+	defer resp.Body.Close()
+	if resp.StatusCode/100 == 2 {
+		return nil
+	}
+	said, _ := io.ReadAll(io.LimitReader(resp.Body, maxComplaint))
+	return errors.New(text.Line("it answered "+resp.Status+" "+string(said), maxComplaint))
+}
+
+// withoutURL drops the URL that net/http quotes, which can hold credentials.
+func withoutURL(err error) error {
+	if quoting, ok := errors.AsType[*url.Error](err); ok {
+		return quoting.Err
+	}
+	return err
+}
