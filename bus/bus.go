@@ -8,6 +8,8 @@ const Version = 1
 const (
 	// SubjectExternal is followed by the name of the tool that publishes an [Event].
 	SubjectExternal = "nodemend.event.external."
+	// SubjectAgent is followed by the name of the node whose agent publishes an [Event].
+	SubjectAgent = "nodemend.event.agent."
 	// SubjectIncident is followed by the id of the incident that a [Change] belongs to.
 	SubjectIncident = "nodemend.incident."
 )

@@ -61,7 +61,7 @@ func newRoot() *cobra.Command {
 		title    string
 		commands []*cobra.Command
 	}{
-		{"Getting started:", []*cobra.Command{demoCommand(), initCommand(), serveCommand(s), versionCommand()}},
+		{"Getting started:", []*cobra.Command{demoCommand(), initCommand(), serveCommand(s), agentCredentialCommand(s), versionCommand()}},
 		{"Reading:", []*cobra.Command{statusCommand(s), incidentsCommand(s), explainCommand(s)}},
 		{"Control:", orderCommands(s)},
 		{"Policies:", []*cobra.Command{policyCommand(s)}},

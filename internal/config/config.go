@@ -16,8 +16,9 @@ const FileName = "nodemend.yaml"
 
 // The transports.
 const (
-	TransportNone = "none"
-	TransportSSH  = "ssh"
+	TransportNone  = "none"
+	TransportSSH   = "ssh"
+	TransportAgent = "agent"
 )
 
 // Config is a checked configuration, with its defaults filled in and its paths made absolute.
@@ -36,6 +37,11 @@ type Config struct {
 	NATSListen          string
 	NATSCredentialsFile string
 	NATSClients         map[string]Secret
+	NATSCertFile        string
+	NATSKeyFile         string
+	NATSCAFile          string
+	// AgentSecret is what each agent's password is derived from.
+	AgentSecret Secret
 
 	// PolicyDir is empty for the embedded set.
 	PolicyDir string
@@ -46,6 +52,8 @@ type Config struct {
 	Transport  string
 	SSHCommand []string
 	NodeLabels []string
+	// Tools holds the paths of the load tests' programs on the nodes.
+	Tools map[string]string
 
 	// Survey is the time between two readings of healthy nodes' identities; 0 for never.
 	Survey time.Duration

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/nodemend/nodemend/internal/config/tools"
 	"github.com/nodemend/nodemend/internal/yamlfile"
 )
 
@@ -45,19 +46,11 @@ type fileText struct {
 	Azure    yamlfile.At[azureText]              `yaml:"azure"`
 }
 
-type natsText struct {
-	URL             word `yaml:"url"`
-	Listen          word `yaml:"listen"`
-	CredentialsFile word `yaml:"credentials_file"`
-	Clients         map[string]yamlfile.At[struct {
-		PasswordFile word `yaml:"password_file"`
-	}] `yaml:"clients"`
-}
-
 type nodesText struct {
-	Transport word     `yaml:"transport"`
-	Labels    []string `yaml:"labels"`
-	Survey    duration `yaml:"survey"`
+	Transport word       `yaml:"transport"`
+	Labels    []string   `yaml:"labels"`
+	Survey    duration   `yaml:"survey"`
+	Tools     tools.Text `yaml:"tools"`
 	SSH       struct {
 		Command yamlfile.At[[]string] `yaml:"command"`
 	} `yaml:"ssh"`

@@ -123,26 +123,14 @@ func (r *reader) argv(key string, line int, argv []string) []string {
 	return argv
 }
 
-func (r *reader) nats(c *Config, t natsText) {
-	c.NATSURL, c.NATSListen = t.URL.Value, r.address("nats.listen", t.Listen)
-	c.NATSCredentialsFile = r.path(t.CredentialsFile.Value)
-	if c.NATSURL != "" && c.NATSListen != "" {
-		r.fail(t.Listen.Line, "nats.listen is for the embedded server, which nats.url turns off")
-	}
-	if c.NATSURL == "" && c.NATSCredentialsFile != "" {
-		r.fail(t.CredentialsFile.Line, "nats.credentials_file is for the outside servers of nats.url")
-	}
-	c.NATSClients = map[string]Secret{}
-	for name, client := range t.Clients {
-		c.NATSClients[name] = r.secret(client.Value.PasswordFile)
-		if c.NATSListen == "" || !c.NATSClients[name].Set() {
-			r.fail(client.Line, "the client %s needs a password_file, and nats.listen to connect to", name)
-		}
-	}
-}
-
 func (r *reader) nodes(c *Config, t nodesText) {
-	c.Transport = r.choice("nodes.transport", t.Transport, TransportNone, TransportSSH)
+	c.Transport = r.choice("nodes.transport", t.Transport, TransportNone, TransportSSH, TransportAgent)
+	if c.Transport == TransportAgent && c.NATSURL == "" && !c.AgentSecret.Set() {
+		r.fail(t.Transport.Line, "nodes.transport: agent needs nats.listen and nats.agent_secret_file, or nats.url")
+	}
+	if c.Tools = t.Tools.Paths(); c.Transport == TransportAgent && len(c.Tools) > 0 {
+		r.fail(t.Transport.Line, "an agent takes no program's path from nodemend: move nodes.tools to tools in each agent's configuration")
+	}
 	c.SSHCommand = r.argv("nodes.ssh.command", t.SSH.Command.Line, t.SSH.Command.Or([]string{"ssh"}))
 	if c.Transport != TransportNone {
 		c.Survey = yamlfile.DurationOr(t.Survey, time.Second)

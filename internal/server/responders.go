@@ -5,9 +5,12 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/nats-io/nats.go"
+
 	"github.com/nodemend/nodemend/internal/config"
 	"github.com/nodemend/nodemend/internal/executor"
 	"github.com/nodemend/nodemend/internal/step"
+	"github.com/nodemend/nodemend/responders/agent"
 	"github.com/nodemend/nodemend/responders/azure"
 	"github.com/nodemend/nodemend/responders/command"
 	"github.com/nodemend/nodemend/responders/node"
@@ -18,19 +21,17 @@ import (
 const callTimeout = 2 * time.Minute
 
 // Responders builds the executor that a configuration describes. It contacts nothing.
+// The agents are added by New, since they are reached through the store.
 func Responders(c *config.Config) (*executor.Executor, error) {
 	e := &executor.Executor{
 		Slurm: slurm.New(slurm.Settings{Timeout: c.SlurmTimeout}), Steps: map[string]step.Func{},
 		RebootMethods: c.RebootMethods, RebootTimeout: c.RebootTimeout,
 	}
-	onNode := impossible("nodes.transport is none, so nothing can run on the node")
+	runOnNodes(e, impossible("nodes.transport is none, so nothing can run on the node"))
 	if c.Transport == config.TransportSSH {
-		ssh := node.New(node.Settings{SSH: c.SSHCommand, Azure: c.Azure != nil})
-		e.Transport, onNode = ssh, withTimeout(ssh.Run)
-	}
-	e.Steps[step.Identity] = onNode
-	for name := range step.Builtin() {
-		e.Steps[name] = onNode
+		ssh := node.New(node.Settings{SSH: c.SSHCommand, Azure: c.Azure != nil, Tools: c.Tools})
+		e.Transport = ssh
+		runOnNodes(e, withTimeout(ssh.Run))
 	}
 
 	e.Steps[step.Replace] = impossible("no cloud is configured to report the node to, so it needs a ticket; nodemend explain has the evidence")
@@ -46,6 +47,23 @@ func Responders(c *config.Config) (*executor.Executor, error) {
 		e.Steps[name] = command.New(command.Settings{Argv: site.Argv, Timeout: site.Timeout, Dir: c.Dir}).Run
 	}
 	return e, nil
+}
+
+// useAgents makes the agents on conn the transport.
+func useAgents(e *executor.Executor, conn *nats.Conn) {
+	agents := agent.New(agent.Settings{Conn: conn})
+	e.Transport = agents
+	runOnNodes(e, withTimeout(agents.Run))
+}
+
+// runOnNodes gives run the steps that are carried out on the node itself.
+func runOnNodes(e *executor.Executor, run step.Func) {
+	e.Steps[step.Identity] = run
+	for name := range step.Builtin() {
+		if name != step.Replace {
+			e.Steps[name] = run
+		}
+	}
 }
 
 func impossible(why string) step.Func {

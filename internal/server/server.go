@@ -10,6 +10,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"sync/atomic"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -24,6 +25,7 @@ import (
 	"github.com/nodemend/nodemend/internal/core"
 	"github.com/nodemend/nodemend/internal/executor"
 	"github.com/nodemend/nodemend/internal/ingest"
+	"github.com/nodemend/nodemend/internal/step"
 	"github.com/nodemend/nodemend/internal/store"
 	"github.com/nodemend/nodemend/policies"
 	"github.com/nodemend/nodemend/rules"
@@ -46,6 +48,7 @@ type Server struct {
 	listener net.Listener
 	store    *store.Store
 	http     *http.Server
+	agents   roster
 }
 
 // PolicyFiles opens a policy folder. Empty means the embedded set.
@@ -58,7 +61,14 @@ func PolicyFiles(dir string, c *config.Config) (fs.FS, rules.Options) {
 
 // New checks all that can be checked, takes the port and claims the store. Call Run after it.
 func New(ctx context.Context, c *config.Config, e *executor.Executor, log zerolog.Logger) (_ *Server, err error) {
-	loadPolicy := func() (*rules.Policy, error) { return rules.Load(PolicyFiles(c.PolicyDir, c)) }
+	var checks atomic.Pointer[step.Checks]
+	loadPolicy := func() (*rules.Policy, error) {
+		policy, err := rules.Load(PolicyFiles(c.PolicyDir, c))
+		if err == nil {
+			checks.Store(policy.Checks())
+		}
+		return policy, err
+	}
 	policy, policyErr := loadPolicy()
 	webhookToken, webhookErr := c.WebhookToken.Read()
 	operatorToken, operatorErr := c.OperatorToken.Read()
@@ -70,7 +80,7 @@ func New(ctx context.Context, c *config.Config, e *executor.Executor, log zerolo
 		log.Warn().Msg("a token is not set under auth, so anyone who can connect may use its routes")
 	}
 
-	s := &Server{log: log}
+	s := &Server{log: log, agents: roster{latest: map[string]heartbeat{}}}
 	defer func() {
 		if err != nil {
 			s.close()
@@ -83,12 +93,20 @@ func New(ctx context.Context, c *config.Config, e *executor.Executor, log zerolo
 	if s.store, err = store.Open(ctx, storeOptions); err != nil {
 		return nil, err
 	}
+	if c.Transport == config.TransportAgent {
+		useAgents(e, s.store.Agents())
+	}
 	s.Controller, err = controller.New(ctx, controller.Options{
 		Store: s.store, Executor: e, Policy: policy, LoadPolicy: loadPolicy, Poll: c.SlurmPoll, Log: log,
 		Settings: core.Settings{Enforce: c.Enforce, NodeLabels: c.NodeLabels},
 	})
 	if err != nil {
 		return nil, err
+	}
+	if conn := s.store.Agents(); conn != nil {
+		if err := listenToHeartbeats(conn, checks.Load, s.onHeartbeat); err != nil {
+			return nil, err
+		}
 	}
 	s.http = &http.Server{
 		Handler:           s.routes(webhookToken, operatorToken),
@@ -102,10 +120,14 @@ func New(ctx context.Context, c *config.Config, e *executor.Executor, log zerolo
 func storeOptions(c *config.Config, log zerolog.Logger) (store.Options, error) {
 	options := store.Options{
 		DataDir: c.DataDir, URL: c.NATSURL, CredentialsFile: c.NATSCredentialsFile, Listen: c.NATSListen,
+		CAFile: c.NATSCAFile, CertFile: c.NATSCertFile, KeyFile: c.NATSKeyFile, RackLabel: c.RackLabel,
 		Clients: map[string]string{}, Log: log,
 	}
+	var err error
+	if options.AgentSecret, err = c.AgentSecret.Read(); err != nil {
+		return options, err
+	}
 	for name, secret := range c.NATSClients {
-		var err error
 		if options.Clients[name], err = secret.Read(); err != nil {
 			return options, err
 		}
@@ -118,7 +140,7 @@ func (s *Server) routes(webhookToken, operatorToken string) http.Handler {
 	webhooks := prometheus.NewCounterVec(prometheus.CounterOpts{
 		Name: "nodemend_webhook_requests_total", Help: "Webhooks with the right token, by the status of the answer.",
 	}, []string{"code"})
-	registry.MustRegister(s.Controller, webhooks, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	registry.MustRegister(s.Controller, webhooks, s.agents.gauge(), collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	patienceEnds := time.Now().Add(firstPollPatience)
 	return api.Handler(api.Options{
 		Controller: s.Controller, WebhookToken: webhookToken, OperatorToken: operatorToken,

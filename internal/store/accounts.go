@@ -16,6 +16,9 @@ const (
 	storeAccount = "NODEMEND"
 	// storeUser has a dot, which no tool's name can.
 	storeUser = "nodemend.store"
+	// agentsAccount has no JetStream and imports nothing: agents reach only the store's second user, there.
+	agentsAccount = "AGENTS"
+	agentsUser    = "nodemend.agents"
 )
 
 var toolName = regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`)
@@ -28,7 +31,12 @@ func addAccounts(config *server.Options, storePassword string, clients map[strin
 		return fmt.Errorf("configure the store's NATS account: %w", err)
 	}
 	home := config.Accounts[0]
-	config.Users = []*server.User{{Username: storeUser, Password: storePassword, Account: home}}
+	agents := server.NewAccount(agentsAccount)
+	config.Accounts = append(config.Accounts, agents)
+	config.Users = []*server.User{
+		{Username: storeUser, Password: storePassword, Account: home},
+		{Username: agentsUser, Password: storePassword, Account: agents},
+	}
 	err := errors.Join(home.AddServiceExport(bus.SubjectExternal+">", nil), home.AddStreamExport(bus.SubjectIncident+">", nil))
 	if err != nil {
 		return fmt.Errorf("export the store's NATS subjects: %w", err)

@@ -78,7 +78,7 @@ func TestAToolsEventsComeOutValidated(t *testing.T) {
 	}{
 		{data: `{"name":`, reason: "not an event in JSON"},
 		{data: `{"name":"A","status":"firing"}`, reason: "the time (at) is missing"},
-		{data: `{"name":"A","status":"firing","at":"9999-12-31T23:00:00-05:00"}`, reason: "year outside"},
+		{data: `{"name":"A","status":"firing","at":"9999-12-31T23:00:00-05:00"}`, reason: "outside the years"},
 		{data: `{"version":2}`, reason: "version 2 is not supported"},
 		{data: `{"source":"alertmanager","events":[]}`, reason: "name is missing", header: nats.Header{headerFormat: {"99"}}},
 		{data: strings.Repeat("x", minPayload-1000), reason: "not an event in JSON"},

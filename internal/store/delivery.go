@@ -18,11 +18,11 @@ const (
 )
 
 // Delivery is what one message of EVENTS holds: one event of another tool's, or the events of a webhook.
-// Webhooks that arrived together share a message, and come out as one Delivery with their counts added up.
+// Webhooks, or agents' events, that arrived together share a message, and come out as one Delivery with their counts added up.
 type Delivery struct {
 	// Sequence is set by Follow. No two deliveries share one, so it serves as the cursor.
 	Sequence uint64 `json:"-"`
-	// Source is "alertmanager" or "external.<name>".
+	// Source is "alertmanager", "agent" or "external.<name>".
 	Source     string      `json:"source"`
 	ReceivedAt time.Time   `json:"received_at"`
 	Events     []bus.Event `json:"events,omitempty"`
@@ -65,19 +65,18 @@ func decodeAppended(data []byte) Delivery {
 // decodeExternal reads another tool's message, of which only the subject can be trusted.
 func decodeExternal(subject string, data []byte) Delivery {
 	name, _, _ := strings.Cut(strings.TrimPrefix(subject, bus.SubjectExternal), ".")
-	delivery := Delivery{Source: "external." + name}
+	return decodeEvent("external."+name, data)
+}
+
+func decodeEvent(source string, data []byte) Delivery {
+	delivery := Delivery{Source: source}
 	var event bus.Event
 	if err := json.Unmarshal(data, &event); err != nil {
 		delivery.Reject(fmt.Sprintf("the message is not an event in JSON: %v", err))
 		return delivery
 	}
 	event.At = event.At.UTC()
-	err := event.Validate()
-	if err == nil {
-		// Some times can be read but not written, and would fail the commit that holds them.
-		_, err = event.At.MarshalText()
-	}
-	if err != nil {
+	if err := event.Validate(); err != nil {
 		delivery.Reject(fmt.Sprintf("event %.60q: %v", event.Name, err))
 		return delivery
 	}

@@ -19,6 +19,9 @@ func connectOutside(opts Options, options []nats.Option) (*nats.Conn, error) {
 	if opts.CredentialsFile != "" {
 		options = append(options, nats.UserCredentials(opts.CredentialsFile))
 	}
+	if opts.CAFile != "" {
+		options = append(options, nats.RootCAs(opts.CAFile))
+	}
 	conn, err := nats.Connect(opts.URL, options...)
 	if err != nil {
 		return nil, fmt.Errorf("connect to NATS at %s: %w", hosts, err)

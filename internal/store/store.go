@@ -24,11 +24,19 @@ type Options struct {
 	URL string
 	// CredentialsFile is a NATS .creds file for the outside servers.
 	CredentialsFile string
+	// CAFile holds the authorities that vouch for the outside servers. It makes TLS a must.
+	CAFile string
 	// Listen is the host:port where the embedded server takes other tools. Empty means nowhere.
 	Listen string
 	// Clients gives the password of each tool that may connect to Listen, by its name.
 	Clients map[string]string
-	Log     zerolog.Logger
+	// CertFile and KeyFile make Listen take TLS only.
+	CertFile, KeyFile string
+	// AgentSecret lets agents connect to Listen, each with the password derived from it for its node.
+	AgentSecret string
+	// RackLabel is taken out of agents' events.
+	RackLabel string
+	Log       zerolog.Logger
 }
 
 // Store is safe for concurrent use.
@@ -36,6 +44,7 @@ type Store struct {
 	log      zerolog.Logger
 	embedded *embeddedServer // nil with outside servers
 	conn     *nats.Conn
+	agents   *nats.Conn // conn itself with outside servers
 	js       jetstream.JetStream
 	events   jetstream.Stream
 	state    jetstream.Stream
@@ -56,6 +65,9 @@ func Open(ctx context.Context, opts Options) (*Store, error) {
 	if err == nil {
 		err = s.openStreams(ctx)
 	}
+	if err == nil && s.agents != nil {
+		err = s.relayAgents(opts.RackLabel)
+	}
 	if err != nil {
 		s.Close()
 		return nil, err
@@ -70,11 +82,15 @@ func (s *Store) connect(opts Options) (err error) {
 		return errors.New("nats.listen and nats.clients are for the embedded server; with nats.url, other tools connect to those servers")
 	case opts.URL != "":
 		s.conn, err = connectOutside(opts, s.connectionOptions())
+		s.agents = s.conn
 	case opts.CredentialsFile != "":
 		return errors.New("nats.credentials_file is for outside servers, and nats.url names none")
 	default:
 		if s.embedded, err = startEmbedded(opts); err == nil {
-			s.conn, err = s.embedded.connect(s.connectionOptions())
+			s.conn, err = s.embedded.connect(storeUser, s.connectionOptions())
+		}
+		if err == nil && opts.AgentSecret != "" {
+			s.agents, err = s.embedded.connect(agentsUser, s.connectionOptions())
 		}
 	}
 	if err != nil {
@@ -114,6 +130,9 @@ func (s *Store) Close() {
 		close(s.closed)
 		if s.conn != nil {
 			s.conn.Close()
+		}
+		if s.agents != nil {
+			s.agents.Close()
 		}
 		if s.embedded != nil {
 			s.embedded.stop()

@@ -1,0 +1,38 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/nodemend/nodemend/internal/agent/wire"
+)
+
+func agentCredentialCommand(s *site) *cobra.Command {
+	return &cobra.Command{
+		Use: "agent-credential NODE", Short: "Print the credential of one node's agent", Args: arguments(1, 1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			node := args[0]
+			if !wire.ValidNode(node) {
+				return fmt.Errorf("%.80q is not the name of one node", node)
+			}
+			c, err := s.config()
+			if err != nil {
+				return err
+			}
+			if !c.AgentSecret.Set() {
+				return errors.New("credentials are derived from nats.agent_secret_file, which the configuration does not set")
+			}
+			secret, err := c.AgentSecret.Read()
+			if err != nil {
+				return err
+			}
+			if err := wire.CheckSecret(secret); err != nil {
+				return err
+			}
+			cmd.Println(wire.Password(secret, node))
+			return nil
+		},
+	}
+}

@@ -1,0 +1,80 @@
+package server
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/nodemend/nodemend/bus"
+	"github.com/nodemend/nodemend/internal/agent/wire"
+	"github.com/nodemend/nodemend/internal/step"
+)
+
+const (
+	// lately is four heartbeats at their default interval.
+	lately       = 2 * time.Minute
+	maxHeartbeat = 32 << 10
+)
+
+// onHeartbeat is the one place where heartbeats arrive, one at a time. node is the name in the agent's
+// credential, which Slurm may not know. identity is the node's own word, and is empty if it could read none.
+func (s *Server) onHeartbeat(node string, identity bus.Identity) {
+	s.agents.note(node, identity)
+}
+
+// listenToHeartbeats replies to each with the node's baselines, which the agent needs to judge by itself.
+func listenToHeartbeats(conn *nats.Conn, checks func() *step.Checks, heard func(node string, identity bus.Identity)) error {
+	_, err := conn.Subscribe(wire.SubjectHeartbeat+">", func(message *nats.Msg) {
+		node := strings.TrimPrefix(message.Subject, wire.SubjectHeartbeat)
+		var beat wire.Heartbeat
+		if !wire.ValidNode(node) || len(message.Data) > maxHeartbeat || json.Unmarshal(message.Data, &beat) != nil || beat.Version > wire.Version {
+			return
+		}
+		heard(node, beat.Identity)
+		reply, err := json.Marshal(wire.Baselines{Version: wire.Version, Checks: wire.ChecksFor(checks(), node, beat.Identity.VMSize)})
+		if err == nil && wire.IsInboxOf(message.Reply, node) {
+			_ = message.Respond(reply) // the next heartbeat asks again
+		}
+	})
+	if err == nil {
+		err = conn.Flush()
+	}
+	if err != nil {
+		return fmt.Errorf("listen to agents' heartbeats: %w", err)
+	}
+	return nil
+}
+
+// roster holds each node's latest heartbeat.
+type roster struct {
+	mu     sync.Mutex
+	latest map[string]heartbeat
+}
+
+type heartbeat struct {
+	at       time.Time
+	identity bus.Identity
+}
+
+func (r *roster) note(node string, identity bus.Identity) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.latest[node] = heartbeat{time.Now(), identity}
+}
+
+func (r *roster) gauge() prometheus.Collector {
+	return prometheus.NewGaugeFunc(prometheus.GaugeOpts{
+		Name: "nodemend_agents", Help: "Agents that sent a heartbeat in the last two minutes.",
+	}, func() float64 {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		maps.DeleteFunc(r.latest, func(_ string, beat heartbeat) bool { return time.Since(beat.at) > lately })
+		return float64(len(r.latest))
+	})
+}

@@ -1,0 +1,61 @@
+package store
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/nodemend/nodemend/bus"
+	"github.com/nodemend/nodemend/internal/agent/wire"
+)
+
+const (
+	sourceAgent = "agent"
+	// maxAgentAppends is how many agents' events may share one write.
+	maxAgentAppends = 1000
+)
+
+// Agents returns the connection on which agents are heard and called, or nil if there can be none.
+func (s *Store) Agents() *nats.Conn { return s.agents }
+
+// relayAgents stores agents' events for them. No stream listens to an agent, because JetStream would
+// obey its headers, and send the ack to any reply subject that it names, another node's too.
+func (s *Store) relayAgents(rackLabel string) error {
+	slots := make(chan struct{}, maxAgentAppends)
+	_, err := s.agents.Subscribe(bus.SubjectAgent+">", func(message *nats.Msg) {
+		slots <- struct{}{}
+		go func() {
+			defer func() { <-slots }()
+			s.relay(message, rackLabel)
+		}()
+	})
+	if err == nil {
+		err = s.agents.Flush()
+	}
+	if err != nil {
+		return fmt.Errorf("listen to agents: %w", err)
+	}
+	return nil
+}
+
+func (s *Store) relay(message *nats.Msg, rackLabel string) {
+	node := strings.TrimPrefix(message.Subject, bus.SubjectAgent)
+	delivery := decodeEvent(sourceAgent, message.Data)
+	for i := range delivery.Events {
+		// An agent speaks for its own node, and so cannot name a rack either.
+		delivery.Events[i].Node = node
+		delete(delivery.Events[i].Labels, rackLabel)
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), requestTimeout)
+	defer cancel()
+	var ack wire.Ack
+	if err := s.Append(ctx, delivery); err != nil {
+		ack.Error = err.Error()
+	}
+	if data, err := json.Marshal(ack); err == nil && wire.IsInboxOf(message.Reply, node) {
+		_ = message.Respond(data) // without it the agent sends the event again
+	}
+}

@@ -1,0 +1,94 @@
+// Package agent carries out checks, soft fixes and reboots on nodes, through the nodemend-agent on each.
+package agent
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"time"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/nodemend/nodemend/bus"
+	"github.com/nodemend/nodemend/internal/agent/wire"
+	"github.com/nodemend/nodemend/internal/step"
+)
+
+// How long an answer is awaited, unless the caller's context ends sooner.
+const (
+	stepTimeout   = 2 * time.Minute
+	bootIDTimeout = 15 * time.Second
+	rebootTimeout = 35 * time.Second
+)
+
+// Settings says how to reach the agents.
+type Settings struct {
+	// Conn is in the agents' account. It must not buffer while it reconnects.
+	Conn *nats.Conn
+}
+
+// Responder runs steps on nodes. It keeps no state, and is safe for concurrent use.
+type Responder struct {
+	conn *nats.Conn
+}
+
+var _ step.Transport = (*Responder)(nil)
+
+// New returns a Responder. It contacts no node.
+func New(settings Settings) *Responder { return &Responder{settings.Conn} }
+
+// Run carries out one call of the identity step, a check or a soft fix.
+func (r *Responder) Run(ctx context.Context, req step.Request) step.Result {
+	return r.call(ctx, req, stepTimeout)
+}
+
+// BootID reads the id of the node's current boot.
+func (r *Responder) BootID(ctx context.Context, node string) (string, error) {
+	result := r.call(ctx, step.Request{Step: wire.BootID, Node: node}, bootIDTimeout)
+	if result.Verdict != step.Pass || result.Identity == nil {
+		return "", errors.New(result.Summary)
+	}
+	return result.Identity.BootID, nil
+}
+
+// Reboot asks the node to reboot, and is not safe to repeat. The error is set only with NotYet.
+// Silence gives Maybe: a node that goes down takes its agent along.
+func (r *Responder) Reboot(ctx context.Context, node string) (step.Progress, bus.Evidence, error) {
+	result := r.call(ctx, step.Request{Step: step.Reboot, Node: node, Action: true}, rebootTimeout)
+	evidence := bus.Evidence{Command: "ask the agent for a reboot", Output: result.Summary}
+	if len(result.Evidence) > 0 {
+		evidence = result.Evidence[0]
+	}
+	if result.Progress == step.NotYet {
+		return step.NotYet, evidence, errors.New(result.Summary)
+	}
+	return result.Progress, evidence, nil
+}
+
+func (r *Responder) call(ctx context.Context, req step.Request, timeout time.Duration) step.Result {
+	if !wire.ValidNode(req.Node) {
+		return notStarted(req, step.Impossible("%.80q cannot be the name of an agent's node", req.Node))
+	}
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	deadline, _ := ctx.Deadline()
+	data, err := json.Marshal(wire.CallOf(req, deadline))
+	if err != nil {
+		return notStarted(req, step.Impossible("the call cannot be encoded: %v", err))
+	}
+	reconnects := r.conn.Stats().Reconnects
+	answer, err := wire.Exchange(ctx, r.conn, wire.SubjectCall+req.Node, wire.AnswerSubject(rand.Text(), req.Node), data)
+	switch {
+	case err == nil:
+		return readAnswer(req, answer)
+	case errors.Is(err, nats.ErrNoResponders):
+		return notStarted(req, unreachable("the node's agent is not connected"))
+	// An outage of NATS says nothing about the node, and must not count as its silence.
+	case !r.conn.IsConnected() || r.conn.Stats().Reconnects != reconnects:
+		return interrupted(req, err, step.Result{Verdict: step.Unknown, Summary: "the connection to NATS was lost", Away: "nats"})
+	case errors.Is(err, context.DeadlineExceeded) && !errors.Is(err, wire.ErrNotSent):
+		return unanswered(req, unreachable("the node's agent did not answer in time"))
+	}
+	return interrupted(req, err, step.Resultf(step.Unknown, "the call to the agent ended early: %v", err))
+}

@@ -1,0 +1,66 @@
+package agent
+
+import (
+	"encoding/json"
+	"errors"
+	"slices"
+
+	"github.com/nodemend/nodemend/internal/agent/wire"
+	"github.com/nodemend/nodemend/internal/step"
+	"github.com/nodemend/nodemend/internal/text"
+)
+
+// Bounds on what a node can put into its incident.
+const (
+	maxAnswer  = 96 << 10
+	maxSummary = 400
+)
+
+// readAnswer takes only what a probe could have said.
+func readAnswer(req step.Request, data []byte) step.Result {
+	var answer wire.Answer
+	if len(data) > maxAnswer {
+		return unanswered(req, step.Impossible("the agent's answer takes %d bytes; the limit is %d", len(data), maxAnswer))
+	}
+	err := json.Unmarshal(data, &answer)
+	answer.Summary = text.Line(answer.Summary, maxSummary)
+	wanted := step.Builtin()[answer.Wants]
+	switch {
+	case answer.Version > wire.Version:
+		return unanswered(req, step.Impossible("the agent answers in version %d, and this nodemend reads version %d: upgrade it", answer.Version, wire.Version))
+	case err != nil,
+		!slices.Contains([]step.Verdict{step.Pass, step.Fail, step.Unknown, step.Again}, answer.Verdict),
+		!slices.Contains([]step.Progress{step.NotYet, step.Maybe, step.Done}, answer.Progress):
+		return unanswered(req, step.Resultf(step.Unknown, "the agent's answer is unfamiliar"))
+	case answer.Wants != "" && (wanted.Kind != step.KindAction || wanted.Disrupts || answer.Wants == step.Replace):
+		return unanswered(req, step.Impossible("the agent wants %.40q, which is no soft fix", answer.Wants))
+	case answer.Refused:
+		return notStarted(req, step.Result{Verdict: step.Unknown, Summary: answer.Summary, Permanent: answer.Permanent})
+	}
+	return answer.Result()
+}
+
+func unreachable(summary string) step.Result {
+	return step.Result{Verdict: step.Unknown, Summary: summary, Unreachable: true}
+}
+
+// notStarted is for a call that surely changed nothing.
+func notStarted(req step.Request, r step.Result) step.Result {
+	r.Progress = req.Progress
+	return r
+}
+
+// unanswered is for a call that the agent may have carried out.
+func unanswered(req step.Request, r step.Result) step.Result {
+	if r.Progress = req.Progress; req.Acts() {
+		r.Progress = step.Maybe
+	}
+	return r
+}
+
+func interrupted(req step.Request, err error, r step.Result) step.Result {
+	if errors.Is(err, wire.ErrNotSent) {
+		return notStarted(req, r)
+	}
+	return unanswered(req, r)
+}
