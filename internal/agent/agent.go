@@ -1,0 +1,142 @@
+// Package agent is nodemend-agent: it watches one node, and carries out the controller's steps there.
+//
+// It runs on every node, so it links neither the policy engine nor the NATS server.
+package agent
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/rs/zerolog"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/nodemend/nodemend/internal/step"
+	"github.com/nodemend/nodemend/responders/node"
+)
+
+type agent struct {
+	*Config
+	log, troubles zerolog.Logger
+	host          *node.Responder
+	journal       *journal
+	conn          *nats.Conn
+	booted        time.Time
+	baselines     atomic.Pointer[step.Checks]
+
+	connected, lookAtGPUs chan struct{}
+}
+
+// Run watches the node and serves the controller until ctx ends, which is no error.
+func Run(ctx context.Context, c *Config, log zerolog.Logger) error {
+	if c.NATSURL == "" {
+		return errors.New("run needs nats.url in the agent's configuration")
+	}
+	a := &agent{
+		Config: c, log: log, troubles: log.Sample(&zerolog.BurstSampler{Burst: 1, Period: time.Minute}), host: c.probes(),
+		connected: make(chan struct{}, 1), lookAtGPUs: make(chan struct{}, 1),
+	}
+	a.baselines.Store(c.checks(c.cachedChecks()))
+	if err := a.run(ctx); ctx.Err() == nil {
+		return err
+	}
+	return nil
+}
+
+func (a *agent) run(ctx context.Context) (err error) {
+	kernel, err := openKernelLog(a.KernelLog)
+	if err != nil {
+		return err
+	}
+	defer kernel.close()
+	if err := a.recall(ctx, kernel); err != nil {
+		return err
+	}
+	if a.conn, err = a.connect(); err != nil {
+		return err
+	}
+	defer a.conn.Close()
+	group, ctx := errgroup.WithContext(ctx)
+	if err := a.takeCalls(ctx); err != nil {
+		return err
+	}
+	a.log.Info().Str("node", a.Node).Msg("nodemend-agent has started")
+	for _, loop := range []func(context.Context){a.sendFindings, a.heartbeat, a.watchLinks, a.watchGPUs} {
+		group.Go(func() error {
+			loop(ctx)
+			return nil
+		})
+	}
+	group.Go(func() error { return a.watchKernelLog(ctx, kernel) })
+	return group.Wait()
+}
+
+// recall opens the journal. With none from before, what the kernel has logged so far may be weeks old
+// and long mended, so it is passed over.
+func (a *agent) recall(ctx context.Context, kernel *kernelLog) error {
+	bootID, err := readBootID()
+	if err != nil {
+		return err
+	}
+	if a.booted, err = readBootTime(); err != nil {
+		return err
+	}
+	var fresh bool
+	if a.journal, fresh, err = openJournal(a.StateDir, bootID, a.log); err != nil || !fresh {
+		return err
+	}
+	var next uint64
+	if err := kernel.drain(ctx, func(r record) { next = r.sequence + 1 }); err != nil {
+		return err
+	}
+	a.journal.note(func(boot *bootNotes) { boot.NextRecord = next })
+	return nil
+}
+
+func (a *agent) watchKernelLog(ctx context.Context, kernel *kernelLog) error {
+	saved := a.journal.boot().NextRecord
+	for tick := time.Tick(a.Every.KernelLog); ; {
+		err := kernel.drain(ctx, func(r record) {
+			finding, found := r.finding()
+			if finding.At = r.at(a.booted, time.Now()); found && a.journal.logged(r.sequence, finding) {
+				wake(a.lookAtGPUs)
+			}
+		})
+		// The repeats that the limiter dropped must not be raised after a restart either.
+		if next := a.journal.boot().NextRecord; next != saved {
+			saved = next
+			a.journal.flush()
+		}
+		if err != nil {
+			return err
+		}
+		select {
+		case <-tick:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+func (a *agent) booting(now time.Time) bool { return now.Sub(a.booted) < a.BootSettle }
+
+// repeat calls do now, and then after each interval or when woken, until ctx ends.
+func repeat(ctx context.Context, interval time.Duration, woken <-chan struct{}, do func()) {
+	for ctx.Err() == nil {
+		do()
+		select {
+		case <-time.After(interval):
+		case <-woken:
+		case <-ctx.Done():
+		}
+	}
+}
+
+func wake(signal chan<- struct{}) {
+	select {
+	case signal <- struct{}{}:
+	default:
+	}
+}

@@ -1,0 +1,48 @@
+package agent
+
+import (
+	"cmp"
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/nodemend/nodemend/internal/agent/wire"
+	"github.com/nodemend/nodemend/internal/step"
+)
+
+const baselinesFile = "baselines.json"
+
+// Baseline is what the agent's own configuration says of the node. It goes before the controller's word.
+type Baseline struct {
+	GPUs          *int     `yaml:"gpus"`
+	NVLinks       *int     `yaml:"nvlinks"`
+	IBPorts       *int     `yaml:"ib_ports"`
+	FabricManager string   `yaml:"fabric_manager"`
+	HarmlessXids  []int    `yaml:"harmless_xids"`
+	Skip          []string `yaml:"skip"`
+}
+
+// cachedChecks gives the baselines that the controller last sent, or nil.
+func (c *Config) cachedChecks() *step.Checks {
+	var cached wire.Baselines
+	data, err := os.ReadFile(filepath.Join(c.StateDir, baselinesFile))
+	if err != nil || json.Unmarshal(data, &cached) != nil || cached.Version > wire.Version {
+		return nil
+	}
+	return cached.Checks
+}
+
+// checks gives what the agent judges by when it looks by itself. They have exactly one SKU.
+func (c *Config) checks(controllers *step.Checks) *step.Checks {
+	checks := *cmp.Or(controllers, &step.Checks{})
+	sku := *cmp.Or(checks.SKUOf(c.Node, ""), &step.SKU{})
+	own := c.Baseline
+	sku.Default, sku.FabricManager = true, cmp.Or(own.FabricManager, sku.FabricManager)
+	sku.GPUs, sku.NVLinks, sku.IBPorts = cmp.Or(own.GPUs, sku.GPUs), cmp.Or(own.NVLinks, sku.NVLinks), cmp.Or(own.IBPorts, sku.IBPorts)
+	checks.SKUs, checks.Skip, checks.BootSettle = []step.SKU{sku}, slices.Concat(checks.Skip, own.Skip), c.BootSettle
+	if own.HarmlessXids != nil {
+		checks.HarmlessXids = own.HarmlessXids
+	}
+	return &checks
+}

@@ -1,0 +1,66 @@
+package agent
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"path/filepath"
+	"time"
+
+	"github.com/nodemend/nodemend/bus"
+	"github.com/nodemend/nodemend/internal/agent/wire"
+	"github.com/nodemend/nodemend/internal/step"
+)
+
+// identityReading is the machine as the agent last saw it.
+type identityReading struct {
+	bus.Identity
+	// staleAt is zero after a reading that was not whole, or made while the drivers may still have been loading.
+	staleAt time.Time
+}
+
+func (a *agent) heartbeat(ctx context.Context) {
+	var reading identityReading
+	var cached []byte
+	repeat(ctx, a.Every.Heartbeat, a.connected, func() {
+		if bootID, err := a.host.BootID(ctx, a.Node); err == nil && (bootID != reading.BootID || time.Now().After(reading.staleAt)) {
+			reading = a.readIdentity(ctx, reading)
+		}
+		reply, err := exchange(ctx, a, wire.SubjectHeartbeat, wire.Heartbeat{Version: wire.Version, Identity: reading.Identity})
+		var baselines wire.Baselines
+		if err != nil || bytes.Equal(reply, cached) || json.Unmarshal(reply, &baselines) != nil || baselines.Version > wire.Version {
+			return
+		}
+		cached = reply
+		a.baselines.Store(a.checks(baselines.Checks))
+		if err := replaceFile(filepath.Join(a.StateDir, baselinesFile), reply); err != nil {
+			a.log.Error().Err(err).Msg("the baselines are kept in memory only")
+		}
+	})
+}
+
+// readIdentity keeps what an earlier reading of this boot knew and this one lacks: a GPU that has gone
+// is the very one that a report must name.
+func (a *agent) readIdentity(ctx context.Context, last identityReading) identityReading {
+	now := time.Now()
+	result := a.host.Run(ctx, step.Request{Step: step.Identity, Node: a.Node, Now: now, Checks: &step.Checks{Skip: []string{step.Health}}})
+	if result.Identity == nil {
+		return last
+	}
+	reading := identityReading{Identity: *result.Identity}
+	if reading.BootID == last.BootID {
+		if result.Verdict != step.Pass {
+			return last
+		}
+		if len(reading.GPUs) < len(last.GPUs) {
+			reading.GPUs, reading.Rack = last.GPUs, last.Rack
+		}
+	}
+	if result.Verdict == step.Pass && !a.booting(now) {
+		reading.staleAt = now.Add(a.Every.Identity)
+	}
+	if count := len(reading.GPUs); count > a.journal.boot().GPUsSeen {
+		a.journal.note(func(boot *bootNotes) { boot.GPUsSeen = count })
+	}
+	return reading
+}

@@ -1,0 +1,75 @@
+package agent
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/nodemend/nodemend/bus"
+	"github.com/nodemend/nodemend/internal/text"
+)
+
+// The alerts that the agent raises, under the names that the default rules know.
+const (
+	alertXid           = "GPUXidError"
+	alertFabricManager = "FabricManagerError"
+	alertPortDown      = "IBPortDown"
+	alertPortFlapping  = "IBPortFlapping"
+	alertUnhealthy     = "NodeUnhealthy"
+)
+
+const maxSummary = 300
+
+// A user can get a process's name, of up to 15 bytes, into the kernel log. So the patterns start with
+// the message, and the phrases that they look for further on are longer than that.
+var (
+	xidLine   = regexp.MustCompile(`^NVRM: Xid \((?:PCI:)?[0-9a-fA-F:.]+\): (\d{1,6}),`)
+	offTheBus = regexp.MustCompile(`^NVRM: .*fallen off the bus`)
+	// saysHarmless matches the Xids whose number alone would make them look like a fault.
+	saysHarmless = regexp.MustCompile(`\sNonfatal\s+XC\d+\s+i\d+\s+Link\s|GPU recovery action changed from .* to 0x0 \(`)
+	fatalSXid    = regexp.MustCompile(`^nvidia-nvswitch\d+: SXid \((?:PCI:)?[0-9a-fA-F:.]+\): (\d{1,6}), Fatal\b`)
+)
+
+// xidOffTheBus is the number of the line that the driver also prints without one.
+const xidOffTheBus = "79"
+
+// record is one line of /dev/kmsg: "priority,sequence,microseconds,flags;message".
+type record struct {
+	sequence  uint64
+	sinceBoot time.Duration
+	message   string
+}
+
+func parseRecord(line string) (record, bool) {
+	prefix, message, found := strings.Cut(line, ";")
+	fields := strings.Split(prefix, ",")
+	if !found || len(fields) < 4 || strings.HasPrefix(line, " ") {
+		return record{}, false
+	}
+	sequence, sequenceErr := strconv.ParseUint(fields[1], 10, 63)
+	micros, microsErr := strconv.ParseUint(fields[2], 10, 53)
+	return record{sequence, time.Duration(micros) * time.Microsecond, strings.TrimSpace(message)}, sequenceErr == nil && microsErr == nil
+}
+
+// finding gives the alert that the record raises, if any, with no time yet.
+func (r record) finding() (bus.Event, bool) {
+	e := bus.Event{Name: alertXid, Status: bus.Firing}
+	if m := xidLine.FindStringSubmatch(r.message); m != nil {
+		e.Labels = map[string]string{"xid": m[1]}
+	} else if offTheBus.MatchString(r.message) {
+		e.Labels = map[string]string{"xid": xidOffTheBus}
+	} else if m := fatalSXid.FindStringSubmatch(r.message); m != nil {
+		e.Name, e.Labels = alertFabricManager, map[string]string{"sxid": m[1]}
+	}
+	if e.Labels == nil || saysHarmless.MatchString(r.message) {
+		return bus.Event{}, false
+	}
+	e.Summary = text.Line(r.message, maxSummary)
+	return e, true
+}
+
+// at is when the record was written. The kernel's clock drifts, so it is kept from lying in the future.
+func (r record) at(booted, now time.Time) time.Time {
+	return booted.Add(min(r.sinceBoot, now.Sub(booted))).UTC()
+}
