@@ -13,6 +13,8 @@ func TestEveryCheck(t *testing.T) {
 	for check, command := range map[string]string{
 		step.Health: "/usr/bin/health", step.IBLinks: "read", step.GPUCount: "nvidia-smi -L",
 		step.NVLink: "nvidia-smi nvlink -s", step.FabricManager: "nvidia-smi -q -x", step.Xids: "dmesg",
+		step.GPUState: "nvidia-smi -q -x", step.DCGMDiag: "dcgmi diag -r 1 -j", step.SXids: "dmesg",
+		step.IBRate: "read", step.IBPkeys: "read",
 	} {
 		t.Run(check, func(t *testing.T) {
 			eachRow(t, check, []row{
@@ -24,7 +26,7 @@ func TestEveryCheck(t *testing.T) {
 				{"a flood", answers(command, reply{Stdout: strings.Repeat("\x00\xff\n", 50_000), Exit: 3}), unknown, ""},
 			})
 			eachRow(t, check, []row{{"sshd is not up yet", off, again, "still starting"}}, justRebooted)
-			if check != step.IBLinks {
+			if command != "read" {
 				eachRow(t, check, []row{
 					{"empty", prints(command, ""), unknown, "printed nothing"},
 					{"exit 255 is not ssh's", answers(command, reply{Stderr: "oops", Exit: 255}), unknown, "exit 255: oops"},
@@ -38,7 +40,7 @@ func TestEveryCheck(t *testing.T) {
 func TestAFixCannotRunAsACheck(t *testing.T) {
 	eachRow(t, step.IBLinkUp, []row{{"ib-link-up", port(0, fakenode.PortDownUntilSetUp), impossible, "cannot run as a check"}},
 		func(req *step.Request) { req.Action = false })
-	eachRow(t, "gemm", []row{{"no such step", nil, impossible, "no probe"}})
+	eachRow(t, "polish", []row{{"no such step", nil, impossible, "no probe"}})
 }
 
 func TestGPUCount(t *testing.T) {

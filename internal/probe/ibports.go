@@ -44,6 +44,9 @@ type ibPort struct {
 // ipoib is an IP interface on a port.
 type ipoib struct{ name, operstate string }
 
+func (p ibPort) name() string { return p.device + " port " + p.number }
+func (p ibPort) dir() string  { return ibClass + "/" + p.device + "/ports/" + p.number + "/" }
+
 // The states read like "4: ACTIVE" and "5: LinkUp".
 func (p ibPort) linkUp() bool { return strings.HasPrefix(p.physState, "5:") }
 func (p ibPort) active() bool { return strings.HasPrefix(p.state, "4:") && p.linkUp() }
@@ -65,22 +68,28 @@ func (p ibPort) String() string {
 	for _, i := range p.interfaces {
 		states = append(states, i.name+" "+i.operstate)
 	}
-	return fmt.Sprintf("%s port %s (%s)", p.device, p.number, strings.Join(states, ", "))
+	return fmt.Sprintf("%s (%s)", p.name(), strings.Join(states, ", "))
 }
 
 // readPorts reads the InfiniBand ports in one call. A result means that they could not be read.
 func (v *visit) readPorts(ctx context.Context) ([]ibPort, *step.Result) {
-	files, err := v.readFiles(ctx, ibClass, ibFiles...)
+	ports, _, settled := v.readPortsWith(ctx)
+	return ports, settled
+}
+
+// readPortsWith also returns the files, with those that match further patterns.
+func (v *visit) readPortsWith(ctx context.Context, patterns ...string) ([]ibPort, map[string]string, *step.Result) {
+	files, err := v.readFiles(ctx, ibClass, slices.Concat(ibFiles, patterns)...)
 	if err != nil {
-		return nil, new(v.couldNot("read "+ibClass, err))
+		return nil, nil, new(v.couldNot("read "+ibClass, err))
 	}
 	ports, err := parsePorts(files)
 	if err != nil {
 		v.show(err.Error())
-		return nil, new(step.Resultf(step.Unknown, "the InfiniBand ports cannot be judged: %v", err))
+		return nil, nil, new(step.Resultf(step.Unknown, "the InfiniBand ports cannot be judged: %v", err))
 	}
 	v.show(describe(ports)...)
-	return ports, nil
+	return ports, files, nil
 }
 
 func parsePorts(files map[string]string) ([]ibPort, error) {

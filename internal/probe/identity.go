@@ -42,6 +42,7 @@ func BootID(ctx context.Context, host Host) (string, error) {
 func parseBootID(file string) string { return bootIDForm.FindString(strings.TrimSpace(file)) }
 
 // identity learns which machine this is, and keeps the evidence that a reboot or a restart would wipe.
+// With "evidence: no" it is a cheap survey of a healthy node, and needs no root.
 func (v *visit) identity(ctx context.Context) step.Result {
 	files, err := v.readFiles(ctx, bootIDFile+" "+kvpPool, bootIDFile, kvpPool)
 	if errors.Is(err, ErrUnreachable) || errors.Is(err, ErrUnusable) {
@@ -58,6 +59,8 @@ func (v *visit) identity(ctx context.Context) step.Result {
 		noIMDS, noLog, noReport *step.Result
 		reportErr               error
 	)
+	withEvidence := v.req.With["evidence"] != "no"
+	withReport := withEvidence && !slices.Contains(v.req.Checks.Skip, step.Health)
 	v.together(
 		func(v *visit) {
 			if v.opts.Azure {
@@ -65,13 +68,20 @@ func (v *visit) identity(ctx context.Context) step.Result {
 			}
 		},
 		func(v *visit) { gpus, _ = v.queryGPUs(ctx) },
-		func(v *visit) { _, noLog = v.readXids(ctx) },
 		func(v *visit) {
-			if !slices.Contains(v.req.Checks.Skip, step.Health) {
+			if withEvidence {
+				_, noLog = v.readXids(ctx)
+			}
+		},
+		func(v *visit) {
+			if withReport {
 				_, noReport, reportErr = v.readHealth(ctx)
 			}
 		},
 	)
+	if !withEvidence {
+		v.evidence = nil
+	}
 	id.ResourceID, id.VMID, id.VMSize = vm.ResourceID, vm.VMID, vm.VMSize
 	for _, g := range gpus[:min(len(gpus), maxGPUs)] {
 		id.Rack = cmp.Or(id.Rack, g.rack())
@@ -98,8 +108,10 @@ func (v *visit) identity(ctx context.Context) step.Result {
 	}
 	note(id.BootID != "", "the boot id", "")
 	note(len(id.GPUs) > 0, "the GPUs", fmt.Sprintf("(%d)", len(id.GPUs)))
-	note(noLog == nil, "the kernel log's Xids", "")
-	if !notInstalled(reportErr) && !slices.Contains(v.req.Checks.Skip, step.Health) {
+	if withEvidence {
+		note(noLog == nil, "the kernel log's Xids", "")
+	}
+	if withReport && !notInstalled(reportErr) {
 		note(noReport == nil, "healthagent's report", "")
 	}
 	summary := "stored " + cmp.Or(strings.Join(read, ", "), "nothing")

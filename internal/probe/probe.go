@@ -1,4 +1,4 @@
-// Package probe holds the checks and soft fixes of a node, written once against a [Host].
+// Package probe holds the checks, load tests and soft fixes of a node, written once against a [Host].
 //
 // It imports no policy engine, bus client or cloud SDK, so that it can also run on the node itself.
 package probe
@@ -28,6 +28,18 @@ var checks = map[string]func(*visit, context.Context) step.Result{
 	step.NVLink:        (*visit).nvlink,
 	step.FabricManager: (*visit).fabricManager,
 	step.Xids:          (*visit).xids,
+	step.GPUState:      (*visit).gpuState,
+	step.DCGMDiag:      (*visit).dcgmDiag,
+	step.SXids:         (*visit).sxids,
+	step.IBRate:        (*visit).ibRate,
+	step.IBPkeys:       (*visit).ibPkeys,
+	step.IBFlapping:    (*visit).ibFlapping,
+}
+
+var loadTests = map[string]func(*visit) loadTest{
+	step.GEMM:    (*visit).gemm,
+	step.Thermal: (*visit).thermal,
+	step.NCCL:    (*visit).nccl,
 }
 
 var fixes = map[string]func(*visit, context.Context) step.Result{
@@ -39,7 +51,11 @@ var fixes = map[string]func(*visit, context.Context) step.Result{
 func Run(ctx context.Context, host Host, req step.Request, opts Options) step.Result {
 	v := newVisit(host, req, opts)
 	var result step.Result
-	switch check, fix := checks[req.Step], fixes[req.Step]; {
+	switch check, test, fix := checks[req.Step], loadTests[req.Step], fixes[req.Step]; {
+	case test != nil && (req.Loads || req.NeedsIdle || req.Stop):
+		result = v.runLoadTest(ctx, test(v))
+	case test != nil:
+		result = step.Impossible("%s loads the node, so it runs only as a load test, on a node that is drained and idle", req.Step)
 	case check != nil:
 		result = check(v, ctx)
 		if result.Unreachable && req.Step != step.Identity {

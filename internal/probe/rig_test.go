@@ -13,7 +13,12 @@ import (
 	"github.com/nodemend/nodemend/test/fakenode"
 )
 
-const name = "gpu-1"
+const (
+	name        = "gpu-1"
+	loadTimeout = 5 * time.Minute
+)
+
+var loadTests = []string{step.GEMM, step.Thermal, step.NCCL}
 
 type (
 	fake  = fakenode.Node
@@ -28,7 +33,7 @@ type rig struct {
 	req   step.Request
 }
 
-func newRig(t *testing.T, n fake, stepName string) *rig {
+func newRig(t *testing.T, n fake, stepName string, peers ...fake) *rig {
 	checks := &step.Checks{
 		BootSettle: 3 * time.Minute, HealthagentSettle: time.Minute, HarmlessXids: []int{13, 43},
 		SKUs: []step.SKU{
@@ -36,7 +41,16 @@ func newRig(t *testing.T, n fake, stepName string) *rig {
 			{Name: "H100", VMSizes: []string{fakenode.H100(name).VMSize}, GPUs: new(8), NVLinks: new(18), IBPorts: new(8), FabricManager: "nvidia-fabricmanager"},
 		},
 	}
-	return &rig{T: t, nodes: fakenode.New(t, fakenode.Options{}, n), req: step.Request{
+	checks.Flapping = step.Flapping{Drops: 3, Window: 3 * time.Hour, Watch: 30 * time.Minute}
+	checks.GEMM = step.LoadTest{Duration: time.Minute, Timeout: loadTimeout}
+	checks.Thermal = checks.GEMM
+	checks.NCCL = step.NCCLTest{SizeGiB: 16, Timeout: loadTimeout}
+	gb300 := &checks.SKUs[0]
+	gb300.IBRate, checks.SKUs[1].IBRate = new(400), new(400)
+	gb300.GEMM = &step.Baseline{WarnBelow: 1785, FailBelow: 1720}
+	gb300.NCCLInRack, gb300.NCCLAcrossRacks = &step.Baseline{WarnBelow: 800, FailBelow: 600}, &step.Baseline{WarnBelow: 180, FailBelow: 150}
+	return &rig{T: t, nodes: fakenode.New(t, fakenode.Options{}, append(peers, n)...), req: step.Request{
+		ID: "incident/7", Loads: slices.Contains(loadTests, stepName),
 		Step: stepName, Node: name, Action: step.Builtin()[stepName].Kind == step.KindAction, Checks: checks,
 		Now:      time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC),
 		Incident: bus.Incident{Identity: bus.Identity{VMSize: n.VMSize}},
@@ -56,6 +70,9 @@ func (r *rig) expect(want outcome, words string) step.Result {
 	}
 	if changes := r.nodes.Node(name).Changes; !r.req.Action && len(changes) > 0 {
 		r.Errorf("a check changed the node: %q", changes)
+	}
+	if r.req.Loads && result.Verdict == step.Again && (result.Progress != step.Maybe || result.After < time.Second || result.After > 15*time.Second) {
+		r.Errorf("a load test waits for %s with the progress %q", result.After, result.Progress)
 	}
 	if result.Memo != nil {
 		r.req.Memo = result.Memo
@@ -169,5 +186,7 @@ func hung(program string) func(*fake)             { return func(n *fake) { n.Hun
 func missing(program string) func(*fake)          { return func(n *fake) { n.Missing = []string{program} } }
 func noSudo(n *fake)                              { n.NoSudo = true }
 func off(n *fake)                                 { n.Connection = fakenode.Unreachable }
+
+func broken(f fakenode.Fault) func(*fake) { return func(n *fake) { n.Break(f, fakenode.ForGood) } }
 
 func agent(state fakenode.Healthagent) func(*fake) { return func(n *fake) { n.Healthagent = state } }

@@ -1,0 +1,59 @@
+package probe
+
+import (
+	"context"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/nodemend/nodemend/internal/step"
+)
+
+var pkeyForm = regexp.MustCompile(`^0x[0-9a-f]{4}$`)
+
+func (v *visit) ibPkeys(ctx context.Context) step.Result {
+	if v.hasNoInfiniBand() {
+		return step.Resultf(step.Pass, "SKU %s has no InfiniBand", v.sku.Name)
+	}
+	ports, files, settled := v.readPortsWith(ctx, ibClass+"/*/ports/*/pkeys/*")
+	if settled != nil {
+		return v.unlessBooting(*settled)
+	}
+	var tally portTally
+	var lines []string
+	for _, p := range ports {
+		keys, ok := parsePkeys(files, p.dir())
+		description := p.name() + " has the partition keys " + strings.Join(keys, ", ")
+		switch {
+		case !p.active():
+			description = p.name() + " is down"
+		case !ok:
+			return v.unlessBooting(step.Resultf(step.Unknown, "the partition keys of %s are unreadable or unfamiliar", p.name()))
+		case len(keys) == 0:
+			description = p.name() + " has no partition key"
+		}
+		tally.add(p.active(), len(keys) > 0, description)
+		lines = append(lines, description)
+	}
+	v.show(lines...)
+	return v.unlessBooting(v.judgeTally(tally, "with a partition key"))
+}
+
+// parsePkeys leaves out empty slots, and the limited membership of the default partition that every
+// port has.
+func parsePkeys(files map[string]string, portDir string) (keys []string, ok bool) {
+	for path, content := range files {
+		if !strings.HasPrefix(path, portDir+"pkeys/") {
+			continue
+		}
+		key := strings.ToLower(strings.TrimSpace(content))
+		if ok = pkeyForm.MatchString(key); !ok {
+			return nil, false
+		}
+		if !slices.Contains([]string{"0x0000", "0x8000", "0x7fff"}, key) {
+			keys = append(keys, key)
+		}
+	}
+	slices.Sort(keys)
+	return keys, ok
+}

@@ -1,0 +1,259 @@
+package probe
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/nodemend/nodemend/bus"
+	"github.com/nodemend/nodemend/internal/step"
+	"github.com/nodemend/nodemend/internal/text"
+)
+
+const (
+	// endAllowance covers the time from a run's timeout to the SIGKILL of its last process.
+	endAllowance = 20 * time.Second
+
+	shortestWatch = time.Second
+	longestWatch  = 15 * time.Second
+)
+
+// loadTest is what differs between the load tests.
+type loadTest struct {
+	timeout time.Duration
+	// obstacle is set, in place of load and judge, if the test cannot run as things are set up.
+	obstacle *step.Result
+	load     load
+	// judge is given a run that ended by itself or by its timeout. Again asks for one more run.
+	judge func(run runReport, retest bool) step.Result
+}
+
+type loadMemo struct {
+	// Run numbers the folder, so that a retest or a retry does not find the run before it.
+	Run    int  `json:"run,omitempty"`
+	Retest bool `json:"retest,omitempty"`
+	// StartedAt is set once a start was sent, or the run was seen.
+	StartedAt time.Time     `json:"started_at,omitzero"`
+	Timeout   time.Duration `json:"timeout,omitempty"`
+	HasPeers  bool          `json:"has_peers,omitempty"`
+	// EndsBy is when the node's timeout has surely ended the run. It is counted from the call after
+	// the one that may have started it, since a step cannot tell how long its own call takes.
+	EndsBy time.Time `json:"ends_by,omitzero"`
+}
+
+func (m loadMemo) started() bool { return !m.StartedAt.IsZero() }
+
+// loading is one call of a load test.
+type loading struct {
+	*visit
+	test loadTest
+	memo loadMemo
+}
+
+func (v *visit) runLoadTest(ctx context.Context, test loadTest) step.Result {
+	memo, err := step.Recall[loadMemo](v.req)
+	if err != nil {
+		r := step.Impossible("%v", err)
+		r.Progress = v.req.Progress
+		return r
+	}
+	l := &loading{visit: v, test: test, memo: memo}
+	l.memo.HasPeers = memo.HasPeers || len(v.req.Peers) > 0
+	if memo.EndsBy.IsZero() {
+		l.memo.EndsBy = v.req.Now.Add(max(memo.Timeout, test.timeout) + endAllowance)
+	}
+	if v.req.Stop {
+		return l.stop(ctx)
+	}
+	run, err := l.ask(ctx, "watch")
+	switch {
+	case err != nil || run.state != runAbsent:
+	case memo.started():
+		run, err = l.ask(ctx, "stop") // in case the start is still on its way
+	case !memo.EndsBy.IsZero():
+		// A start in this call, and then a crash, would leave a deadline that is too early.
+		return l.over(step.Resultf(step.Unknown, "the node answers again, and the test had not started"))
+	default:
+		return l.start(ctx)
+	}
+	switch {
+	case err == nil:
+		return l.follow(run)
+	case l.mayRun():
+		return l.awaitTimeout(err.Error())
+	}
+	return l.over(l.couldNotAsk(err))
+}
+
+func (l *loading) start(ctx context.Context) step.Result {
+	if l.test.obstacle != nil {
+		return *l.test.obstacle
+	}
+	l.memo.StartedAt, l.memo.Timeout, l.memo.EndsBy = l.req.Now, l.test.timeout, time.Time{}
+	run, err := l.ask(ctx, "start", l.test.load.startArgs(l.test.timeout)...)
+	switch {
+	case NeverRan(err):
+		return l.over(l.couldNotAsk(err))
+	case err != nil:
+		return l.again("the test may have started: " + err.Error())
+	case run.state == runRunning:
+		l.evidence = append(l.evidence, Record(Command{Argv: l.test.load.argv, Root: true}, Output{Stdout: "started"}, nil))
+		return l.again(l.runningSummary())
+	case run.value("status") == "":
+		return l.again("the test has not started as it should")
+	}
+	return l.follow(run)
+}
+
+func (l *loading) follow(run runReport) step.Result {
+	if !l.memo.started() {
+		l.memo.StartedAt = l.req.Now
+	}
+	switch {
+	case run.state == runRunning:
+		return l.stillRunning(l.runningSummary())
+	case l.mayRunOnPeers(run):
+		return l.awaitTimeout("the run has vanished, but may go on on the other nodes")
+	case run.value("status") == "":
+		return l.over(step.Resultf(step.Unknown, "the run has vanished, as after a reboot, or never started"))
+	case run.value("stopped") != "" || (run.value("status") != "0" && !run.timedOut()):
+		return l.over(step.Resultf(step.Unknown, "the run was stopped before its end"))
+	case l.test.obstacle != nil:
+		return l.over(*l.test.obstacle)
+	}
+	result := l.test.judge(run, l.memo.Retest)
+	if result.Verdict == step.Again {
+		l.memo = loadMemo{Run: l.memo.Run + 1, Retest: true}
+		return l.again(result.Summary)
+	}
+	return l.over(result)
+}
+
+func (l *loading) stop(ctx context.Context) step.Result {
+	run, err := l.ask(ctx, "stop")
+	switch {
+	case err != nil && l.mayRun():
+		return l.awaitTimeout(err.Error())
+	case err != nil:
+		return step.Resultf(step.Pass, "the test never started, or its timeout has ended it")
+	case run.state == runRunning:
+		r := l.stillRunning("stopping the test")
+		r.After = shortestWatch
+		return r
+	case l.memo.started() && l.mayRunOnPeers(run):
+		return l.awaitTimeout("the run has vanished, but may go on on the other nodes")
+	}
+	return step.Resultf(step.Pass, "the test is not running")
+}
+
+// ask runs the script. It is left out of the evidence, where it would crowd out the test's output.
+func (l *loading) ask(ctx context.Context, verb string, args ...string) (runReport, error) {
+	folder := loadFolder(l.req.ID, l.memo.Run)
+	out, err := l.host.Run(ctx, loadCommand(verb, folder, args...))
+	var run runReport
+	if err == nil {
+		run, err = parseRunReport(out.Stdout)
+	}
+	if err != nil {
+		l.evidence = append(l.evidence, Record(Command{Argv: []string{verb, folder}}, out, err))
+	}
+	return run, err
+}
+
+func (l *loading) couldNotAsk(err error) step.Result {
+	var missing MissingError
+	if errors.As(err, &missing) {
+		for _, name := range ToolNames() {
+			if l.opts.tool(name) == missing.Program {
+				return step.Impossible("%v: install it, set its path as nodes.tools.%s, or add %s to skip in checks.yaml", missing, name, l.req.Step)
+			}
+		}
+	}
+	return l.couldNot("sh", err)
+}
+
+// mayRun reports whether a load may be on a node that cannot be asked.
+func (l *loading) mayRun() bool {
+	return (l.memo.started() || l.req.Progress != step.NotYet) && l.req.Now.Before(l.memo.EndsBy)
+}
+
+// mayRunOnPeers reports whether mpirun may have gone without ending its ranks.
+func (l *loading) mayRunOnPeers(run runReport) bool {
+	return l.memo.HasPeers && run.value("status") == "" && l.req.Now.Before(l.memo.EndsBy)
+}
+
+func (l *loading) runningSummary() string {
+	return fmt.Sprintf("the test is running, for at most %s", text.Duration(max(l.memo.Timeout, l.test.timeout)))
+}
+
+func (l *loading) stillRunning(summary string) step.Result {
+	if l.req.Now.Before(l.memo.EndsBy) {
+		return l.again(summary)
+	}
+	r := step.Impossible("the test has outlived its timeout, and cannot be killed: look for processes stuck in the driver, or reboot the node")
+	r.Progress = step.Maybe
+	return r
+}
+
+func (l *loading) awaitTimeout(why string) step.Result {
+	r := l.again(fmt.Sprintf("waiting until %s, when the test's timeout has ended it: %s", text.Time(l.memo.EndsBy), why))
+	if !l.memo.started() {
+		r.After = bootRecheck
+	}
+	return r
+}
+
+func (l *loading) again(summary string) step.Result {
+	after := shortestWatch
+	if l.memo.started() {
+		after = min(max(l.req.Now.Sub(l.memo.StartedAt)/4, shortestWatch), longestWatch)
+	}
+	return step.Result{Verdict: step.Again, Summary: summary, After: after, Memo: step.Memo(l.memo), Progress: step.Maybe}
+}
+
+// over gives the verdict on a load that has ended. A retry of an unknown one gets a run of its own.
+func (l *loading) over(r step.Result) step.Result {
+	if r.Verdict == step.Unknown {
+		r.Memo = step.Memo(loadMemo{Run: l.memo.Run + 1, Retest: l.memo.Retest})
+	}
+	return r
+}
+
+// keepOutput stores as evidence what one copy of the program wrote.
+func (v *visit) keepOutput(l load, run runReport, number int) {
+	exit, _ := run.exit(number)
+	v.evidence = append(v.evidence, Record(Command{Argv: l.argv, Root: true}, Output{Stdout: run.output(number), Exit: exit}, nil))
+}
+
+// keepNote stores as evidence what was read from a run.
+func (v *visit) keepNote(what string, lines ...string) {
+	v.evidence = append(v.evidence, bus.Evidence{Command: what, Output: text.Excerpt(strings.Join(lines, "\n"), maxExcerpt)})
+}
+
+// judgeSpeed takes the words that say what was measured.
+func judgeSpeed(seen string, speed float64, want step.Baseline, retest bool) step.Result {
+	switch {
+	case speed < want.FailBelow:
+		return step.Resultf(step.Fail, "%s, below the limit of %g", seen, want.FailBelow)
+	case speed >= want.WarnBelow:
+		return step.Resultf(step.Pass, "%s, and %g is enough", seen, want.WarnBelow)
+	case retest:
+		return step.Resultf(step.Pass, "%s in a second run: below %g, but not below the limit of %g", seen, want.WarnBelow, want.FailBelow)
+	}
+	return step.Resultf(step.Again, "%s, below %g, so it is tested once more", seen, want.WarnBelow)
+}
+
+// notInPolicy is the result of a check whose section of checks.yaml is missing.
+func (v *visit) notInPolicy(key string) *step.Result {
+	return new(step.Impossible("checks.yaml has no %s: set it, or add %s to skip", key, v.req.Step))
+}
+
+// needsGPUs is the result of a load test on a node whose number of GPUs is not known, or else nil.
+func (v *visit) needsGPUs() *step.Result {
+	if v.sku.GPUs == nil || *v.sku.GPUs < 1 {
+		return new(v.noBaseline("the test loads each GPU", "gpus"))
+	}
+	return nil
+}

@@ -1,0 +1,141 @@
+package probe
+
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/nodemend/nodemend/internal/cluster"
+	"github.com/nodemend/nodemend/internal/step"
+	"github.com/nodemend/nodemend/internal/text"
+)
+
+var (
+	ncclRank   = regexp.MustCompile(`^#\s+Rank\s+(\d+)\s`)
+	ncclFooter = regexp.MustCompile(`^# Out of bounds values\s*: \d+ (OK|FAILED)`)
+	// ncclRow has size, count, type, redop and root; then time, algbw, busbw and #wrong, twice.
+	ncclRow = regexp.MustCompile(`^(\d{1,18})\s+\d+\s+\w+\s+\w+\s+-?\d+` + strings.Repeat(`\s+[0-9.e+]+\s+[0-9.]+\s+([0-9.]+)\s+(N/A|[0-9][0-9.e+]*)`, 2) + `(\s|$)`)
+)
+
+// ncclTable is what all_reduce_perf printed.
+type ncclTable struct {
+	ranks int
+	// size and busbw are those of the largest size. The average over all sizes says little.
+	size  int64
+	busbw float64
+	// began: the ranks were launched. whole: the table has its footer.
+	began, whole, corrupt bool
+}
+
+func (v *visit) nccl() loadTest {
+	policy := v.req.Checks.NCCL
+	nodes := slices.Concat([]string{v.req.Node}, v.req.Peers)
+	want, key := v.sku.NCCLAcrossRacks, "nccl_across_racks"
+	if v.req.OneRack {
+		want, key = v.sku.NCCLInRack, "nccl_in_rack"
+	}
+	test := loadTest{timeout: policy.Timeout, obstacle: v.needsGPUs()}
+	switch err := checkNCCLInput(nodes, v.sku.NCCLEnv); {
+	case err != nil:
+		test.obstacle = new(step.Impossible("%v", err))
+	case policy.Timeout <= 0:
+		test.obstacle = v.notInPolicy("nccl")
+	case want == nil:
+		test.obstacle = new(v.noBaseline("nccl measures the bus bandwidth", key))
+	case test.obstacle == nil:
+		test.load = v.mpirun(nodes)
+		test.judge = func(run runReport, retest bool) step.Result {
+			v.keepOutput(test.load, run, 0)
+			return v.judgeNCCL(run, len(nodes), *want, retest)
+		}
+	}
+	return test
+}
+
+// checkNCCLInput repeats the loader's check of the environment, since a request can come off the wire.
+func checkNCCLInput(nodes []string, env map[string]string) error {
+	for i, node := range nodes {
+		if !cluster.ValidName(node) || slices.Contains(nodes[:i], node) {
+			return fmt.Errorf("%.80q is not the name of one more node", node)
+		}
+	}
+	for name, value := range env {
+		if err := step.CheckNCCLVariable(name, value); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// mpirun reaches the peers by ssh, since Slurm starts no job on a drained node.
+func (v *visit) mpirun(nodes []string) load {
+	gpus, policy, program := strconv.Itoa(*v.sku.GPUs), v.req.Checks.NCCL, v.opts.tool(toolNCCLTest)
+	argv := []string{
+		v.opts.tool(toolMPIRun), "--allow-run-as-root", "-np", strconv.Itoa(*v.sku.GPUs * len(nodes)),
+		"--host", strings.Join(nodes, ":"+gpus+",") + ":" + gpus, "--map-by", "ppr:" + gpus + ":node", "--bind-to", "none", "--wdir", "/",
+	}
+	for _, name := range slices.Sorted(maps.Keys(v.sku.NCCLEnv)) {
+		argv = append(argv, "-x", name+"="+v.sku.NCCLEnv[name])
+	}
+	// Each rank has a timeout of its own, in case mpirun's node dies.
+	size := fmt.Sprintf("%dG", policy.SizeGiB)
+	argv = append(argv, "timeout", "-k", "5", wholeSeconds(policy.Timeout), program, "-b", size, "-e", size, "-g", "1", "-c", "1", "-n", "20")
+	return load{argv: argv, mode: modeOnce, needs: program}
+}
+
+func (v *visit) judgeNCCL(run runReport, nodes int, want step.Baseline, retest bool) step.Result {
+	policy, where := v.req.Checks.NCCL, "on "+text.Count(nodes, "node")
+	table := parseNCCL(run.output(0))
+	exit, _ := run.exit(0)
+	switch ranks := nodes * *v.sku.GPUs; {
+	case table.corrupt:
+		return step.Resultf(step.Fail, "the all-reduce %s gave wrong values", where)
+	case !table.began:
+		return step.Resultf(step.Unknown, "mpirun could not launch the test %s, which blames no node: %s", where, text.Line(strings.Trim(run.output(0), "-\n"), 200))
+	case run.timedOut() && !table.whole:
+		return step.Resultf(step.Fail, "the all-reduce %s hangs: it did not end in %s", where, text.Duration(policy.Timeout))
+	case run.timedOut():
+		return step.Resultf(step.Unknown, "the all-reduce %s ended, but mpirun did not", where)
+	case exit != 0:
+		return step.Resultf(step.Unknown, "the all-reduce %s broke off, with exit %d", where, exit)
+	case !table.whole || table.size == 0:
+		return step.Resultf(step.Unknown, "the output of the all-reduce %s is cut short or unfamiliar", where)
+	case table.ranks != 0 && table.ranks != ranks:
+		return step.Resultf(step.Unknown, "the all-reduce had %d of %s: mpirun may not be the one that it was built with", table.ranks, text.Count(ranks, "rank"))
+	case table.size != int64(policy.SizeGiB)<<30:
+		return step.Resultf(step.Unknown, "the largest all-reduce was of %d bytes, but the baseline is for %d GiB", table.size, policy.SizeGiB)
+	}
+	return judgeSpeed(fmt.Sprintf("the bus bandwidth %s is %.2f GB/s", where, table.busbw), table.busbw, want, retest)
+}
+
+func parseNCCL(output string) (table ncclTable) {
+	ranks := map[string]bool{}
+	for line := range strings.Lines(output) {
+		line = strings.TrimSpace(line)
+		if m := ncclRank.FindStringSubmatch(line); m != nil {
+			ranks[m[1]], table.began = true, true
+		} else if m := ncclFooter.FindStringSubmatch(line); m != nil {
+			table.whole, table.corrupt = true, table.corrupt || m[1] == "FAILED"
+		} else if m := ncclRow.FindStringSubmatch(line); m != nil {
+			table.addRow(m[1], m[2], m[3], m[5])
+		}
+	}
+	table.ranks = len(ranks)
+	return table
+}
+
+func (t *ncclTable) addRow(size, busbw string, wrong ...string) {
+	t.began = true
+	for _, word := range wrong {
+		if count, _ := parseAmount(word); count > 0 {
+			t.corrupt = true
+		}
+	}
+	bytes, _ := strconv.ParseInt(size, 10, 64) // the pattern allows only digits
+	if speed, ok := parseAmount(busbw); ok && bytes > t.size {
+		t.size, t.busbw = bytes, speed
+	}
+}

@@ -1,0 +1,62 @@
+package probe
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/nodemend/nodemend/internal/step"
+	"github.com/nodemend/nodemend/internal/text"
+)
+
+// A line with no severity, such as "Data {...}", only adds to the one before it.
+var (
+	sxidLine  = regexp.MustCompile(`nvidia-nvswitch\d+: SXid \((?:PCI:)?([0-9a-fA-F:.]+)\): (\d{1,6}), (Fatal,|Non-fatal,)?`)
+	sxidStart = regexp.MustCompile(`nvidia-nvswitch\d+: SXid`)
+)
+
+// sxidLog names each kind of NVSwitch error once, and keeps its first line.
+type sxidLog struct{ fatal, nonFatal, lines []string }
+
+func (v *visit) sxids(ctx context.Context) step.Result {
+	out, err := v.run(ctx, dmesg)
+	if err != nil {
+		return v.couldNot(dmesg.String(), err)
+	}
+	log, ok := parseSXids(out.Stdout)
+	if len(log.fatal) == 0 && (!ok || out.Exit != 0) {
+		return unfamiliar(dmesg, out)
+	}
+	v.show(log.lines...)
+	switch {
+	case len(log.fatal) > 0:
+		return step.Resultf(step.Fail, "the kernel log of this boot shows a fatal NVSwitch error: %s", list(log.fatal))
+	case len(log.nonFatal) > 0:
+		return step.Resultf(step.Pass, "the kernel log of this boot has only %s", text.Count(len(log.nonFatal), "non-fatal SXid"))
+	}
+	return step.Resultf(step.Pass, "the kernel log of this boot has no SXid")
+}
+
+func parseSXids(output string) (log sxidLog, ok bool) {
+	ok = kernelLine.MatchString(output) && strings.HasSuffix(output, "\n")
+	for line := range strings.Lines(output) {
+		if !strings.Contains(line, "SXid") {
+			continue
+		}
+		m := sxidLine.FindStringSubmatch(line)
+		if m == nil {
+			ok = ok && !sxidStart.MatchString(line)
+			continue
+		}
+		kind, into := fmt.Sprintf("SXid %s on switch %s", m[2], m[1]), &log.nonFatal
+		if m[3] == "Fatal," {
+			into = &log.fatal
+		}
+		if m[3] != "" && !slices.Contains(*into, kind) {
+			*into, log.lines = append(*into, kind), append(log.lines, strings.TrimSpace(line))
+		}
+	}
+	return log, ok
+}
