@@ -3,6 +3,7 @@ package agent
 import (
 	"context"
 	"encoding/json"
+	"strings"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -56,7 +57,7 @@ func (a *agent) answer(ctx context.Context, data []byte) wire.Answer {
 	ctx, cancel := context.WithTimeout(ctx, left-min(left/10, 2*time.Second))
 	defer cancel()
 	result := a.carryOut(ctx, call.Request(a.Node))
-	if _, known := step.Builtin()[call.Step]; !known && !step.Reserved(call.Step) && call.Step != wire.BootID && result.Permanent {
+	if result.Permanent && strings.HasPrefix(result.Summary, "no probe is named") {
 		return refusal(step.Impossible("%s; the node's agent may be older than nodemend: upgrade nodemend-agent", result.Summary))
 	}
 	if call.Action || call.Loads {

@@ -32,12 +32,10 @@ type CheckResult struct {
 
 // quickChecks gives the checks that only read, may run beside jobs, and reach their verdict in one call.
 func quickChecks() []string {
-	names := []string{
+	return []string{
 		step.GPUCount, step.GPUState, step.NVLink, step.FabricManager, step.Xids, step.SXids,
 		step.IBLinks, step.IBRate, step.IBPkeys, step.Health,
 	}
-	builtin := step.Builtin()
-	return slices.DeleteFunc(names, func(name string) bool { return builtin[name].Kind != step.KindCheck || builtin[name].NeedsIdle })
 }
 
 // Check runs the named checks side by side, or with no names, all that the baselines do not skip.

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go"
+	"github.com/rs/zerolog"
 
 	"github.com/nodemend/nodemend/bus"
 	"github.com/nodemend/nodemend/internal/agent/wire"
@@ -46,6 +47,21 @@ func TestAPasswordFitsOneNodeOnly(t *testing.T) {
 			t.Errorf("%q gave %v", login, err)
 		}
 	}
+}
+
+func TestAnAgentSaysThatItsPasswordIsRefused(t *testing.T) {
+	r := newRig(t, fakenode.GB300(gpu1))
+	must(t, os.WriteFile(r.config.CredentialFile, []byte(wire.Password(secret, "gpu-2")), 0o600))
+	log, err := os.Create(filepath.Join(t.TempDir(), "log"))
+	must(t, err)
+	t.Cleanup(func() { log.Close() })
+	r.log = zerolog.New(log)
+	r.startServer()
+	r.startAgent()
+	r.until("the agent says so", func() bool {
+		said, _ := os.ReadFile(log.Name())
+		return strings.Contains(strings.ToLower(string(said)), "authorization violation")
+	})
 }
 
 func TestAnAgentKeepsToItsOwnSubjects(t *testing.T) {

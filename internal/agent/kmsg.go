@@ -51,7 +51,7 @@ func (k *kernelLog) drain(ctx context.Context, each func(record)) error {
 				each(r)
 			}
 		}
-		if k.buffer = append(data[:0], data[whole:]...); len(k.buffer) > maxRecord {
+		if k.buffer = append(k.buffer[:0], data[whole:]...); len(k.buffer) > maxRecord {
 			k.buffer = k.buffer[:0]
 		}
 	}

@@ -37,6 +37,8 @@ type rig struct {
 	// checks is the reply to heartbeats.
 	checks *step.Checks
 
+	log zerolog.Logger
+
 	store   *store.Store
 	beats   chan wire.Heartbeat
 	out     chan store.Delivery
@@ -108,7 +110,7 @@ func (r *rig) startServer() {
 func (r *rig) startAgent() (stop func()) {
 	ctx, cancel := context.WithCancel(r.ctx)
 	ended, config := make(chan error), *r.config
-	go func() { ended <- Run(ctx, &config, zerolog.Nop()) }()
+	go func() { ended <- Run(ctx, &config, r.log) }()
 	stop = sync.OnceFunc(func() {
 		cancel()
 		if err := <-ended; err != nil {

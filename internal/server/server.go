@@ -151,7 +151,7 @@ func (s *Server) routes(webhookToken, operatorToken string) http.Handler {
 			case <-s.Controller.Polled():
 			default:
 				if time.Now().Before(patienceEnds) {
-					return errors.New("Slurm has not been read yet")
+					return errors.New("waiting for the first poll of Slurm")
 				}
 			}
 			if !s.store.Connected() {

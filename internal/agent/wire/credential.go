@@ -7,7 +7,7 @@ import (
 	"fmt"
 )
 
-// UserPrefix, followed by its node's name, is an agent's user name. No tool's name has a dot.
+// UserPrefix is followed by the node's name in an agent's user name. No tool's name has a dot.
 const UserPrefix = "agent."
 
 // minSecret matters because whoever holds one node's password can guess at the secret offline.
