@@ -17,7 +17,7 @@ func (n *Node) gemmFiles() map[string]string {
 		if i == 0 && n.Has(SlowGEMM) {
 			gflops /= slowdown
 		}
-		files[fmt.Sprint("out.", i)] = fmt.Sprintf("tuning GFlops:12\nstarting the run\nGFlops:%.4e\nGFlops:%[1].4e\n", gflops)
+		files[fmt.Sprint("out.", i)] = fmt.Sprintf("tuning GFlops:12\nstarting the run\nGFlops:%.4e\nGFlops:%.4[1]e\n", gflops)
 		files[fmt.Sprint("exit.", i)] = "0"
 	}
 	return files
