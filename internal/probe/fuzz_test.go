@@ -1,6 +1,7 @@
 package probe
 
 import (
+	"math"
 	"strings"
 	"testing"
 
@@ -108,6 +109,93 @@ func FuzzEvidenceFitsItsBudget(f *testing.F) {
 		}
 		if kept := trimEvidence(all); evidenceSize(kept) > maxEvidence || (entries > 0 && len(kept) == 0) {
 			t.Errorf("kept %d entries of %d bytes", len(kept), evidenceSize(kept))
+		}
+	})
+}
+
+func FuzzGPUReadings(f *testing.F) {
+	f.Add(`<nvidia_smi_log><attached_gpus>1</attached_gpus><gpu id="a"><ecc_errors>N/A</ecc_errors></gpu></nvidia_smi_log>`)
+	f.Add("Attached GPUs : 1\nGPU 0:1.0\n            Deep : 1\n    Processes : None\n")
+	f.Fuzz(func(t *testing.T, output string) {
+		fromXML, _ := parseReadingsXML(output)
+		fromText, _ := parseReadingsText(output)
+		for _, g := range append(fromXML, fromText...) {
+			if found := g.examine(); len(found.faults)+len(found.unclear) == 0 && !strings.Contains(strings.ToLower(output), "ecc") {
+				t.Errorf("%s passes with no ECC reading", g)
+			}
+		}
+	})
+}
+
+func FuzzDCGM(f *testing.F) {
+	f.Add(`{"DCGM Diagnostic": {"test_categories": [{"tests": [{"results": [{"status": "Pass", "warnings": [{}]}]}]}]}}`)
+	f.Fuzz(func(t *testing.T, output string) {
+		if _, ok := parseDCGM(output); !ok || !strings.Contains(output, "{") {
+			return
+		}
+		output = strings.TrimSpace(output)
+		if _, ok := parseDCGM(output[:len(output)-1]); ok {
+			t.Error("took a report that is cut short")
+		}
+	})
+}
+
+func FuzzSXidsAndLinkDrops(f *testing.F) {
+	f.Add("[1.0] nvidia-nvswitch0: SXid (PCI:0000:01:00.0): 1, Non-fatal, x")
+	f.Add("Mar 01 11:59:00 a systemd-networkd[1]: ib0: Lost carrier")
+	f.Fuzz(func(t *testing.T, log string) {
+		log += "\n[9.0] nvidia-nvswitch0: SXid (PCI:0000:01:00.0): 1, Fatal, x\n[9.0] mlx5_core 0:1 ib0: Link down\n"
+		found, _ := parseSXids(log)
+		if drops, _ := parseLinkDrops(log, 0); len(found.fatal) == 0 || drops["ib0"] == 0 {
+			t.Error("earlier lines hid a fault")
+		}
+	})
+}
+
+func FuzzRatesKeysAndUptime(f *testing.F) {
+	f.Add("CA 'a'\nPort 1:\nState: Active\nRate: 400\nLink layer: InfiniBand\n")
+	f.Add("0x8001\n")
+	f.Add("12.5 3.0\n")
+	f.Fuzz(func(t *testing.T, input string) {
+		if rates, _ := parseIBStat(input); len(rates) > strings.Count(input, "InfiniBand") {
+			t.Errorf("found %v", rates)
+		}
+		if keys, _ := parsePkeys(map[string]string{"/pkeys/0": input}, "/"); len(keys) > 0 && len(keys[0]) != len("0x8001") {
+			t.Errorf("found %q", keys)
+		}
+		if uptime, ok := parseUptime(input); ok && uptime < 0 {
+			t.Errorf("up for %s", uptime)
+		}
+	})
+}
+
+func FuzzLoadTestOutput(f *testing.F) {
+	f.Add("ended\nout.0 starting\nout.0 GFlops:1e6\nend\n")
+	f.Add("hostname,gpu0_gflops\na,Inf\n")
+	f.Add("8 2 float sum -1 1.0 2.0 3.0 N/A 1.0 2.0 3.0 N/A\n# Out of bounds values : 0 OK\n")
+	f.Add("0, 0x00000000000000e8\n")
+	f.Fuzz(func(t *testing.T, output string) {
+		if _, err := parseRunReport(output); err == nil && !strings.HasSuffix(output, "end\n") {
+			t.Error("took a report that is cut short")
+		}
+		if tflops, ok := parseGEMM(output, "a", 0); ok && (math.IsNaN(tflops) || math.IsInf(tflops, 0)) {
+			t.Errorf("read %g TFLOPS", tflops)
+		}
+		if table := parseNCCL(output + "\n# Out of bounds values : 1 FAILED\n"); !table.corrupt || math.IsNaN(table.busbw) {
+			t.Errorf("got %+v", table)
+		}
+		if _, faults, _ := parseThrottleSamples(output + "\n1, 0x0000000000000040\n"); len(faults) == 0 {
+			t.Error("earlier lines hid throttling")
+		}
+	})
+}
+
+func FuzzLoadFolder(f *testing.F) {
+	f.Add("../../etc/* x")
+	f.Fuzz(func(t *testing.T, id string) {
+		rest, inside := strings.CutPrefix(loadFolder(id, 0), loadRoot+"/")
+		if !inside || strings.Count(rest, "/") != 1 || strings.ContainsAny(rest, ". *\n") {
+			t.Errorf("the folder is %q", rest)
 		}
 	})
 }
