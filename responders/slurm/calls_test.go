@@ -40,15 +40,14 @@ func TestLookMakesNoCallThatItCanSpare(t *testing.T) {
 		replies []reply
 		want    string
 	}{
-		"one node":      {[]string{"a1"}, []reply{{stdout: "a1|idle+drain|root|x\n"}}, "drain"},
-		"no row":        {[]string{"a1"}, []reply{{}, {stdout: drained}}, "drain"},
-		"an old sinfo":  {[]string{"a1"}, []reply{{stderr: "Invalid format", exit: 1}, {stdout: drained}}, "drain"},
-		"one not known": {[]string{"a1", "a2"}, []reply{{stdout: drained + "Node a2 not found\n", exit: 1}}, "drain"},
-		"our reservation": {[]string{"a1"}, []reply{
-			{stdout: "a1|idle+maintenance+reserved|Unknown|none\n"}, {stdout: reservationRecord("nodemend-a1", "a1", "MAINT", "ACTIVE")},
-		}, ""},
+		"one node":        {[]string{"a1"}, []reply{{stdout: "a1|idle+drain|root|x\n"}}, "drain"},
+		"no row":          {[]string{"a1"}, []reply{{}, {stdout: drained}}, "drain"},
+		"an old sinfo":    {[]string{"a1"}, []reply{{stderr: "Invalid format", exit: 1}, {stdout: drained}}, "drain"},
+		"one not known":   {[]string{"a1", "a2"}, []reply{{stdout: drained + "Node a2 not found\n", exit: 1}}, "drain"},
+		"our reservation": {[]string{"a1"}, []reply{{stdout: "a1|idle+maintenance+reserved|Unknown|none\n"}}, ""},
 	} {
 		fake := newFakeSlurm(t, c.replies...)
+		fake.reserve(t, reservationRecord("nodemend-a1", "a1", "MAINT", "ACTIVE"))
 		nodes, err := New(Settings{}).Look(t.Context(), c.names)
 		if err != nil || len(nodes) != 1 || flagsOf(nodes["a1"]) != c.want || len(fake.calls()) != len(c.replies) {
 			t.Errorf("%s: got %+v, %v after %q", name, nodes, err, fake.calls())

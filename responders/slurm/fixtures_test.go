@@ -36,6 +36,7 @@ type reply struct {
 // fakeScript logs its call and gives the next reply, whichever of Slurm's names it runs under.
 const fakeScript = `#!/bin/sh
 cd "${0%/*}" || exit 99
+case $* in *"show reservation") [ -e reservations ] && exec cat reservations ;; esac
 echo "${0##*/} $*" >>calls
 env >env
 n=$(($(wc -l <calls)))
@@ -66,6 +67,14 @@ func newFakeSlurm(t *testing.T, replies ...reply) fakeSlurm {
 	}
 	t.Setenv("PATH", dir+string(os.PathListSeparator)+os.Getenv("PATH"))
 	return fakeSlurm{dir}
+}
+
+// reserve answers each read of the reservations out of turn, since Look makes it alongside another.
+func (f fakeSlurm) reserve(t *testing.T, records string) {
+	t.Helper()
+	if err := os.WriteFile(filepath.Join(f.dir, "reservations"), []byte(records), 0o600); err != nil {
+		t.Fatal(err)
+	}
 }
 
 func (f fakeSlurm) lines(file string) []string {

@@ -18,7 +18,11 @@ func (r *Responder) Inspect(ctx context.Context, names []string) (map[string]clu
 	if err != nil {
 		return nil, err
 	}
-	return r.withMaintenance(ctx, nodes)
+	reserved, err := r.readMaintenance(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return reserved.mark(nodes), nil
 }
 
 func (r *Responder) readNodes(ctx context.Context, names []string) (map[string]cluster.Node, error) {
@@ -47,15 +51,11 @@ func (r *Responder) readNodes(ctx context.Context, names []string) (map[string]c
 	return nodes, nil
 }
 
-// withMaintenance replaces Slurm's flag, which comes late and has no owner, by what the reservations say.
-func (r *Responder) withMaintenance(ctx context.Context, nodes map[string]cluster.Node) (map[string]cluster.Node, error) {
-	reserved, err := r.readMaintenance(ctx)
-	if err != nil {
-		return nil, err
-	}
+// mark replaces Slurm's flag, which comes late and has no owner, by what the reservations say.
+func (m maintenance) mark(nodes map[string]cluster.Node) map[string]cluster.Node {
 	for name, node := range nodes {
-		node.Maintenance = reserved.covers(name)
+		node.Maintenance = m.covers(name)
 		nodes[name] = node
 	}
-	return nodes, nil
+	return nodes
 }

@@ -1,8 +1,11 @@
 package slurm
 
 import (
+	"cmp"
 	"context"
 	"strings"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/nodemend/nodemend/internal/cluster"
 )
@@ -10,22 +13,23 @@ import (
 // sinfoFormat gives every flag, which %T does not, and the reason whole.
 const sinfoFormat = "NodeList:|,StateComplete:|,User:|,Reason:0"
 
-// Look reads the flags and reasons of some nodes, mostly with one command. It sees a maintenance
-// reservation once Slurm has flagged the node, some seconds later than Inspect does.
+// Look reads the flags and reasons of some nodes. The reservations are read alongside, since Slurm
+// flags a node some seconds after its maintenance has begun.
 func (r *Responder) Look(ctx context.Context, names []string) (map[string]cluster.Node, error) {
-	if err := checkNames(names...); err != nil {
+	if err := checkNames(names...); err != nil || len(names) == 0 {
 		return nil, err
 	}
+	var reserved maintenance
+	var reading errgroup.Group
+	reading.Go(func() (err error) {
+		reserved, err = r.readMaintenance(ctx)
+		return err
+	})
 	nodes, err := r.readFlags(ctx, names)
-	if err != nil {
+	if err := cmp.Or(err, reading.Wait()); err != nil {
 		return nil, err
 	}
-	for _, node := range nodes {
-		if node.Maintenance {
-			return r.withMaintenance(ctx, nodes)
-		}
-	}
-	return nodes, nil
+	return reserved.mark(nodes), nil
 }
 
 // readFlags picks the cheaper command. For one name sinfo fetches that node alone (5 ms against

@@ -42,7 +42,8 @@ func (c *Cluster) StartSSHD() []string {
 	return []string{"sh", "-c", fmt.Sprintf(`export %s="$1"; exec ssh -F "$0" "$@"`, nodeVariable), clientConfig}
 }
 
-// Both sides name the cheap key exchange: the default one takes most of a call's time.
+// Both sides name the cheap key exchange: the default one takes most of a call's time. With no
+// HOME, the login shell reads no .bashrc, which can take as long again.
 const serverTemplate = `ListenAddress 127.0.0.1:%d
 HostKey "%s"
 AuthorizedKeysFile "%s"
@@ -55,6 +56,7 @@ DisableForwarding yes
 PermitTTY no
 PermitUserRC no
 MaxStartups 200
+SetEnv HOME=/nonexistent
 AcceptEnv %s
 ForceCommand exec %s
 `
