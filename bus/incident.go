@@ -15,10 +15,25 @@ const (
 	Closed    State = "closed"
 )
 
-// Incident is all open faults of one node and the step that their repair has reached.
+// The scopes of an [Incident].
+const (
+	ScopeNode = "node"
+	ScopeRack = "rack"
+)
+
+// Incident is all open faults of one node or rack, and the step that their repair has reached.
 type Incident struct {
-	ID   string `json:"id"`
+	ID    string `json:"id"`
+	Scope string `json:"scope"`
+	// Node is empty for a rack's incident. Rack is empty for a node whose rack is not known.
 	Node string `json:"node"`
+	Rack string `json:"rack,omitempty"`
+	// Holds lists the other nodes that it holds, for its fault or for a test.
+	Holds []string `json:"holds,omitempty"`
+	// HandedTo lists the incidents that carry on an operator's request for a rack.
+	HandedTo []string `json:"handed_to,omitempty"`
+	// Parent is the id of the incident that this one is part of, or that has borrowed its node.
+	Parent string `json:"parent,omitempty"`
 	// Issue and Playbook are those of the fault that leads the repair.
 	Issue    string `json:"issue"`
 	Playbook string `json:"playbook"`
@@ -34,12 +49,16 @@ type Incident struct {
 	Away string `json:"away,omitempty"`
 	// Observed is set when nodemend only records what it would do.
 	Observed bool `json:"observed,omitempty"`
+	// Drained is set once Slurm has shown the drain.
+	Drained bool `json:"drained,omitempty"`
+	// Kept is set while the node only waits for an operator to undrain it.
+	Kept bool `json:"kept,omitempty"`
 	// DrainReason is the reason that nodemend gives Slurm, from the moment it decides to drain.
 	DrainReason string `json:"drain_reason,omitempty"`
 	// Report names the report that the cloud accepted.
 	Report string `json:"report,omitempty"`
 	// Outcome says how a closed incident ended: mended, transient, resolved, taken_over,
-	// cancelled, gone or observed.
+	// cancelled, gone, observed, returned or handed_over.
 	Outcome string `json:"outcome,omitempty"`
 
 	OpenedAt  time.Time `json:"opened_at"`
@@ -50,6 +69,24 @@ type Incident struct {
 	Identity Identity `json:"identity,omitzero"`
 	// Findings holds the latest result of each check and remedy, oldest first.
 	Findings []Finding `json:"findings,omitempty"`
+	// Jobs lists up to 100 of the jobs that were on the node since its drain. FreeAt is when the time
+	// limits of those still there end; it is left out if there are none, or if one has no limit.
+	Jobs   []Job     `json:"jobs,omitempty"`
+	FreeAt time.Time `json:"free_at,omitzero"`
+}
+
+// Target names what the incident is about, for people.
+func (i Incident) Target() string {
+	if i.Scope == ScopeRack {
+		return "rack " + i.Rack
+	}
+	return i.Node
+}
+
+// Job is a job that an incident touched.
+type Job struct {
+	ID   string `json:"id"`
+	User string `json:"user"`
 }
 
 // Fault is an issue on a node, with the alert that first raised it.

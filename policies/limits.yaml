@@ -5,10 +5,19 @@
 out_of_service: {max: 10%, at_least: 3}
 # Of each partition, whoever took the others out.
 min_available: 50%
-# A node that is down already does not count.
+# A node that is out already does not count.
 drain: {max: 5%, at_least: 3, per: 10m}
+# Nodes held for a test, outside the limits above.
+borrow: {max: 18}
 # A node that has had its reboots skips that rung.
 reboot: {concurrent: 5%, per_node: 2, per: 24h}
 replace: {max: 2%, at_least: 2, per: 24h}
 # Any other remedy that earlier incidents used this often on a node has not lasted: its rung is skipped.
+# And a node drained more often than this, whose checks pass once again, stays drained for a person.
 remedy: {per_node: 3, per: 24h}
+
+# Optional: limits within each rack or partition, as a count or a percentage of its own nodes.
+# each_rack: {out_of_service: 4, reboots: 2}
+# each_partition: {out_of_service: 20%}
+# racks: {r7: {out_of_service: 1}}
+# partitions: {debug: {min_available: 0, out_of_service: 100%}}

@@ -51,13 +51,18 @@ type GateIncident struct {
 	Rank     int               `json:"rank"`
 	Labels   map[string]string `json:"labels"`
 	Observed bool              `json:"observed"`
+	Scope    string            `json:"scope"`
+	// ByHand: an operator asked for it. Adopts: it takes over somebody else's drain.
+	ByHand bool `json:"by_hand"`
+	Adopts bool `json:"adopts"`
 }
 
-// GateNode is the node as the gate sees it.
+// GateNode is the node as the gate sees it. For a rack it has no name, and the partitions of all its nodes.
 type GateNode struct {
 	Name       string   `json:"name"`
 	Partitions []string `json:"partitions"`
-	// Out is set when Slurm has it down already, so that a drain takes nothing more away.
+	Rack       string   `json:"rack"`
+	// Out is set when Slurm has it down or drained already, so that a drain takes nothing more away.
 	Out bool `json:"out"`
 }
 
@@ -72,7 +77,22 @@ type Counts struct {
 	Replaces  Usage          `json:"replaces"`
 	// OnNode counts this action on this node within its window. For a remedy other than reboot,
 	// only earlier incidents count.
-	OnNode int `json:"on_node"`
+	OnNode   int `json:"on_node"`
+	Borrowed int `json:"borrowed"`
+	// Nodes that the action is about: all of them, those with jobs, and those not yet held.
+	Involved int `json:"involved"`
+	Busy     int `json:"busy"`
+	Taking   int `json:"taking"`
+	// Parts is by "partition:NAME" and "rack:NAME", for those of the nodes involved.
+	Parts map[string]PartCounts `json:"parts"`
+}
+
+// PartCounts is the counts of one partition or rack.
+type PartCounts struct {
+	OutOfService int `json:"out_of_service"`
+	Rebooting    int `json:"rebooting"`
+	Involved     int `json:"involved"`
+	Taking       int `json:"taking"`
 }
 
 // Usage is how much of a limit's window is used.
@@ -92,6 +112,8 @@ type Decision struct {
 	Limit string
 	// Skip, with Deny, leaves out the rung and climbs, where a plain denial asks a person.
 	Skip bool
+	// Behind, with Approval, is another file's wait, which an approval of this one does not lift.
+	Behind *Decision
 }
 
 // ErrGateTimeout is wrapped by the error of a gate that ran out of time.
@@ -114,7 +136,7 @@ func (p *Policy) decide(q Question) (Decision, error) {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), gateTimeout)
 	defer cancel()
-	var strictest *Decision
+	var strictest, wait *Decision
 	for _, f := range p.gate {
 		results, err := f.query.Eval(ctx, rego.EvalParsedInput(input), rego.EvalTime(time.Unix(0, q.Now)))
 		if err != nil && ctx.Err() != nil {
@@ -133,12 +155,18 @@ func (p *Policy) decide(q Question) (Decision, error) {
 		if decision.Verdict == Observe && q.Incident.Observed {
 			decision.Verdict = Allow // so that it does not hide another file's limit
 		}
+		if decision.Verdict == Wait && wait == nil {
+			wait = &decision
+		}
 		if strictest == nil || decision.strictness() > strictest.strictness() {
 			strictest = &decision
 		}
 	}
 	if strictest == nil {
 		return Decision{}, errors.New("no file gave a decision")
+	}
+	if strictest.Verdict == Approval {
+		strictest.Behind = wait
 	}
 	return *strictest, nil
 }

@@ -26,7 +26,15 @@ type Allowance struct {
 	Reboot       Ceiling        `json:"reboot"`
 	Replace      Ceiling        `json:"replace"`
 	Remedy       Ceiling        `json:"remedy"`
+	// Parts holds out_of_service and reboots, where they are set, by "partition:NAME" and "rack:NAME".
+	Parts map[string]map[string]int `json:"parts"`
 }
+
+// The prefixes of a part's name.
+const (
+	PartPartition = "partition:"
+	PartRack      = "rack:"
+)
 
 // Ceiling is one limit in whole numbers. Each limit uses the fields that it has in limits.yaml.
 type Ceiling struct {
@@ -41,20 +49,32 @@ type Ceiling struct {
 // Window is the length of time over which the limit counts.
 func (c Ceiling) Window() time.Duration { return time.Duration(c.PerSeconds) * time.Second }
 
-// For works the limits out for the nodes that are powered up, in all and in some partitions.
-func (l Limits) For(nodes int, partitions map[string]int) Allowance {
+// For works the limits out for the nodes that are powered up, in all and in some parts.
+func (l Limits) For(nodes int, parts map[string]int) Allowance {
 	t := l.text
 	a := Allowance{
 		OutOfService: Ceiling{Max: ceiling(t.OutOfService.Max, t.OutOfService.AtLeast, nodes)},
-		MinAvailable: make(map[string]int, len(partitions)),
+		MinAvailable: map[string]int{},
+		Parts:        map[string]map[string]int{},
 		Drain:        t.Drain.Per.apply(Ceiling{Max: ceiling(t.Drain.Max, t.Drain.AtLeast, nodes)}),
 		Borrow:       Ceiling{Max: ceiling(t.Borrow.Max, t.Borrow.AtLeast, nodes)},
 		Reboot:       t.Reboot.Per.apply(Ceiling{Concurrent: t.Reboot.Concurrent.roundedUp(nodes), PerNode: int(t.Reboot.PerNode)}),
 		Replace:      t.Replace.Per.apply(Ceiling{Max: ceiling(t.Replace.Max, t.Replace.AtLeast, nodes)}),
 		Remedy:       t.Remedy.Per.apply(Ceiling{PerNode: int(t.Remedy.PerNode)}),
 	}
-	for name, size := range partitions {
-		a.MinAvailable[name] = t.MinAvailable.roundedDown(size)
+	for part, size := range parts {
+		each, own := t.EachRack, t.Racks[strings.TrimPrefix(part, PartRack)]
+		if name, isPartition := strings.CutPrefix(part, PartPartition); isPartition {
+			text := t.Partitions[name]
+			each, own = t.EachPartition, partText{text.OutOfService, text.Reboots}
+			a.MinAvailable[name] = text.MinAvailable.or(t.MinAvailable).roundedDown(size)
+		}
+		a.Parts[part] = map[string]int{}
+		for key, limit := range map[string]amount{"out_of_service": own.OutOfService.or(each.OutOfService), "reboots": own.Reboots.or(each.Reboots)} {
+			if limit.given {
+				a.Parts[part][key] = limit.roundedUp(size)
+			}
+		}
 	}
 	return a
 }
@@ -71,6 +91,22 @@ type limitsText struct {
 	Reboot       rebootText `yaml:"reboot"`
 	Replace      rateText   `yaml:"replace"`
 	Remedy       remedyText `yaml:"remedy"`
+
+	EachRack      partText                 `yaml:"each_rack"`
+	EachPartition partText                 `yaml:"each_partition"`
+	Racks         map[string]partText      `yaml:"racks"`
+	Partitions    map[string]partitionText `yaml:"partitions"`
+}
+
+type partText struct {
+	OutOfService amount `yaml:"out_of_service"`
+	Reboots      amount `yaml:"reboots"`
+}
+
+type partitionText struct {
+	OutOfService amount `yaml:"out_of_service"`
+	Reboots      amount `yaml:"reboots"`
+	MinAvailable amount `yaml:"min_available"`
 }
 
 type capText struct {
@@ -165,6 +201,13 @@ func (a *amount) UnmarshalText(raw []byte) error {
 	}
 	*a = amount{count: int64(n), given: true}
 	return nil
+}
+
+func (a amount) or(fallback amount) amount {
+	if a.given {
+		return a
+	}
+	return fallback
 }
 
 func (a amount) roundedUp(nodes int) int {

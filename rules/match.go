@@ -3,17 +3,13 @@ package rules
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"regexp"
-	"slices"
-	"strings"
 
 	"github.com/expr-lang/expr"
 	exprfile "github.com/expr-lang/expr/file"
 	"github.com/expr-lang/expr/vm"
 
 	"github.com/nodemend/nodemend/bus"
-	"github.com/nodemend/nodemend/internal/yamlfile"
 )
 
 // Subject is an event with what is known of its source and node.
@@ -22,6 +18,9 @@ type Subject struct {
 	Event      bus.Event
 	Source     string
 	Partitions []string
+	Rack       string
+	// Reason is the node's reason in Slurm.
+	Reason string
 }
 
 // Match is the fault that a rule makes of an event.
@@ -31,14 +30,19 @@ type Match struct {
 	Issue    string
 	Playbook *Playbook
 	Latch    bool
+	// Adopt lets the fault take over the drain that the node is under.
+	Adopt bool
+	// Scope is bus.ScopeNode or bus.ScopeRack. Key names the rack; empty means the node's own.
+	Scope, Key string
 }
 
 type rule struct {
 	name, place string
 	when        *vm.Program
+	key         *vm.Program
 	issue       template
-	playbook    *Playbook // nil if the rule ignores the event
-	latch       bool
+	// match has no playbook if the rule ignores the event.
+	match Match
 }
 
 // environment is what a condition can see.
@@ -52,6 +56,8 @@ type environment struct {
 	Node struct {
 		Name       string   `expr:"name"`
 		Partitions []string `expr:"partitions"`
+		Rack       string   `expr:"rack"`
+		Reason     string   `expr:"reason"`
 	} `expr:"node"`
 }
 
@@ -60,7 +66,7 @@ type environment struct {
 func (p *Policy) Match(s Subject) (*Match, error) {
 	var env environment
 	env.Event.Name, env.Event.Node, env.Event.Source, env.Event.Labels = s.Event.Name, s.Event.Node, s.Source, s.Event.Labels
-	env.Node.Name, env.Node.Partitions = s.Event.Node, s.Partitions
+	env.Node.Name, env.Node.Partitions, env.Node.Rack, env.Node.Reason = s.Event.Node, s.Partitions, s.Rack, s.Reason
 
 	var failures []error
 	for _, r := range p.rules {
@@ -68,97 +74,28 @@ func (p *Policy) Match(s Subject) (*Match, error) {
 		if err == nil && matched != true {
 			continue
 		}
-		if err == nil && r.playbook == nil {
+		if err == nil && r.match.Playbook == nil {
 			break
 		}
-		var issue string
+		match := r.match
 		if err == nil {
-			issue, err = r.issue.render(&env)
+			err = r.fillIn(&match, &env)
 		}
 		if err == nil {
-			return &Match{Rule: r.name, Issue: issue, Playbook: r.playbook, Latch: r.latch}, errors.Join(failures...)
+			return &match, errors.Join(failures...)
 		}
 		failures = append(failures, fmt.Errorf("%s: rule %s failed: %s", r.place, r.name, exprMessage(err)))
 	}
 	return nil, errors.Join(failures...)
 }
 
-type ruleFile struct {
-	Rules []yamlfile.At[ruleText] `yaml:"rules"`
-}
-
-type ruleText struct {
-	Name     yamlfile.At[string] `yaml:"name"`
-	When     yamlfile.At[string] `yaml:"when"`
-	Issue    yamlfile.At[string] `yaml:"issue"`
-	Playbook yamlfile.At[string] `yaml:"playbook"`
-	Latch    bool                `yaml:"latch"`
-	Ignore   bool                `yaml:"ignore"`
-	Scope    yamlfile.At[string] `yaml:"scope"`
-}
-
-func (l *loader) rules(playbooks map[string]*Playbook) []rule {
-	files := l.yamlFiles("rules")
-	if len(files) == 0 {
-		l.findings.Add(l.shown("rules"), 0, "no *.yaml file here, so no event would ever match")
+func (r rule) fillIn(match *Match, env *environment) (err error) {
+	if match.Issue, err = r.issue.render(env); err != nil || r.key == nil {
+		return err
 	}
-	var rules []rule
-	places := map[string]string{}
-	for _, f := range files {
-		var parsed ruleFile
-		if !yamlfile.Decode(f.name, f.data, &parsed, &l.findings) {
-			continue
-		}
-		for _, text := range parsed.Rules {
-			r := l.rule(f.name, text, playbooks)
-			if first, repeated := places[r.name]; repeated && r.name != "" {
-				l.findings.Add(f.name, text.Line, "there is already a rule named %s, at %s", r.name, first)
-			}
-			places[r.name] = r.place
-			rules = append(rules, r)
-		}
-	}
-	return rules
-}
-
-func (l *loader) rule(file string, at yamlfile.At[ruleText], playbooks map[string]*Playbook) rule {
-	text := at.Value
-	r := rule{name: text.Name.Value, place: fmt.Sprintf("%s:%d", file, at.Line), latch: text.Latch}
-	given := func(key string, value yamlfile.At[string]) bool {
-		if strings.TrimSpace(value.Value) == "" {
-			l.findings.Add(file, at.Line, "the rule has no %s", key)
-			return false
-		}
-		return true
-	}
-	var err error
-	given("name", text.Name)
-	if given("when", text.When) {
-		if r.when, err = expr.Compile(text.When.Value, expr.Env(&environment{}), expr.AsBool(), expr.DisableBuiltin("now")); err != nil {
-			l.findings.Add(file, text.When.Line, "when: %s", exprMessage(err))
-		}
-	}
-	if text.Scope.Or("node") != "node" {
-		l.findings.Add(file, text.Scope.Line, "scope %q is not supported; only node is", text.Scope.Value)
-	}
-	if text.Ignore {
-		if text.Playbook.Set() {
-			l.findings.Add(file, text.Playbook.Line, "a rule that ignores its events can have no playbook")
-		}
-		return r
-	}
-	if given("issue", text.Issue) {
-		if r.issue, err = compileTemplate(text.Issue.Value); err != nil {
-			l.findings.Add(file, text.Issue.Line, "issue: %s", exprMessage(err))
-		}
-	}
-	if given("playbook", text.Playbook) {
-		if r.playbook = playbooks[text.Playbook.Value]; r.playbook == nil {
-			l.findings.Add(file, text.Playbook.Line, "unknown playbook %q%s", text.Playbook.Value,
-				yamlfile.Suggest(text.Playbook.Value, slices.Collect(maps.Keys(playbooks))))
-		}
-	}
-	return r
+	key, err := expr.Run(r.key, env)
+	match.Key, _ = key.(string) // it was compiled as one
+	return err
 }
 
 var goTypeName = regexp.MustCompile(`type (struct \{.*\}|\*?rules\.\w+) has no field`)

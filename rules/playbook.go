@@ -2,6 +2,7 @@ package rules
 
 import (
 	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -22,6 +23,11 @@ type Playbook struct {
 	// JobsWait is how long a step waits for running jobs. Then they are requeued, or a person is asked.
 	JobsWait time.Duration `json:"jobs_wait"`
 	Requeue  bool          `json:"requeue,omitempty"`
+	// AlwaysJobs applies that wait even where no step needs an idle node.
+	AlwaysJobs bool   `json:"always_jobs,omitempty"`
+	Group      *Group `json:"group,omitempty"`
+	// Recheck, if set, is how often an incident that has stopped for a person runs its checks again.
+	Recheck time.Duration `json:"recheck,omitempty"`
 	// Retries is how often a step whose verdict is unknown is tried again; RetryAfter doubles each time.
 	Retries    int           `json:"retries"`
 	RetryAfter time.Duration `json:"retry_after"`
@@ -31,12 +37,41 @@ type Playbook struct {
 	Overdue time.Duration `json:"overdue"`
 }
 
+// Bare returns a playbook that drains and does nothing else, with the default waits.
+func Bare() *Playbook {
+	return &Playbook{
+		Drain: true, JobsWait: 24 * time.Hour, Retries: 3, RetryAfter: 5 * time.Second, Settle: 5 * time.Minute, Overdue: 6 * time.Hour,
+	}
+}
+
+// Group makes Min faults of the playbook, starting Within some time in one rack, into one incident.
+type Group struct {
+	Min      int           `json:"min"`
+	Within   time.Duration `json:"within"`
+	Playbook string        `json:"playbook"`
+}
+
+// Reboots reports whether a reboot is among the playbook's remedies.
+func (p *Playbook) Reboots() bool {
+	return slices.ContainsFunc(p.steps(), func(s Step) bool { return s.Disrupts })
+}
+
+func (p *Playbook) steps() []Step {
+	steps := slices.Concat(p.Triage, p.Confirm, p.Verify)
+	for _, rung := range p.Remedies {
+		steps = slices.Concat(steps, rung.Do, rung.Verify)
+	}
+	return steps
+}
+
 // Rung is one level of the ladder.
 type Rung struct {
 	Do []Step `json:"do"`
 	// Verify replaces the playbook's checks after this rung, if it is set.
 	Verify   []Step `json:"verify,omitempty"`
 	Attempts int    `json:"attempts"`
+	// Confirmed keeps the rung from running on an alert alone: a step must have failed first.
+	Confirmed bool `json:"confirmed,omitempty"`
 }
 
 // Step is a check or an action, as a playbook names it.

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/nodemend/nodemend/bus"
 	"github.com/nodemend/nodemend/internal/step"
 	"github.com/nodemend/nodemend/internal/yamlfile"
 )
@@ -22,10 +23,13 @@ type playbookText struct {
 	Remedies yamlfile.At[[]rungText] `yaml:"remedies"`
 	Verify   yamlfile.At[[]stepText] `yaml:"verify"`
 	Jobs     struct {
-		Wait yamlfile.At[yamlfile.Duration] `yaml:"wait"`
-		Then yamlfile.At[string]            `yaml:"then"`
+		Wait   yamlfile.At[yamlfile.Duration] `yaml:"wait"`
+		Then   yamlfile.At[string]            `yaml:"then"`
+		Always bool                           `yaml:"always"`
 	} `yaml:"jobs"`
-	Retry struct {
+	Group   yamlfile.At[groupText]         `yaml:"group"`
+	Recheck yamlfile.At[yamlfile.Duration] `yaml:"recheck"`
+	Retry   struct {
 		Times yamlfile.At[int]               `yaml:"times"`
 		After yamlfile.At[yamlfile.Duration] `yaml:"after"`
 	} `yaml:"retry"`
@@ -33,10 +37,18 @@ type playbookText struct {
 	Overdue yamlfile.At[yamlfile.Duration] `yaml:"overdue"`
 }
 
+type groupText struct {
+	By       yamlfile.At[string]            `yaml:"by"`
+	Min      int                            `yaml:"min"`
+	Within   yamlfile.At[yamlfile.Duration] `yaml:"within"`
+	Playbook yamlfile.At[string]            `yaml:"playbook"`
+}
+
 type rungText struct {
-	Do       yamlfile.At[[]stepText] `yaml:"do"`
-	Verify   yamlfile.At[[]stepText] `yaml:"verify"`
-	Attempts yamlfile.At[int]        `yaml:"attempts"`
+	Do        yamlfile.At[[]stepText] `yaml:"do"`
+	Verify    yamlfile.At[[]stepText] `yaml:"verify"`
+	Attempts  yamlfile.At[int]        `yaml:"attempts"`
+	Confirmed bool                    `yaml:"confirmed"`
 }
 
 func (rungText) ShorthandKey() string { return "do" }
@@ -53,6 +65,7 @@ func (stepText) ShorthandKey() string { return "name" }
 
 func (l *loader) playbooks(catalog step.Catalog, skip []string) map[string]*Playbook {
 	playbooks := map[string]*Playbook{}
+	parents := map[string]yamlfile.At[string]{} // by file
 	for _, f := range l.yamlFiles("playbooks") {
 		if playbooks[f.stem] != nil {
 			l.findings.Add(f.name, 1, "there is another file for the playbook %s", f.stem)
@@ -63,7 +76,13 @@ func (l *loader) playbooks(catalog step.Catalog, skip []string) map[string]*Play
 		if yamlfile.Decode(f.name, f.data, &text, &l.findings) {
 			reader := playbookReader{file: f.name, findings: &l.findings, catalog: catalog, skip: skip, drains: text.Drain.Or(true)}
 			playbooks[f.stem] = reader.playbook(f.stem, text)
+			if parent := text.Group.Value.Playbook; parent.Set() {
+				parents[f.name] = parent
+			}
 		}
+	}
+	for file, parent := range parents {
+		l.playbookFor(file, parent, bus.ScopeRack, playbooks)
 	}
 	return playbooks
 }
@@ -83,23 +102,30 @@ func (r playbookReader) fail(line int, format string, args ...any) {
 func (r playbookReader) playbook(name string, text playbookText) *Playbook {
 	undrained := r
 	undrained.drains = false
+	defaults := Bare()
 	p := &Playbook{
 		Name: name, Rank: text.Rank, Drain: r.drains,
 		Triage:     undrained.steps(text.Triage, step.KindCheck),
 		Confirm:    r.steps(text.Confirm, step.KindCheck),
 		Verify:     r.verify(text.Verify),
-		JobsWait:   yamlfile.DurationOr(text.Jobs.Wait, 24*time.Hour),
+		JobsWait:   yamlfile.DurationOr(text.Jobs.Wait, defaults.JobsWait),
 		Requeue:    text.Jobs.Then.Value == "requeue",
-		Retries:    text.Retry.Times.Or(3),
-		RetryAfter: yamlfile.DurationOr(text.Retry.After, 5*time.Second),
-		Settle:     yamlfile.DurationOr(text.Settle, 5*time.Minute),
-		Overdue:    yamlfile.DurationOr(text.Overdue, 6*time.Hour),
+		AlwaysJobs: text.Jobs.Always,
+		Group:      r.group(text.Group),
+		Recheck:    yamlfile.DurationOr(text.Recheck, 0),
+		Retries:    text.Retry.Times.Or(defaults.Retries),
+		RetryAfter: yamlfile.DurationOr(text.Retry.After, defaults.RetryAfter),
+		Settle:     yamlfile.DurationOr(text.Settle, defaults.Settle),
+		Overdue:    yamlfile.DurationOr(text.Overdue, defaults.Overdue),
 	}
 	if then := text.Jobs.Then; then.Set() && then.Value != "approval" && !p.Requeue {
 		r.fail(then.Line, "jobs.then is %q; want approval or requeue", then.Value)
 	}
 	if p.Retries < 0 || p.Retries > maxRetries {
 		r.fail(text.Retry.Times.Line, "retry.times must be from 0 to %d", maxRetries)
+	}
+	if text.Recheck.Set() && p.Recheck < time.Second {
+		r.fail(text.Recheck.Line, "recheck must be at least 1s")
 	}
 	if !text.Remedies.Set() {
 		r.fail(1, "remedies is missing; write remedies: [] to drain and ask a person")
@@ -112,8 +138,21 @@ func (r playbookReader) playbook(name string, text playbookText) *Playbook {
 	return p
 }
 
+func (r playbookReader) group(at yamlfile.At[groupText]) *Group {
+	text := at.Value
+	switch {
+	case !at.Set():
+		return nil
+	case text.By.Or(bus.ScopeRack) != bus.ScopeRack:
+		r.fail(text.By.Line, "group.by is %q; only rack is supported", text.By.Value)
+	case text.Min < 2 || !text.Playbook.Set():
+		r.fail(at.Line, "a group needs a playbook, and a min of 2 or more")
+	}
+	return &Group{Min: text.Min, Within: yamlfile.DurationOr(text.Within, 5*time.Minute), Playbook: text.Playbook.Value}
+}
+
 func (r playbookReader) rung(text rungText, ladderLine int) Rung {
-	rung := Rung{Do: r.steps(text.Do.Value, step.KindAction), Attempts: text.Attempts.Or(1)}
+	rung := Rung{Do: r.steps(text.Do.Value, step.KindAction), Attempts: text.Attempts.Or(1), Confirmed: text.Confirmed}
 	if len(text.Do.Value) == 0 {
 		r.fail(max(text.Do.Line, ladderLine), "a rung has no step")
 	}
@@ -151,7 +190,7 @@ func (r playbookReader) steps(texts []stepText, place step.Kind) []Step {
 			r.fail(line, "unknown step %q%s", name, yamlfile.Suggest(name, slices.Collect(maps.Keys(r.catalog))))
 		case spec.Kind == step.KindAction && place == step.KindCheck:
 			r.fail(line, "%s is an action, and only checks can stand here", name)
-		case spec.NeedsIdle && !r.drains:
+		case spec.NeedsIdle && !r.drains && spec.Scope != bus.ScopeRack: // that one borrows the rack
 			r.fail(line, "%s needs an idle node, and here the node is not drained", name)
 		case !slices.Contains(r.skip, name):
 			s := Step{Name: name, Spec: spec, With: r.arguments(name, spec, text.With)}
@@ -180,6 +219,16 @@ func (r playbookReader) arguments(name string, spec step.Spec, texts argumentsTe
 		case !step.Reserved(name):
 		case !known:
 			r.fail(text.Line, "%s takes no argument %q%s", name, key, yamlfile.Suggest(key, slices.Collect(maps.Keys(spec.Params))))
+		case slices.Equal(allowed, []string{step.AnyCount}):
+			if err := new(count).UnmarshalText([]byte(text.Value)); err != nil {
+				r.fail(text.Line, "%s: %v", key, err)
+			}
+		case slices.Equal(allowed, []string{step.AnyDuration}):
+			var length yamlfile.Duration
+			if err := length.UnmarshalText([]byte(text.Value)); err != nil {
+				r.fail(text.Line, "%s: %v", key, err)
+			}
+			arguments[key] = time.Duration(length).String()
 		case len(allowed) > 0 && !slices.Contains(allowed, text.Value):
 			r.fail(text.Line, "unknown %s %q%s", key, text.Value, yamlfile.Suggest(text.Value, allowed))
 		}

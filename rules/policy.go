@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/nodemend/nodemend/bus"
 	"github.com/nodemend/nodemend/internal/step"
 	"github.com/nodemend/nodemend/internal/yamlfile"
 )
@@ -67,6 +68,21 @@ func Load(fsys fs.FS, opts Options) (*Policy, error) {
 
 // Playbook returns a playbook by name, or nil. The caller must not change it.
 func (p *Policy) Playbook(name string) *Playbook { return p.playbooks[name] }
+
+// General returns the playbook whose checks stand for a node's health as a whole: the one named
+// general, or else the mildest that drains a node. It is nil if there is none.
+func (p *Policy) General() *Playbook {
+	general := p.playbooks["general"]
+	if general != nil {
+		return general
+	}
+	for _, r := range p.rules {
+		if b := r.match.Playbook; b != nil && b.Drain && r.match.Scope == bus.ScopeNode && (general == nil || b.Rank < general.Rank) {
+			general = b
+		}
+	}
+	return general
+}
 
 // Size counts the policy's rules and playbooks.
 func (p *Policy) Size() (rules, playbooks int) { return len(p.rules), len(p.playbooks) }

@@ -56,11 +56,17 @@ func (t template) render(env *environment) (string, error) {
 			if err != nil {
 				return "", err
 			}
-			name.WriteString(notInIssue.ReplaceAllString(fmt.Sprint(value), "_"))
+			name.WriteString(fmt.Sprint(value))
 		}
 	}
 	if name.Len() == 0 {
 		return "", errors.New("the issue's name came out empty")
 	}
-	return name.String()[:min(name.Len(), maxIssueLength)], nil
+	return IssueName(name.String()), nil
+}
+
+// IssueName makes any text fit to be an issue's name.
+func IssueName(text string) string {
+	name := notInIssue.ReplaceAllString(text, "_")
+	return name[:min(len(name), maxIssueLength)]
 }

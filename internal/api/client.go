@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"strconv"
 	"time"
 
 	"github.com/nodemend/nodemend/bus"
@@ -37,9 +38,9 @@ func (c *Client) Status(ctx context.Context) (controller.Status, error) {
 }
 
 // Incidents reads every page of the incidents in a state, or "open" or "all".
-func (c *Client) Incidents(ctx context.Context, state string) ([]bus.Incident, error) {
+func (c *Client) Incidents(ctx context.Context, state string, members bool) ([]bus.Incident, error) {
 	incidents := []bus.Incident{}
-	for query := (url.Values{"state": {state}}); ; {
+	for query := (url.Values{"state": {state}, "members": {strconv.FormatBool(members)}}); ; {
 		page, err := request[controller.Page](ctx, c, http.MethodGet, "/api/v1/incidents?"+query.Encode(), nil)
 		if incidents = append(incidents, page.Incidents...); err != nil || page.Next == "" {
 			return incidents, err

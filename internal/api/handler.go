@@ -133,6 +133,7 @@ func (o Options) status(*http.Request) (controller.Status, error) { return o.Con
 func (o Options) incidents(r *http.Request) (controller.Page, error) {
 	values := r.URL.Query()
 	q := controller.Query{State: cmp.Or(values.Get("state"), "open"), Node: values.Get("node"), After: values.Get("after")}
+	q.Members, _ = strconv.ParseBool(values.Get("members"))
 	states := []bus.State{"open", "all", bus.Working, bus.Waiting, bus.Approval, bus.Replacing, bus.Attention, bus.Closed}
 	if !slices.Contains(states, bus.State(q.State)) {
 		return controller.Page{}, badRequest("state is %.40q; want one of %v", q.State, states)

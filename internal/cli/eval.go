@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"io"
 	"net/netip"
@@ -22,6 +23,7 @@ import (
 // evaluation is what a policy makes of one firing alert.
 type evaluation struct {
 	Node     string     `json:"node"`
+	Rack     string     `json:"rack,omitempty"`
 	Rule     string     `json:"rule"`
 	Issue    string     `json:"issue"`
 	Playbook string     `json:"playbook"`
@@ -96,11 +98,13 @@ func evaluate(policy *rules.Policy, delivery store.Delivery, nodeLabels []string
 		if match == nil {
 			continue
 		}
-		if event.Node == "" {
+		if match.Scope == bus.ScopeRack {
+			event.Node = ""
+		} else if event.Node == "" {
 			remarks = append(remarks, fmt.Sprintf("%s matches the rule %s, but no label names one node, so nothing would be done", event.Name, match.Rule))
 			continue
 		}
-		e := evaluation{Node: event.Node, Rule: match.Rule, Issue: match.Issue, Playbook: match.Playbook.Name, Remedies: [][]string{}}
+		e := evaluation{Node: event.Node, Rack: match.Key, Rule: match.Rule, Issue: match.Issue, Playbook: match.Playbook.Name, Remedies: [][]string{}}
 		for _, rung := range match.Playbook.Remedies {
 			e.Remedies = append(e.Remedies, rung.Names())
 		}
@@ -125,5 +129,5 @@ func printEvaluation(cmd *cobra.Command, e evaluation) {
 	for _, rung := range e.Remedies {
 		ladder = append(ladder, strings.Join(rung, " + "))
 	}
-	cmd.Printf("%s: %s, by the rule %s; playbook %s: %s\n", e.Node, e.Issue, e.Rule, e.Playbook, strings.Join(append(ladder, "a person"), ", then "))
+	cmd.Printf("%s: %s, by the rule %s; playbook %s: %s\n", cmp.Or(e.Node, "rack "+text.Line(e.Rack, 100)), e.Issue, e.Rule, e.Playbook, strings.Join(append(ladder, "a person"), ", then "))
 }

@@ -18,7 +18,7 @@ slurm:
 
 nodes:
   # With none, no check can run: an incident stops after the drain. Set ssh once
-  # "ssh NODE sudo -n true" works for the user that nodemend runs as.
+  # "ssh NODE sudo -n true" works for the user that nodemend runs as, or agent to use nodemend-agent.
   transport: none
   ssh: {command: [ssh, -o, BatchMode=yes, -o, ConnectTimeout=10]}
 
@@ -29,6 +29,12 @@ reboot:
 
 # File Guest Health Reports. Without this, a node to be replaced stays drained for a person.
 # azure: {credential: managed_identity}
+
+# Tell Alertmanager of what needs a person, so that your paging applies.
+# alertmanager: {url: "http://127.0.0.1:9093"}
+
+# Racks come from the GPUs' ClusterUUID, Slurm's topology or a label. A file ("r1: gpu-[1-18]") comes first.
+# racks: {file: racks.yaml}
 
 # Your own checks and remedies, which playbooks call by name.
 # commands:

@@ -9,28 +9,54 @@ import (
 
 	"github.com/nodemend/nodemend/internal/cluster"
 	"github.com/nodemend/nodemend/internal/core"
+	"github.com/nodemend/nodemend/internal/step"
 	"github.com/nodemend/nodemend/internal/text"
 )
 
 func orderCommands(s *site) []*cobra.Command {
 	return []*cobra.Command{
 		orderCommand(s, &cobra.Command{
-			Use: "approve NODES", Short: "Let the action that waits go ahead, once", Args: arguments(1, -1),
+			Use: "approve NODES", Short: "Let the action that waits go ahead, once", Args: cobra.ArbitraryArgs,
 			Example: "  nodemend approve gpu-17                       # it asked for an approval\n" +
 				"  nodemend approve 'gpu-[1-4]' --action drain   # past a limit",
 		}),
-		orderCommand(s, &cobra.Command{Use: "retry NODES", Short: "Take up an incident that has stopped, starting with its checks", Args: arguments(1, -1)}),
-		orderCommand(s, &cobra.Command{Use: "cancel NODES", Short: "End an incident, and leave the node as it is", Args: arguments(1, -1)}),
+		orderCommand(s, &cobra.Command{Use: "retry NODES", Short: "Take up an incident that has stopped, starting with its checks, or hand over a drained node", Args: cobra.ArbitraryArgs}),
+		orderCommand(s, &cobra.Command{Use: "cancel NODES", Short: "End an incident, and leave the node as it is", Args: cobra.ArbitraryArgs}),
 		orderCommand(s, &cobra.Command{Use: "pause --reason TEXT", Short: "Stop every new action and load test", Args: arguments(0, 0)}),
 		orderCommand(s, &cobra.Command{Use: "unpause", Short: "End a pause", Args: arguments(0, 0)}),
+	}
+}
+
+func handCommands(s *site) []*cobra.Command {
+	return []*cobra.Command{
+		orderCommand(s, &cobra.Command{
+			Use: "drain NODES", Short: "Drain nodes, and keep them so until undrain",
+			Example: "  nodemend drain 'gpu-[1-4]' --reason 'cable swap'\n  nodemend drain --rack r7 --dry-run",
+		}),
+		orderCommand(s, &cobra.Command{Use: "undrain NODES", Short: "Check nodes, and return those that pass"}),
+		orderCommand(s, &cobra.Command{Use: "reboot NODES", Short: "Drain nodes, wait for their jobs, reboot, check and return them"}),
+		orderCommand(s, &cobra.Command{Use: "replace NODES", Short: "Drain nodes and report them to the cloud"}),
 	}
 }
 
 func orderCommand(s *site, cmd *cobra.Command) *cobra.Command {
 	order := core.Order{Verb: cmd.Name()}
 	cmd.Flags().StringVar(&order.Reason, "reason", "", "why, for the timeline")
-	if order.Verb == core.OrderApprove {
+	switch order.Verb {
+	case core.OrderApprove:
 		cmd.Flags().StringVar(&order.Action, "action", "", "the action to approve; needed to go past a limit")
+	case core.OrderUndrain:
+		cmd.Flags().BoolVar(&order.Force, "force", false, "skip the checks")
+	case core.OrderReplace:
+		cmd.Flags().StringVar(&order.Category, "category", "", "the report's category (default "+step.DefaultCategory+")")
+	}
+	if strings.Contains(cmd.Use, "NODES") {
+		cmd.Flags().StringVar(&order.Rack, "rack", "", "a rack, in place of NODES")
+	}
+	wait := false
+	if order.ByHand() {
+		cmd.Flags().BoolVar(&order.DryRun, "dry-run", false, "say what would happen, with the gate's decisions, and change nothing")
+		cmd.Flags().BoolVar(&wait, "wait", false, "show progress until it is done; exit 1 if it needs a person")
 	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		if len(args) > 0 {
@@ -41,12 +67,12 @@ func orderCommand(s *site, cmd *cobra.Command) *cobra.Command {
 		if err := order.Validate(); err != nil {
 			return err
 		}
-		return send(cmd, s, order)
+		return send(cmd, s, order, wait)
 	}
 	return cmd
 }
 
-func send(cmd *cobra.Command, s *site, order core.Order) error {
+func send(cmd *cobra.Command, s *site, order core.Order, wait bool) error {
 	client, err := s.client()
 	if err != nil {
 		return err
@@ -61,6 +87,11 @@ func send(cmd *cobra.Command, s *site, order core.Order) error {
 	}
 	for _, line := range reply.Refused {
 		cmd.PrintErrln(text.Printable(line))
+	}
+	if wait {
+		if err := follow(cmd, client, order.Verb, reply.Incidents); err != nil {
+			return err
+		}
 	}
 	if len(reply.Refused) > 0 {
 		return errReported

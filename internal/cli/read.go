@@ -2,11 +2,13 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"io"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/nodemend/nodemend/bus"
 	"github.com/nodemend/nodemend/internal/api"
 	"github.com/nodemend/nodemend/internal/controller"
 	"github.com/nodemend/nodemend/internal/show"
@@ -45,9 +47,10 @@ func statusCommand(s *site) *cobra.Command {
 func incidentsCommand(s *site) *cobra.Command {
 	cmd := &cobra.Command{Use: "incidents", Short: "List the open incidents", Args: arguments(0, 0)}
 	state := cmd.Flags().String("state", "open", "open, all, or one state, such as attention or closed")
+	members := cmd.Flags().Bool("members", false, "also list the nodes' incidents that are part of another")
 	return reading(s, cmd,
 		func(ctx context.Context, client *api.Client, _ []string) (controller.Page, error) {
-			incidents, err := client.Incidents(ctx, *state)
+			incidents, err := client.Incidents(ctx, *state, *members)
 			return controller.Page{Incidents: incidents}, err
 		},
 		func(w io.Writer, page controller.Page) { show.Incidents(w, page.Incidents, time.Now()) })
@@ -55,12 +58,19 @@ func incidentsCommand(s *site) *cobra.Command {
 
 func explainCommand(s *site) *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "explain NODE", Short: "Tell the story of a node's latest incident", Args: arguments(1, 1),
-		Example: "  nodemend explain gpu-17\n  nodemend explain 20260105-42    # an earlier incident, by its id",
+		Use: "explain NODE", Short: "Tell the story of a node's latest incident", Args: arguments(0, 1),
+		Example: "  nodemend explain gpu-17\n  nodemend explain 20260105-42    # an earlier incident, by its id\n  nodemend explain --rack r7",
 	}
+	rack := cmd.Flags().String("rack", "", "a rack's latest incident")
 	full := cmd.Flags().Bool("full", false, "show all of the evidence")
 	return reading(s, cmd,
 		func(ctx context.Context, client *api.Client, args []string) (controller.Account, error) {
+			if *rack != "" {
+				args = append(args, bus.Incident{Scope: bus.ScopeRack, Rack: *rack}.Target())
+			}
+			if len(args) != 1 {
+				return controller.Account{}, errors.New("usage: nodemend explain NODE, or nodemend explain --rack RACK")
+			}
 			return client.Explain(ctx, args[0])
 		},
 		func(w io.Writer, account controller.Account) { show.Account(w, account, *full) })

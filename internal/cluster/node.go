@@ -123,3 +123,17 @@ type Job struct {
 	// End is the end of its time limit; zero if it has none.
 	End time.Time
 }
+
+// FreeAt is when the last of the jobs' time limits ends; zero if one has none.
+func FreeAt(jobs []Job) time.Time {
+	var latest time.Time
+	for _, job := range jobs {
+		if job.End.IsZero() {
+			return time.Time{}
+		}
+		if job.End.After(latest) {
+			latest = job.End
+		}
+	}
+	return latest.UTC()
+}

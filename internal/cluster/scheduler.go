@@ -31,6 +31,10 @@ type Scheduler interface {
 	Reserve(ctx context.Context, name string) (string, error)
 	// Unreserve removes that reservation. It is safe to repeat.
 	Unreserve(ctx context.Context, name string) (string, error)
+	// Exempt keeps power saving off the node, or lets it back. It is safe to repeat.
+	Exempt(ctx context.Context, name string, exempt bool) (string, error)
+	// Annotate adds a note to a job's AdminComment. It is safe to repeat.
+	Annotate(ctx context.Context, jobID, note string) (string, error)
 	// Requeue must only be given a job that was just seen running: Slurm would run a finished one again.
 	Requeue(ctx context.Context, jobID string) (string, error)
 }

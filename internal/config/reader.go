@@ -132,7 +132,7 @@ func (r *reader) nodes(c *Config, t nodesText) {
 		r.fail(t.Transport.Line, "an agent takes no program's path from nodemend: move nodes.tools to tools in each agent's configuration")
 	}
 	c.SSHCommand = r.argv("nodes.ssh.command", t.SSH.Command.Line, t.SSH.Command.Or([]string{"ssh"}))
-	if c.Transport != TransportNone {
+	if c.Transport == TransportSSH { // an agent's heartbeats bring the identity
 		c.Survey = yamlfile.DurationOr(t.Survey, time.Second)
 	}
 	if c.NodeLabels = t.Labels; len(c.NodeLabels) == 0 {

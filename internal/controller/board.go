@@ -16,8 +16,8 @@ type board struct {
 	mu      sync.RWMutex
 	all     []*bus.Incident // in the order they opened
 	byID    map[string]*bus.Incident
-	byNode  map[string][]*bus.Incident
-	open    map[string]*bus.Incident // by id
+	byNode  map[string][]*bus.Incident // by target
+	open    map[string]*bus.Incident   // by id
 	summary core.Summary
 
 	policyError string
@@ -41,7 +41,7 @@ func (b *board) put(incident bus.Incident) (previous bus.Incident) {
 	if stored == nil {
 		stored = &bus.Incident{}
 		b.byID[incident.ID], b.all = stored, append(b.all, stored)
-		b.byNode[incident.Node] = append(b.byNode[incident.Node], stored)
+		b.byNode[incident.Target()] = append(b.byNode[incident.Target()], stored)
 	}
 	previous, *stored = *stored, incident
 	if b.open[incident.ID] = stored; incident.State == bus.Closed {

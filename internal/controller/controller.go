@@ -10,6 +10,7 @@ import (
 	"github.com/rs/zerolog"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/nodemend/nodemend/bus"
 	"github.com/nodemend/nodemend/internal/core"
 	"github.com/nodemend/nodemend/internal/executor"
 	"github.com/nodemend/nodemend/internal/store"
@@ -36,8 +37,10 @@ type Options struct {
 	Policy   *rules.Policy
 	// LoadPolicy is called on each reload.
 	LoadPolicy func() (*rules.Policy, error)
-	Poll       time.Duration
-	Log        zerolog.Logger
+	// Links tells of the outside systems that others talk to. It may be nil.
+	Links func() []Link
+	Poll  time.Duration
+	Log   zerolog.Logger
 }
 
 // Controller owns the core from one goroutine. Its exported methods are safe for concurrent use.
@@ -82,6 +85,9 @@ func (c *Controller) restore(ctx context.Context) (core.Resume, error) {
 	latest := map[string][]byte{}
 	var err error
 	c.checkpoint, err = c.Store.Claim(ctx, func(r store.Record) error {
+		if r.Machine {
+			return c.core.RestoreMachine(r.Data)
+		}
 		if latest[r.ID] == nil {
 			ids = append(ids, r.ID)
 		}
@@ -211,7 +217,7 @@ func (c *Controller) step(ctx context.Context, b *batch) error {
 }
 
 func (c *Controller) commit(ctx context.Context, out core.Output, cursor uint64) error {
-	if len(out.Records) == 0 && out.Notes == nil && cursor == c.checkpoint.Cursor {
+	if len(out.Records)+len(out.Machines) == 0 && out.Notes == nil && cursor == c.checkpoint.Cursor {
 		return nil
 	}
 	var err error
@@ -221,6 +227,13 @@ func (c *Controller) commit(ctx context.Context, out core.Output, cursor uint64)
 		if records[i].Data, err = record.Encode(); err != nil {
 			return err
 		}
+	}
+	for _, machine := range out.Machines {
+		data, err := json.Marshal(machine)
+		if err != nil {
+			return err
+		}
+		records = append(records, store.Record{ID: machine.Node, Data: data, Machine: true})
 	}
 	if c.checkpoint.Cursor = cursor; out.Notes != nil {
 		if c.checkpoint.Data, err = json.Marshal(out.Notes); err != nil {
@@ -243,6 +256,16 @@ func (c *Controller) submit(ctx context.Context, input core.Input) (core.Reply, 
 		return reply, nil
 	case <-ctx.Done():
 		return core.Reply{}, fmt.Errorf("the request is not stored yet, and takes effect when the store answers: %w", ctx.Err())
+	}
+}
+
+// Sight passes on a node's identity. If the controller is busy it is dropped: another will come.
+func (c *Controller) Sight(node string, identity bus.Identity) {
+	if len(c.inbox) < cap(c.inbox)/2 {
+		select {
+		case c.inbox <- message{input: core.Sighting{Node: node, Identity: identity}}:
+		default:
+		}
 	}
 }
 

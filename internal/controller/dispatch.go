@@ -11,8 +11,13 @@ import (
 	"github.com/nodemend/nodemend/internal/step"
 )
 
-// maxCallsAtOnce bounds the ssh sessions and commands that run together.
-const maxCallsAtOnce = 512
+const (
+	// maxCallsAtOnce bounds the ssh sessions and commands that run together.
+	maxCallsAtOnce = 512
+	// A run of drains ends after drainLull with no new one. No other call waits for it beyond maxYield.
+	drainLull = 100 * time.Millisecond
+	maxYield  = 2 * time.Second
+)
 
 // dispatcher runs the core's calls in the background, and answers each exactly once.
 type dispatcher struct {
@@ -24,6 +29,9 @@ type dispatcher struct {
 
 	mu      sync.Mutex
 	flights map[string]*flight
+	// lull is closed once a run of drains has ended; it is nil before the first.
+	lull      chan struct{}
+	lullTimer *time.Timer
 }
 
 type flight struct {
@@ -59,16 +67,47 @@ func (d *dispatcher) start(ctx context.Context, requests []step.Request) {
 			continue
 		}
 		go func() {
+			d.letDrainsGoFirst(callCtx)
 			d.slots <- struct{}{}
 			defer func() { <-d.slots }()
 			d.run(ctx, callCtx, []*flight{f})
 		}()
+	}
+	if len(batches[step.Drain]) > 0 {
+		d.noteDrain()
 	}
 	for name, flights := range batches {
 		if d.batchers[name] == nil {
 			d.batchers[name] = &batcher[*flight]{run: func(flights []*flight) { d.run(ctx, ctx, flights) }}
 		}
 		d.batchers[name].add(flights...)
+	}
+}
+
+func (d *dispatcher) noteDrain() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.lull != nil && d.lullTimer.Stop() {
+		d.lullTimer.Reset(drainLull)
+		return
+	}
+	lull := make(chan struct{})
+	d.lull, d.lullTimer = lull, time.AfterFunc(drainLull, func() { close(lull) })
+}
+
+// letDrainsGoFirst holds other calls back while a storm's drains go out. Every moment that a faulty
+// node stays in service a job can land on it, whereas its checks can wait.
+func (d *dispatcher) letDrainsGoFirst(ctx context.Context) {
+	d.mu.Lock()
+	lull := d.lull
+	d.mu.Unlock()
+	if lull == nil {
+		return
+	}
+	select {
+	case <-lull:
+	case <-time.After(maxYield):
+	case <-ctx.Done():
 	}
 }
 

@@ -22,7 +22,7 @@ func newMetrics() *metrics {
 		closed:    counter("incidents_closed_total", "Incidents that closed, by outcome.", "outcome"),
 	}
 	// An alert on the increase of a counter misses its first rise unless it starts at 0.
-	for _, fate := range []core.Fate{core.FateUnknownNode, core.FatePoweredDown, core.FateTruncated, core.FateRejected, core.FateRuleError} {
+	for _, fate := range []core.Fate{core.FateUnknownNode, core.FateUnknownRack, core.FatePoweredDown, core.FateTruncated, core.FateRejected, core.FateRuleError} {
 		m.events.WithLabelValues(string(fate))
 	}
 	return m
@@ -33,15 +33,18 @@ func gauge(name, help string, labels ...string) *prometheus.Desc {
 }
 
 var (
-	incidentsGauge = gauge("incidents", "Open incidents, by state.", "state")
-	heldGauge      = gauge("actions_held", "Actions that the gate holds back.", "action", "limit")
-	limitUsedGauge = gauge("limit_used", "How much of a limit is used.", "limit")
-	limitMaxGauge  = gauge("limit_max", "How much a limit allows.", "limit")
-	linkGauge      = gauge("link_up", "Whether an outside system answers.", "link")
-	nodesGauge     = gauge("nodes", "Nodes that are powered up.")
-	pausedGauge    = gauge("paused", "Whether new actions are paused.")
-	enforcingGauge = gauge("enforcing", "1 in enforce mode, 0 in observe mode.")
-	policyGauge    = gauge("policy_last_reload_successful", "Whether the policy on disk is the one that runs.")
+	incidentsGauge  = gauge("incidents", "Open incidents, by state.", "state")
+	heldGauge       = gauge("actions_held", "Actions that the gate holds back.", "action", "limit")
+	limitUsedGauge  = gauge("limit_used", "How much of a limit is used.", "limit")
+	limitMaxGauge   = gauge("limit_max", "How much a limit allows.", "limit")
+	linkGauge       = gauge("link_up", "Whether an outside system answers.", "link")
+	nodesGauge      = gauge("nodes", "Nodes that are powered up.")
+	identifiedGauge = gauge("nodes_identified", "Nodes whose identity is known, and could be reported if they died.")
+	orphansGauge    = gauge("nodes_orphaned", "Nodes drained under nodemend's tag with no open incident.")
+	powerGauge      = gauge("power_saving_unsafe", "Whether power saving would shut down a node that nodemend holds.")
+	pausedGauge     = gauge("paused", "Whether new actions are paused.")
+	enforcingGauge  = gauge("enforcing", "1 in enforce mode, 0 in observe mode.")
+	policyGauge     = gauge("policy_last_reload_successful", "Whether the policy on disk is the one that runs.")
 )
 
 // Describe makes the controller a prometheus.Collector. It describes nothing, which leaves it unchecked.
@@ -71,6 +74,9 @@ func (c *Controller) Collect(out chan<- prometheus.Metric) {
 		set(linkGauge, oneIf[link.Up], link.Name)
 	}
 	set(nodesGauge, s.PoweredUp)
+	set(identifiedGauge, s.Identified)
+	set(orphansGauge, len(s.Orphans))
+	set(powerGauge, oneIf[s.Warning != ""])
 	set(pausedGauge, oneIf[s.Pause != nil])
 	set(enforcingGauge, oneIf[c.Settings.Enforce])
 	set(policyGauge, oneIf[s.PolicyError == ""])

@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -57,6 +58,11 @@ func needsPerson(incident *bus.Incident) bool {
 	return incident.State == bus.Attention || incident.State == bus.Approval
 }
 
+// isMember reports whether the incident is only a part of another, which speaks for it in lists.
+func isMember(incident *bus.Incident) bool {
+	return incident.Parent != "" && !needsPerson(incident) && incident.State != bus.Replacing
+}
+
 // heldByGate also covers a wait that has gone on to attention for being overdue.
 func heldByGate(incident *bus.Incident) bool {
 	return incident.Action != "" && (incident.State == bus.Waiting || incident.Limit != "")
@@ -78,9 +84,14 @@ func (c *Controller) Status() Status {
 	if !s.Links[1].Up {
 		s.Links[1].Error = "no server is connected"
 	}
+	if c.Links != nil {
+		s.Links = append(s.Links, c.Links()...)
+	}
 	var heldNodes [][]string
 	for _, incident := range slices.SortedFunc(maps.Values(b.open), byOpening) {
-		s.Incidents[incident.State]++
+		if !isMember(incident) {
+			s.Incidents[incident.State]++
+		}
 		if needsPerson(incident) && len(s.NeedsPerson) < maxNeedingAPerson {
 			s.NeedsPerson = append(s.NeedsPerson, *incident)
 		}
@@ -93,7 +104,7 @@ func (c *Controller) Status() Status {
 				i, s.Held = len(s.Held), append(s.Held, Held{Action: incident.Action, Limit: incident.Limit, Reason: incident.Reason})
 				heldNodes = append(heldNodes, nil)
 			}
-			heldNodes[i] = append(heldNodes[i], incident.Node)
+			heldNodes[i] = append(heldNodes[i], cmp.Or(incident.Node, incident.ID))
 		}
 	}
 	for i, nodes := range heldNodes {
@@ -107,6 +118,8 @@ type Query struct {
 	// State is a state, "open" or "all".
 	State string
 	Node  string
+	// Members also lists the incidents that are part of another. Asking for a node does too.
+	Members bool
 	// After is the Next of the page before.
 	After string
 	Limit int
@@ -136,6 +149,9 @@ func (c *Controller) Incidents(q Query) Page {
 	page := Page{Incidents: []bus.Incident{}}
 	for _, incident := range candidates[first:] {
 		if q.State != "all" && q.State != string(incident.State) && (q.State != "open" || incident.State == bus.Closed) {
+			continue
+		}
+		if isMember(incident) && !q.Members && q.Node == "" {
 			continue
 		}
 		if len(page.Incidents) == q.Limit {
@@ -195,7 +211,7 @@ func (b *board) account(name string) (Account, bool) {
 		wanted = incidents[len(incidents)-1]
 	}
 	account := Account{Incident: *wanted}
-	for _, other := range slices.Backward(b.byNode[wanted.Node]) {
+	for _, other := range slices.Backward(b.byNode[wanted.Target()]) {
 		if byOpening(other, wanted) < 0 && len(account.Earlier) < maxEarlier {
 			account.Earlier = append(account.Earlier, *other)
 		}

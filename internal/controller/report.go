@@ -36,7 +36,7 @@ func (c *Controller) reportEntry(incident bus.Incident, entry bus.Entry) {
 	case bus.KindRule, bus.KindSlurm:
 		line = c.Log.Info()
 	}
-	line = line.Str("node", incident.Node).Str("incident", incident.ID).Str("kind", entry.Kind)
+	line = line.Str("node", incident.Target()).Str("incident", incident.ID).Str("kind", entry.Kind)
 	if entry.Step != "" {
 		line = line.Str("step", entry.Step).Str("verdict", entry.Verdict)
 	}
@@ -57,5 +57,5 @@ func (c *Controller) reportState(previous, incident bus.Incident) {
 	case incident.State == bus.Working:
 		return
 	}
-	line.Str("node", incident.Node).Str("incident", incident.ID).Str("state", string(incident.State)).Msg(incident.Reason)
+	line.Str("node", incident.Target()).Str("incident", incident.ID).Str("state", string(incident.State)).Msg(incident.Reason)
 }

@@ -37,6 +37,7 @@ type setback struct {
 func (a Answer) applyTo(c *Core) {
 	inc := c.inFlight[a.ID]
 	if inc == nil {
+		c.surveyed(a)
 		return
 	}
 	delete(c.inFlight, a.ID)
@@ -47,6 +48,7 @@ func (a Answer) applyTo(c *Core) {
 		inc.pollAfter = c.now
 		c.gate.stirred = c.gate.stirred || r.Node.Available()
 	}
+	c.listJobs(inc, r.Jobs)
 	if inc.Upkeep != nil && inc.Upkeep.ID == a.ID {
 		c.keptUp(inc, r)
 	} else {
@@ -59,20 +61,20 @@ func (a Answer) applyTo(c *Core) {
 	}
 }
 
-// keptUp needs no retry of its own: the next poll finds a drain that is still missing.
-func (c *Core) keptUp(inc *incident, r step.Result) {
-	c.logResult(inc, inc.Upkeep, r)
-	inc.Upkeep, inc.pollAfter = nil, c.now
-	if r.Verdict == step.Pass {
-		c.held(inc)
-	} else {
-		inc.awaitsPoll = true
-	}
-}
-
 func (c *Core) answered(inc *incident, cl *call, r step.Result) {
 	cl.inFlight, cl.onPoll = false, false
+	if cl.Stopping != nil {
+		c.answeredWhileStopping(inc, cl, r)
+		return
+	}
 	changed := c.takeProgress(inc, cl, r)
+	if cl.loading() && r.Away == "" && (r.Verdict == step.Stale || r.Verdict == step.Unknown) {
+		c.logResult(inc, cl, r)
+		d := doubtOf(cl.Step.Name, r)
+		cl.Stopping = &stopping{Why: r.Summary, Since: c.now, Doubt: &d}
+		c.out.WantPoll = c.out.WantPoll || r.Verdict == step.Stale
+		return
+	}
 	if r.Verdict == step.Stale || r.Away != "" {
 		c.suffer(inc, cl, r)
 		return
@@ -127,6 +129,13 @@ func (c *Core) again(inc *incident, cl *call, r step.Result) {
 		cl.Reported, inc.view.Report = true, r.Report
 		c.save(inc)
 	}
+	if len(r.Release) > 0 || r.Borrow != nil {
+		cl.Peers = slices.DeleteFunc(cl.Peers, func(peer string) bool { return slices.Contains(r.Release, peer) })
+		if r.Borrow != nil {
+			cl.Borrowing = &borrowing{Borrow: *r.Borrow, Since: c.now}
+		}
+		c.save(inc)
+	}
 	if r.Wants == "" {
 		return
 	}
@@ -153,6 +162,9 @@ func (c *Core) unknown(inc *incident, cl *call, r step.Result) {
 		return
 	}
 	cl.Summary = r.Summary + "; it is tried again"
+	if cl.granted() && !step.Reserved(cl.Step.Name) {
+		c.spend(inc) // a site's command has run, whatever came of it
+	}
 	switch outcome := c.judgeDoubt(inc, d, &cl.Tries, &cl.due); {
 	case outcome == doubtFails:
 		inc.Call = nil

@@ -27,23 +27,28 @@ type grant struct {
 
 // books holds the counts that the gate sees.
 type books struct {
-	outOfService, rebooting int
-	// claimed counts, by partition, the held nodes that Slurm still shows as available.
-	claimed map[string]int
-	// uses holds sorted times, for the whole cluster (node "") and for each node.
+	// tallies is for the whole cluster (""), and for each part.
+	tallies map[string]tally
+	// uses holds sorted times, for the whole cluster (key "") and for each incident's key.
 	uses map[useKey][]time.Time
 }
 
-type useKey struct{ action, node string }
+type tally struct {
+	outOfService, rebooting, borrowed int
+	// claimed counts the held nodes that Slurm still shows as available.
+	claimed int
+}
+
+type useKey struct{ action, key string }
 
 // standing is one incident's share of the books.
 type standing struct {
-	books                   *books
-	outOfService, rebooting int
-	claimed                 []string
+	books *books
+	parts []string
+	tally
 }
 
-func newBooks() *books { return &books{claimed: map[string]int{}, uses: map[useKey][]time.Time{}} }
+func newBooks() *books { return &books{tallies: map[string]tally{}, uses: map[useKey][]time.Time{}} }
 
 func (c *Core) booksOf(inc *incident) *books {
 	if inc.Observed {
@@ -52,22 +57,35 @@ func (c *Core) booksOf(inc *incident) *books {
 	return c.enforced
 }
 
+// partsOf names the partitions and the rack of a node.
+func (c *Core) partsOf(node string) []string {
+	var parts []string
+	for _, partition := range c.fleet.nodes[node].Partitions {
+		parts = append(parts, rules.PartPartition+partition)
+	}
+	if rack := c.rackOf(node); rack != "" {
+		parts = append(parts, rules.PartRack+rack)
+	}
+	return parts
+}
+
+func (inc *incident) heldForFault() bool {
+	return (inc.Hold != nil && !inc.Hold.Lent) || (inc.Claim != nil && inc.Claim.Fault)
+}
+
 // book brings the counts up to date with the incident.
 func (c *Core) book(inc *incident) {
-	now := standing{books: c.booksOf(inc)}
-	if inc.Hold != nil && inc.view.ClosedAt.IsZero() {
-		if inc.view.Report == "" {
-			now.outOfService = 1
-		}
-		if node := c.fleet.nodes[inc.view.Node]; node.Available() {
-			now.claimed = node.Partitions
-		}
-	}
-	if inc.Grant != nil && inc.Grant.Action == step.Reboot {
-		now.rebooting = 1
+	var now standing
+	if (inc.Hold != nil || inc.Claim != nil) && inc.view.ClosedAt.IsZero() && !inc.isRack() {
+		now = standing{books: c.booksOf(inc), parts: c.partsOf(inc.view.Node), tally: tally{
+			outOfService: oneIf(inc.heldForFault() && inc.view.Report == ""),
+			borrowed:     oneIf(!inc.heldForFault()),
+			rebooting:    oneIf(inc.Grant != nil && inc.Grant.Action == step.Reboot),
+			claimed:      oneIf(c.fleet.nodes[inc.view.Node].Available()),
+		}}
 	}
 	was := inc.booked
-	if now.outOfService < was.outOfService || now.rebooting < was.rebooting || len(now.claimed) < len(was.claimed) {
+	if now.outOfService < was.outOfService || now.rebooting < was.rebooting || now.borrowed < was.borrowed {
 		c.gate.stirred = true
 	}
 	was.post(-1)
@@ -75,31 +93,44 @@ func (c *Core) book(inc *incident) {
 	inc.booked = now
 }
 
+func oneIf(condition bool) int {
+	if condition {
+		return 1
+	}
+	return 0
+}
+
 func (s standing) post(sign int) {
 	if s.books == nil {
 		return
 	}
-	s.books.outOfService += sign * s.outOfService
-	s.books.rebooting += sign * s.rebooting
-	for _, partition := range s.claimed {
-		s.books.claimed[partition] += sign
+	for _, part := range append([]string{""}, s.parts...) {
+		t := s.books.tallies[part]
+		s.books.tallies[part] = tally{
+			t.outOfService + sign*s.outOfService, t.rebooting + sign*s.rebooting,
+			t.borrowed + sign*s.borrowed, t.claimed + sign*s.claimed,
+		}
 	}
 }
 
-func (b *books) add(node string, u use) {
+func (u use) keys(incidentKey string) []useKey {
 	if u.Free {
-		return
+		return []useKey{{u.Action, incidentKey}}
 	}
-	for _, key := range []useKey{{u.Action, ""}, {u.Action, node}} {
+	return []useKey{{u.Action, incidentKey}, {u.Action, ""}}
+}
+
+func (b *books) add(incidentKey string, u use) {
+	for _, key := range u.keys(incidentKey) {
 		times := after(b.uses[key], u.At.Add(-rules.LongestWindow))
 		i, _ := slices.BinarySearchFunc(times, u.At, time.Time.Compare)
 		b.uses[key] = slices.Insert(times, i, u.At)
 	}
 }
 
-func (b *books) remove(node string, u use) {
-	for _, key := range []useKey{{u.Action, ""}, {u.Action, node}} {
-		if i, found := slices.BinarySearchFunc(b.uses[key], u.At, time.Time.Compare); found && !u.Free {
+func (b *books) remove(incidentKey string, u use) {
+	for _, key := range u.keys(incidentKey) {
+		if i, found := slices.BinarySearchFunc(b.uses[key], u.At, time.Time.Compare); found {
 			b.uses[key] = slices.Delete(b.uses[key], i, i+1)
 		}
 	}
@@ -121,9 +152,9 @@ func (b *books) usage(key useKey, now time.Time, window time.Duration) rules.Usa
 }
 
 func (c *Core) charge(inc *incident, action string) {
-	u := use{Action: action, At: c.now, Free: action == step.Drain && c.fleet.nodes[inc.view.Node].Down}
+	u := use{Action: action, At: c.now, Free: action == step.Drain && c.isOut(inc)}
 	inc.Uses = append(inc.Uses, u)
-	c.booksOf(inc).add(inc.view.Node, u)
+	c.booksOf(inc).add(inc.Key, u)
 	c.save(inc)
 }
 
@@ -133,67 +164,33 @@ func (c *Core) spend(inc *incident) {
 		return
 	}
 	last := &inc.Uses[len(inc.Uses)-1]
-	c.booksOf(inc).remove(inc.view.Node, *last)
+	c.booksOf(inc).remove(inc.Key, *last)
 	last.At = c.now
-	c.booksOf(inc).add(inc.view.Node, *last)
+	c.booksOf(inc).add(inc.Key, *last)
 	inc.Grant.Used, inc.Approved = true, ""
 	c.save(inc)
 }
 
 // dropGrant ends the grant, and gives its room back if the action never happened.
 func (c *Core) dropGrant(inc *incident) {
+	if inc.Hold != nil && !inc.Hold.Drained {
+		inc.Hold, inc.view.DrainReason = nil, ""
+		c.save(inc)
+	}
 	if inc.Grant == nil {
 		return
 	}
 	if last := len(inc.Uses) - 1; !inc.Grant.Used {
-		c.booksOf(inc).remove(inc.view.Node, inc.Uses[last])
+		c.booksOf(inc).remove(inc.Key, inc.Uses[last])
 		inc.Uses = inc.Uses[:last]
 		c.gate.stirred = true
-	}
-	if inc.Hold != nil && !inc.Hold.Drained {
-		inc.Hold, inc.view.DrainReason = nil, ""
 	}
 	inc.Grant = nil
 	c.save(inc)
 }
 
-// question puts together what the gate sees.
-func (c *Core) question(inc *incident, action string) rules.Question {
-	b, node, lead := c.booksOf(inc), c.fleet.nodes[inc.view.Node], inc.lead()
-	sizes, available := map[string]int{}, map[string]int{}
-	for _, partition := range node.Partitions {
-		sizes[partition] = c.fleet.size[partition]
-		available[partition] = c.fleet.available[partition] - b.claimed[partition]
-	}
-	limits := c.policy.Limits.For(c.fleet.poweredUp, sizes)
-	return rules.Question{
-		Now: c.now.UnixNano(), Action: action, Limits: limits,
-		Incident: rules.GateIncident{
-			ID: inc.view.ID, Issue: lead.Issue, Playbook: lead.Playbook, Rank: lead.Plan.Rank,
-			Labels: lead.Labels, Observed: inc.Observed,
-		},
-		Node: rules.GateNode{Name: node.Name, Partitions: node.Partitions, Out: node.Down},
-		Counts: rules.Counts{
-			Nodes: c.fleet.poweredUp, OutOfService: b.outOfService, Available: available, Rebooting: b.rebooting,
-			Drains:   b.usage(useKey{step.Drain, ""}, c.now, limits.Drain.Window()),
-			Replaces: b.usage(useKey{step.Replace, ""}, c.now, limits.Replace.Window()),
-			OnNode:   c.usesOnNode(inc, action, limits),
-		},
-	}
-}
-
-func (c *Core) usesOnNode(inc *incident, action string, limits rules.Allowance) int {
-	times := c.booksOf(inc).uses[useKey{action, inc.view.Node}]
-	if action == step.Reboot {
-		return len(after(times, c.now.Add(-limits.Reboot.Window())))
-	}
-	// A playbook's own attempts are its author's choice; it is coming back that shows a fix has not lasted.
-	from := c.now.Add(-limits.Remedy.Window())
-	count := len(after(times, from))
-	for _, u := range inc.Uses {
-		if u.Action == action && u.At.After(from) && !u.Free {
-			count--
-		}
-	}
-	return count
+// isOut reports whether somebody else has the node out of service already.
+func (c *Core) isOut(inc *incident) bool {
+	node := c.fleet.nodes[inc.view.Node]
+	return inc.Hold == nil && (node.Down || node.Drain || node.Fail)
 }

@@ -3,6 +3,7 @@ package core
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/nodemend/nodemend/internal/step"
@@ -24,6 +25,7 @@ const (
 	roleUpkeep    role = "upkeep"
 	roleReserve   role = "reserve"
 	roleUnreserve role = "unreserve"
+	roleLetSleep  role = "let-sleep"
 	roleUndrain   role = "undrain"
 )
 
@@ -41,7 +43,12 @@ type call struct {
 	Summary  string        `json:"summary,omitempty"`
 	Reported bool          `json:"reported,omitempty"`
 
+	Peers     []string   `json:"peers,omitempty"`
+	Borrowing *borrowing `json:"borrowing,omitempty"`
+	Stopping  *stopping  `json:"stopping,omitempty"`
+
 	inFlight bool
+	sentStop bool
 	sentAs   step.Progress
 	due      time.Time
 	onPoll   bool
@@ -75,12 +82,19 @@ func (c *Core) start(inc *incident, s rules.Step, as role) bool {
 // drive sends the incident's call when it is due and nothing stands in its way.
 func (c *Core) drive(inc *incident) bool {
 	cl := inc.Call
+	if c.mustStop(inc, cl) {
+		c.stopLoad(inc, cl)
+		return false
+	}
 	// A call that only watches goes on whatever happens to the node.
 	if !cl.inFlight && cl.Progress != step.Done && c.blocked(inc, cl.acts()) {
 		return false
 	}
 	if !cl.inFlight && c.setBack(inc) {
 		return false
+	}
+	if cl.Borrowing != nil {
+		return c.borrow(inc, cl)
 	}
 	c.showCall(inc, cl)
 	if !cl.inFlight && c.reached(inc, cl.due) {
@@ -89,25 +103,16 @@ func (c *Core) drive(inc *incident) bool {
 	return false
 }
 
-// keepUp sends the call that puts a drain back. That is no new action, so no pause or limit stops it.
-func (c *Core) keepUp(inc *incident) {
-	if s := c.modeObstacle(inc); s != nil {
-		inc.Upkeep = nil
-		c.show(inc, *s)
-	} else if !inc.Upkeep.inFlight {
-		c.send(inc, inc.Upkeep)
-	}
-}
-
 func (c *Core) send(inc *incident, cl *call) {
 	c.out.Calls = append(c.out.Calls, step.Request{
 		ID: cl.ID, Step: cl.Step.Name, With: cl.Step.Arguments(inc.Lead), Node: inc.view.Node,
-		Action: cl.isAction(), NeedsIdle: cl.Step.NeedsIdle,
+		Action: cl.isAction(), NeedsIdle: cl.Step.NeedsIdle, Loads: cl.Step.IsLoadTest(), Stop: cl.Stopping != nil,
+		Members: c.membersOf(inc), Peers: slices.Clone(cl.Peers), OneRack: c.inOneRack(inc, cl.Peers),
 		Now: c.now, StartedAt: cl.StartedAt, RebootedAt: inc.Reboot.Until,
 		Memo: cl.Memo, Progress: cl.Progress, Wanted: cl.Wanted,
 		Incident: inc.public(), Checks: c.policy.Checks(),
 	})
-	cl.inFlight, cl.sentAs = true, cl.Progress
+	cl.inFlight, cl.sentAs, cl.sentStop = true, cl.Progress, cl.Stopping != nil
 	c.inFlight[cl.ID] = inc
 	if cl.acts() && cl.Progress == step.NotYet {
 		cl.Progress = step.Maybe
@@ -131,7 +136,7 @@ func (c *Core) dropCall(inc *incident) {
 	if cl.granted() && cl.Progress != step.NotYet && inc.Grant != nil && !inc.Grant.Used {
 		c.spend(inc)
 	}
-	if cl.Step.Disrupts && inc.rebooting() {
+	if cl.Step.Disrupts && inc.Reboot.lasts() {
 		inc.Reboot.Until = c.now
 	}
 	inc.Call = nil

@@ -17,6 +17,12 @@ type Settings struct {
 	Enforce bool
 	// NodeLabels are tried in order to find an event's node.
 	NodeLabels []string
+	// RackSources are tried in order for each node. RackOf is the racks file, by node.
+	RackSources []string
+	RackLabel   string
+	RackOf      map[string]string
+	// Survey is the time between two readings of healthy nodes' identities; 0 for never.
+	Survey time.Duration
 }
 
 // Core owns every open incident. It is not safe for concurrent use.
@@ -25,13 +31,20 @@ type Core struct {
 	policy   *rules.Policy
 	now      time.Time
 
-	notes    Notes
-	serial   int
-	fleet    fleet
-	open     map[string]*incident // by node
-	byID     map[string]*incident
-	inFlight map[string]*incident // by call id
-	memories map[string]*memory   // by node
+	notes     Notes
+	serial    int
+	fleet     fleet
+	open      map[string]*incident // by key
+	openRacks []*incident
+	byID      map[string]*incident
+	inFlight  map[string]*incident // by call id
+	memories  map[string]*memory   // by an incident's key
+	machines  map[string]*Machine  // by node
+	racks     map[string][]string  // nil when it must be worked out again
+	// othersDrains holds the reasons of other people's drains that have been put to the rules.
+	othersDrains map[string]string
+	orphans      []string
+	survey       survey
 	// Pretended actions count against limits of their own.
 	enforced, observed *books
 
@@ -42,15 +55,16 @@ type Core struct {
 	out     Output
 }
 
-// Input is one thing that happened: a Delivery, Poll, Answer, Order or Reload.
+// Input is one thing that happened: a Delivery, Poll, Answer, Sighting, Order or Reload.
 type Input interface{ applyTo(c *Core) }
 
 // Output is what came of one Apply.
 type Output struct {
-	// Records, and Notes if it is set, must be stored before anything below is acted on. They share
+	// Records, Machines, and Notes if it is set, must be stored before anything below is acted on. They share
 	// memory with the core, and are only good until the next Apply.
-	Records []Record
-	Notes   *Notes
+	Records  []Record
+	Machines []*Machine
+	Notes    *Notes
 
 	Calls []step.Request
 	// Withdrawn lists calls that should not start if they have not yet. Each must still be answered.
@@ -70,6 +84,8 @@ func New(settings Settings, policy *rules.Policy) *Core {
 	return &Core{
 		settings: settings, policy: policy,
 		open: map[string]*incident{}, byID: map[string]*incident{}, inFlight: map[string]*incident{}, memories: map[string]*memory{},
+		machines: map[string]*Machine{}, othersDrains: map[string]string{},
+		survey:   survey{out: map[string]string{}, notBefore: map[string]time.Time{}},
 		enforced: newBooks(), observed: newBooks(),
 		gate: gate{queues: map[queueKey]*queue{}},
 	}
@@ -88,6 +104,7 @@ func (c *Core) Apply(now time.Time, inputs ...Input) Output {
 			c.advanceTouched()
 			c.decideWaiting()
 		}
+		c.surveyNext()
 	}
 	for _, inc := range c.changed {
 		c.out.Records = append(c.out.Records, c.record(inc))
@@ -104,7 +121,7 @@ func (c *Core) NextTick() time.Time {
 	if !c.Ready() {
 		return time.Time{}
 	}
-	next := c.gate.nextRetry()
+	next := earliest(c.gate.nextRetry(), c.survey.due)
 	if len(c.timers) > 0 {
 		next = earliest(next, c.timers[0].wakeAt)
 	}
@@ -139,6 +156,8 @@ func (r Reload) applyTo(c *Core) {
 		return
 	}
 	c.policy = r.Policy
+	clear(c.othersDrains) // a rule may now adopt them
+	c.out.WantPoll = true
 	for _, inc := range c.openInOrder() {
 		if inc.Observed && c.settings.Enforce {
 			c.decideAfresh(inc, "the policy changed")

@@ -9,13 +9,15 @@ import (
 
 // How incidents end.
 const (
-	outcomeMended    = "mended"
-	outcomeTransient = "transient"
-	outcomeResolved  = "resolved"
-	outcomeTakenOver = "taken_over"
-	outcomeCancelled = "cancelled"
-	outcomeGone      = "gone"
-	outcomeObserved  = "observed"
+	outcomeMended     = "mended"
+	outcomeTransient  = "transient"
+	outcomeResolved   = "resolved"
+	outcomeTakenOver  = "taken_over"
+	outcomeCancelled  = "cancelled"
+	outcomeGone       = "gone"
+	outcomeObserved   = "observed"
+	outcomeReturned   = "returned"
+	outcomeHandedOver = "handed_over"
 )
 
 // ending is an incident's outcome, between its decision and the clean-up that lets it close.
@@ -24,9 +26,14 @@ type ending struct {
 	Reason  string `json:"reason"`
 }
 
+// returnsNode reports whether the node is in service afterwards, and still nodemend's to take.
+func (e *ending) returnsNode() bool {
+	return e.Outcome != outcomeTakenOver && e.Outcome != outcomeCancelled && e.Outcome != outcomeGone
+}
+
 // changesHold reports whether the call is a brief write to Slurm, whose answer an ending waits for.
 func (cl *call) changesHold() bool {
-	return slices.Contains([]role{roleDrain, roleRelabel, roleUpkeep, roleReserve, roleUnreserve, roleUndrain}, cl.Role)
+	return slices.Contains([]role{roleDrain, roleRelabel, roleUpkeep, roleReserve, roleUnreserve, roleLetSleep, roleUndrain}, cl.Role)
 }
 
 func (c *Core) end(inc *incident, outcome, reason string) {
@@ -36,30 +43,42 @@ func (c *Core) end(inc *incident, outcome, reason string) {
 	inc.Ending, inc.Parked, inc.Setback, inc.awaitsPoll = &ending{outcome, reason}, nil, nil, false
 	if cl := inc.Call; cl != nil && cl.inFlight && cl.changesHold() {
 		c.out.Withdrawn = append(c.out.Withdrawn, cl.ID)
-	} else {
+	} else if cl == nil || !cl.loading() {
 		c.dropCall(inc)
 	}
 	c.save(inc)
 	c.touch(inc)
 }
 
+func (inc *incident) remedied() bool {
+	return slices.ContainsFunc(inc.Uses, func(u use) bool { return u.Action != step.Drain })
+}
+
+// rebootUnderWay reports whether the node still needs its reservation, its drain and its reboot slot.
+func (inc *incident) rebootUnderWay() bool {
+	return inc.Call != nil && inc.Call.Step.Disrupts && inc.Call.Progress != step.NotYet && inc.Parked == nil
+}
+
 // endCleared ends an incident whose faults need nothing more.
 func (c *Core) endCleared(inc *incident) {
-	remedied := slices.ContainsFunc(inc.Uses, func(u use) bool { return u.Action != step.Drain })
 	checked := slices.ContainsFunc(inc.Faults, func(f *fault) bool { return f.Verified || f.firing() })
 	back := ""
 	if inc.drained() && !inc.Observed {
 		back = ", and is back in service"
 	}
 	switch {
+	case inc.Release != nil && inc.Release.Force:
+		c.end(inc, outcomeReturned, inc.Release.By+" returned it to service unchecked")
+	case len(inc.Faults) == 0 || (inc.drained() && inc.Hold.Lent):
+		c.end(inc, outcomeReturned, "the incident that held the node needs it no more"+back)
 	case !checked && inc.Observed:
 		c.end(inc, outcomeResolved, "the alert resolved; nothing was changed")
 	case !checked:
 		c.end(inc, outcomeResolved, "the alert resolved before anything was done")
-	case remedied && !inc.Observed:
-		c.end(inc, outcomeMended, "the node was mended, passed its checks"+back)
+	case inc.remedied() && !inc.Observed:
+		c.end(inc, outcomeMended, "the "+inc.view.Scope+" was mended, passed its checks"+back)
 	default:
-		c.end(inc, outcomeTransient, "the node needed no remedy: it passed its checks"+back)
+		c.end(inc, outcomeTransient, "the "+inc.view.Scope+" needed no remedy: it passed its checks"+back)
 	}
 }
 
@@ -68,41 +87,54 @@ func (c *Core) endIfMoot(inc *incident) bool {
 	node, present := c.fleet.nodes[inc.view.Node]
 	holdsNothing := inc.Observed || (!inc.drained() && inc.interruptible())
 	switch {
-	case holdsNothing && (!present || node.Off):
+	case inc.Cancelling != nil && !inc.rebootUnderWay():
+		c.end(inc, inc.Cancelling.Outcome, inc.Cancelling.Reason)
+		c.cover(inc, c.now)
+	case inc.isRack() && inc.drained() && !inc.Observed && len(inc.members) == 0:
+		c.cover(inc, c.now)
+		c.end(inc, outcomeTakenOver, "none of the rack's nodes is nodemend's any more")
+	case !inc.isRack() && holdsNothing && (!present || node.Off):
 		c.cover(inc, c.now)
 		c.end(inc, outcomeGone, "the node is powered down or gone from Slurm")
 	case inc.Observed && c.reached(inc, inc.view.OpenedAt.Add(observedFor)):
 		c.cover(inc, c.now)
 		c.end(inc, outcomeObserved, "it was observed for a day; nothing was changed")
 	}
+	c.dissolveGroups(inc)
 	return inc.Ending != nil
 }
 
-// finish removes our reservation, which would keep jobs off the node for good, and then closes.
+// finish stops a load test and undoes what nodemend set up in Slurm, and then closes.
 func (c *Core) finish(inc *incident) bool {
 	if inc.Upkeep != nil && !inc.Upkeep.inFlight {
 		inc.Upkeep = nil
 	}
+	if cl := inc.Call; cl != nil && c.mustStop(inc, cl) {
+		c.stopLoad(inc, cl)
+		return false
+	}
 	if inc.Upkeep != nil || (inc.Call != nil && inc.Call.inFlight) {
 		return false
 	}
-	if inc.Call != nil && inc.Call.Role != roleUnreserve {
+	if inc.Call != nil && inc.Call.Role != roleUnreserve && inc.Call.Role != roleLetSleep {
 		c.dropCall(inc)
 	}
 	c.dropGrant(inc)
-	if inc.Hold == nil || !inc.Hold.Reserved {
+	if inc.Hold == nil || (!inc.Hold.Reserved && !inc.Hold.Awake) {
 		c.close(inc)
 		return false
 	}
 	switch s := c.modeObstacle(inc); {
 	case s != nil:
-		s.next = "set mode: enforce, so that nodemend can remove its reservation"
+		s.next = "set mode: enforce, so that nodemend can undo what it set up in Slurm"
 		c.show(inc, *s)
 	case inc.Parked != nil:
-		c.show(inc, status{state: bus.Attention, reason: inc.Parked.Why, next: "once the cause is put right: nodemend retry " + inc.view.Node})
+		c.show(inc, status{state: bus.Attention, reason: inc.Parked.Why, next: "once the cause is put right: nodemend retry " + inc.handle()})
 	case c.setBack(inc):
-	case inc.Call == nil:
+	case inc.Call == nil && inc.Hold.Reserved:
 		return c.start(inc, ownStep(step.Unreserve, step.KindAction), roleUnreserve)
+	case inc.Call == nil:
+		return c.start(inc, ownStep(step.LetSleep, step.KindAction), roleLetSleep)
 	default:
 		c.showCall(inc, inc.Call)
 		if c.reached(inc, inc.Call.due) {
@@ -118,14 +150,24 @@ func (c *Core) close(inc *incident) {
 	inc.Round, inc.Wanted, inc.Shelved = nil, nil, nil
 	c.show(inc, status{state: bus.Closed, reason: inc.Ending.Reason})
 	c.clearTimer(inc)
-	delete(c.open, inc.view.Node)
-	delete(c.byID, inc.view.ID)
+	c.delist(inc)
+	claim := inc.Claim
+	c.dropClaim(inc)
+	c.releaseMembers(inc)
+	c.disband(inc)
 	c.remember(inc)
-	if len(late) == 0 {
+	// A rack can claim a node that is already on its way back. It is then drained anew.
+	reclaimed := claim != nil && claim.Fault && inc.Ending.returnsNode() && c.byID[claim.By] != nil
+	if len(late) == 0 && !reclaimed {
 		return
 	}
-	successor := c.openIncident(inc.view.Node)
-	successor.Faults = late
+	successor := c.openIncident(inc.Key, inc.view)
+	if reclaimed {
+		c.claimNode(c.byID[claim.By], inc.view.Node, claim.Issue).Claim.Fault = true
+		c.logf(successor, bus.KindPlan, "the incident %s holds the node with the rest of its rack", claim.By)
+		c.book(successor)
+	}
+	successor.Faults, successor.Load = late, inc.Load
 	for _, f := range late {
 		c.logf(successor, bus.KindAlert, "%s came as incident %s ended", describeEvent(bus.Event{Name: f.Alert, Labels: f.Labels}), inc.view.ID)
 		c.logf(successor, bus.KindRule, "the rule %s makes it the fault %s, with the playbook %s", f.Rule, f.Issue, f.Playbook)
@@ -138,7 +180,7 @@ func takeLateFaults(inc *incident) []*fault {
 	var late []*fault
 	for _, f := range inc.Faults {
 		isLate := func(a alert) bool { return a.Fresh && !f.Cleared }
-		next := &fault{Fault: f.Fault, Plan: f.Plan, Latch: f.Latch, SetOff: f.SetOff}
+		next := &fault{Fault: f.Fault, Plan: f.Plan, Latch: f.Latch, SetOff: f.SetOff, Hand: f.Hand}
 		for _, a := range f.Alerts {
 			if isLate(a) {
 				next.Alerts, next.Since = append(next.Alerts, a), a.Start

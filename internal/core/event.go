@@ -24,16 +24,19 @@ const (
 	maxEntriesAtOnce = 64
 )
 
+const maxClockSkew = 5 * time.Minute
+
 // Fate is what became of an event.
 type Fate string
 
-// The fates of an event. The last five are also kept in Notes, for a person to see.
+// The fates of an event. The last six are also kept in Notes, for a person to see.
 const (
 	FateFault       Fate = "fault"
 	FateRepeat      Fate = "repeat"
 	FateResolved    Fate = "resolved"
 	FateUnmatched   Fate = "unmatched"
 	FateUnknownNode Fate = "unknown_node"
+	FateUnknownRack Fate = "unknown_rack"
 	FatePoweredDown Fate = "powered_down"
 	FateTruncated   Fate = "truncated"
 	FateRejected    Fate = "rejected"
@@ -63,26 +66,37 @@ func (d Delivery) applyTo(c *Core) {
 }
 
 func (c *Core) takeEvent(source string, sent bus.Event) {
+	if sent.Labels["source"] == "nodemend" {
+		c.count(FateUnmatched, 1) // what nodemend tells people must never come back as a fault
+		return
+	}
 	event := sent
 	event.At = event.At.UTC()
 	event.Node = c.fleet.index.Resolve(sent, c.settings.NodeLabels)
+	c.learnRack(event)
 	key := alertKey(event)
 	if event.Status == bus.Resolved {
 		c.resolve(event, key)
 		return
 	}
-	if c.isRepeat(event, key) {
+	if event.At.After(c.now.Add(maxClockSkew)) {
+		// As the latest start of its key, it would make every real alert until then look like a repeat.
+		key += " " + event.At.Format(time.RFC3339Nano)
+	}
+	if c.isRepeat(event.Node, event, key) {
 		c.count(FateRepeat, 1)
 		return
 	}
 	node := c.fleet.nodes[event.Node]
-	match, err := c.policy.Match(rules.Subject{Event: event, Source: source, Partitions: node.Partitions})
+	match, err := c.policy.Match(rules.Subject{Event: event, Source: source, Partitions: node.Partitions, Rack: c.rackOf(event.Node), Reason: node.Reason})
 	if err != nil {
 		c.notice(FateRuleError, 1, err.Error())
 	}
 	switch {
 	case match == nil:
 		c.count(FateUnmatched, 1)
+	case match.Scope == bus.ScopeRack:
+		c.raiseOnRack(source, event, key, match)
 	case event.Node == "":
 		c.keepUnplaced(source, sent, key)
 	case node.Off:
@@ -90,12 +104,23 @@ func (c *Core) takeEvent(source string, sent bus.Event) {
 	case c.memories[event.Node].hasDealtWith(issueKey(match.Issue), event.At, c):
 		c.count(FateRepeat, 1)
 	default:
-		c.raise(source, event, key, match)
+		c.raise(c.nodeIncident(event.Node), source, event, key, match)
+	}
+}
+
+func (c *Core) raiseOnRack(source string, event bus.Event, key string, match *rules.Match) {
+	switch rack := cmp.Or(c.findRack(match.Key), c.rackOf(event.Node)); {
+	case rack == "":
+		c.notice(FateUnknownRack, 1, fmt.Sprintf("%.100s is about the rack %.80q, of which no node is known; see racks in the configuration", event.Name, match.Key))
+	case c.isRepeat(rackKey(rack), event, key):
+		c.count(FateRepeat, 1)
+	default:
+		c.raise(c.rackIncident(rackKey(rack), rack), source, event, key, match)
 	}
 }
 
 func alertKey(event bus.Event) string {
-	buffer := strconv.AppendQuote(make([]byte, 0, 256), event.Name)
+	buffer := strconv.AppendQuote(strconv.AppendQuote(make([]byte, 0, 256), event.Node), event.Name)
 	for _, name := range slices.Sorted(maps.Keys(event.Labels)) {
 		if value := event.Labels[name]; value != "" {
 			buffer = strconv.AppendQuote(strconv.AppendQuote(buffer, name), value)
@@ -105,9 +130,9 @@ func alertKey(event bus.Event) string {
 	return fmt.Sprintf("%x", sum[:8])
 }
 
-// findAlert returns the open incident's alert with that key, or nils.
-func (c *Core) findAlert(node, key string) (*fault, *alert) {
-	if inc := c.open[node]; inc != nil {
+// findAlert returns the incident's alert with that key, or nils. The incident may be nil.
+func (inc *incident) findAlert(key string) (*fault, *alert) {
+	if inc != nil {
 		for _, f := range inc.Faults {
 			if i := slices.IndexFunc(f.Alerts, func(a alert) bool { return a.Key == key }); i >= 0 {
 				return f, &f.Alerts[i]
@@ -117,34 +142,30 @@ func (c *Core) findAlert(node, key string) (*fault, *alert) {
 	return nil, nil
 }
 
-func (c *Core) isRepeat(event bus.Event, key string) bool {
-	if _, known := c.findAlert(event.Node, key); known != nil {
+func (c *Core) isRepeat(incidentKey string, event bus.Event, key string) bool {
+	if _, known := c.open[incidentKey].findAlert(key); known != nil {
 		return !event.At.After(known.Start)
 	}
-	return c.memories[event.Node].hasDealtWith(key, event.At, c)
+	return c.memories[incidentKey].hasDealtWith(key, event.At, c)
 }
 
 func (c *Core) resolve(event bus.Event, key string) {
 	c.count(FateResolved, 1)
 	c.forgetUnplaced(key)
-	f, known := c.findAlert(event.Node, key)
-	// The end of an earlier episode can arrive after the start of this one.
-	if known == nil || known.Resolved || event.At.Before(known.Start) {
-		return
+	for _, inc := range append([]*incident{c.open[event.Node]}, c.openRacks...) {
+		// The end of an earlier episode can arrive after the start of this one.
+		if f, known := inc.findAlert(key); known != nil && !known.Resolved && !event.At.Before(known.Start) {
+			known.Resolved = true
+			f.Doubted = f.Doubted || !f.isOpen()
+			c.logAlert(inc, "%s resolved", describeEvent(event))
+			c.touch(inc)
+			return
+		}
 	}
-	known.Resolved = true
-	f.Doubted = f.Doubted || !f.isOpen()
-	inc := c.open[event.Node]
-	c.logAlert(inc, "%s resolved", describeEvent(event))
-	c.touch(inc)
 }
 
-func (c *Core) raise(source string, event bus.Event, key string, match *rules.Match) {
-	inc := c.open[event.Node]
-	if inc == nil {
-		inc = c.openIncident(event.Node)
-	}
-	f, known := c.findAlert(event.Node, key)
+func (c *Core) raise(inc *incident, source string, event bus.Event, key string, match *rules.Match) {
+	f, known := inc.findAlert(key)
 	if f == nil {
 		f = inc.faultFor(match)
 	}
@@ -152,9 +173,9 @@ func (c *Core) raise(source string, event bus.Event, key string, match *rules.Ma
 	if isNew {
 		f = &fault{Plan: match.Playbook, Fault: bus.Fault{
 			Issue: match.Issue, Playbook: match.Playbook.Name, Rule: match.Rule,
-			Alert: text.Line(event.Name, 100), Labels: trimLabels(event.Labels), Since: event.At,
+			Alert: text.Line(event.Name, 100), Labels: trimLabels(event.Labels), Since: earliest(event.At, c.now),
 		}}
-		f.SetOff = c.setOffByReboot(inc, event.At, f.Plan.Settle)
+		f.SetOff = source != sourceStep && (c.setOffByReboot(inc, event.At, f.Plan.Settle) || c.setOffByTest(inc, event.At, f.Plan.Settle))
 		inc.Faults = append(inc.Faults, f)
 	}
 	latest := alert{Key: key, Start: event.At, Seen: c.now, Fresh: true}
@@ -172,15 +193,19 @@ func (c *Core) raise(source string, event bus.Event, key string, match *rules.Ma
 	// A latched fault is a thing that happened, which no reboot sets off.
 	f.Latch = f.Latch || match.Latch
 	f.SetOff = f.SetOff && !f.Latch
+	c.tieToDrain(f, isNew, source, event.Node, match.Adopt)
 	c.count(FateFault, 1)
 	c.logAlert(inc, "%s from %s, firing since %s%s", describeEvent(event), source, text.Time(event.At), suffix(": ", event.Summary))
 	if isNew {
 		c.logf(inc, bus.KindRule, "the rule %s makes it the fault %s, with the playbook %s", match.Rule, f.Issue, f.Playbook)
 	}
 	if isNew && f.SetOff {
-		c.logf(inc, bus.KindPlan, "it started during nodemend's own reboot, so it counts only if it lasts %s", text.Duration(f.Plan.Settle))
+		c.logf(inc, bus.KindPlan, "it started during nodemend's own reboot or test, so it counts only if it lasts %s", text.Duration(f.Plan.Settle))
 	}
 	c.reopen(inc, f)
+	if isNew && inc.Observed && c.settings.Enforce {
+		c.decideAfresh(inc, "the gate may not want this fault only observed")
+	}
 	c.touch(inc)
 }
 
@@ -210,16 +235,26 @@ func (c *Core) reopen(inc *incident, f *fault) {
 	}
 }
 
+// lastReboot is nodemend's latest reboot of the node, and when that incident ended if it has.
+func (c *Core) lastReboot(inc *incident) (reboot span, returnedAt time.Time) {
+	if remembered := c.memories[inc.Key]; inc.Reboot.From.IsZero() && remembered != nil {
+		return remembered.reboot, remembered.returnedAt
+	}
+	return inc.Reboot, time.Time{}
+}
+
 // setOffByReboot reports whether an alert started while nodemend had the node down, or just after.
 func (c *Core) setOffByReboot(inc *incident, start time.Time, settle time.Duration) bool {
-	reboot := inc.Reboot
-	if remembered := c.memories[inc.view.Node]; reboot.From.IsZero() && remembered != nil {
-		if start.After(remembered.returnedAt) {
-			return false
-		}
-		reboot = remembered.reboot
+	reboot, returnedAt := c.lastReboot(inc)
+	return reboot.covers(start, settle) && (returnedAt.IsZero() || !start.After(returnedAt))
+}
+
+// setOffByTest reports the same of a load test, on the node or with it as a peer.
+func (c *Core) setOffByTest(inc *incident, start time.Time, settle time.Duration) bool {
+	if remembered := c.memories[inc.Key]; inc.Load.From.IsZero() && remembered != nil {
+		return remembered.load.covers(start, 0)
 	}
-	return !reboot.From.IsZero() && !start.Before(reboot.From) && (reboot.Until.IsZero() || start.Before(reboot.Until.Add(settle)))
+	return inc.Load.covers(start, settle)
 }
 
 func (c *Core) logAlert(inc *incident, format string, args ...any) {

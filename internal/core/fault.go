@@ -19,7 +19,26 @@ type fault struct {
 	// Overflow is the latest start among the alerts that there was no room to list.
 	Overflow time.Time `json:"overflow,omitzero"`
 
-	// SetOff: it started during nodemend's own reboot, and is no fault unless it lasts.
+	// Adopts is the reason of somebody else's drain that the fault may take over.
+	Adopts *string `json:"adopts,omitempty"`
+	// SlurmReason is set if the fault was raised by a drain in Slurm, and lasts as long as that does.
+	SlurmReason *string `json:"slurm_reason,omitempty"`
+	Hand        *hand   `json:"hand,omitempty"`
+	// Parent is the incident of the group that the fault is part of. Ungrouped: it has been, and is not again.
+	Parent    string `json:"parent,omitempty"`
+	Ungrouped bool   `json:"ungrouped,omitempty"`
+	// Quorum, for a group's own fault, is how many members keep it open.
+	Quorum int `json:"quorum,omitempty"`
+
+	// OnTrial: the gate has it only observed.
+	OnTrial bool `json:"on_trial,omitempty"`
+	// Excused: a person has taken it up again, so passing checks are enough.
+	Excused bool `json:"excused,omitempty"`
+	// Failed is the check that last showed the fault.
+	Failed   *rules.Step `json:"failed,omitempty"`
+	FailedAt time.Time   `json:"failed_at,omitzero"`
+
+	// SetOff: it started during nodemend's own reboot or test, and is no fault unless it lasts.
 	SetOff bool `json:"set_off,omitempty"`
 	// Doubted: it may have gone, so it is checked again before the next remedy.
 	Doubted bool `json:"doubted,omitempty"`
@@ -51,16 +70,32 @@ func (f *fault) firing() bool {
 
 func (f *fault) isOpen() bool { return f.Latch || f.firing() }
 
-// compare orders faults from mild to bad. Any that drains is worse than any that does not, or a
-// node could stay in service behind a fault that only watches it.
+// compare orders faults from mild to bad. An operator's comes before all. Any that drains is worse
+// than any that does not, or a node could stay in service behind a fault that only watches it. An
+// alert says more than a drain's reason does, whatever their ranks.
 func (f *fault) compare(other *fault) int {
+	return cmp.Or(
+		compareTruth(f.Hand != nil, other.Hand != nil), compareTruth(!f.OnTrial, !other.OnTrial),
+		compareTruth(f.Plan.Drain, other.Plan.Drain),
+		compareTruth(f.SlurmReason == nil, other.SlurmReason == nil), cmp.Compare(f.Plan.Rank, other.Plan.Rank))
+}
+
+func compareTruth(a, b bool) int {
 	switch {
-	case f.Plan.Drain == other.Plan.Drain:
-		return cmp.Compare(f.Plan.Rank, other.Plan.Rank)
-	case f.Plan.Drain:
+	case a == b:
+		return 0
+	case a:
 		return 1
 	}
 	return -1
+}
+
+// newFault returns a fault that no alert raised. It is open until it is cleared.
+func (c *Core) newFault(issue, cause string, plan *rules.Playbook) *fault {
+	return &fault{
+		Fault: bus.Fault{Issue: issue, Playbook: plan.Name, Alert: cause, Since: c.now},
+		Plan:  plan, Alerts: []alert{{Key: cause, Start: c.now, Seen: c.now}},
+	}
 }
 
 // worst returns the worst fault that is not cleared and passes the filter; the earliest of equals.
@@ -74,16 +109,13 @@ func (inc *incident) worst(filter func(*fault) bool) *fault {
 	return worst
 }
 
-// settling reports whether the fault may still be the doing of nodemend's own reboot.
+// settling reports whether the fault may still be the doing of nodemend's own reboot or test.
 func (c *Core) settling(inc *incident, f *fault) bool {
 	if !f.SetOff || !f.isOpen() {
 		return false
 	}
-	from := f.Since
-	if inc.Reboot.Until.After(from) {
-		from = inc.Reboot.Until
-	}
-	return inc.rebooting() || !c.reached(inc, from.Add(f.Plan.Settle))
+	from := slices.MaxFunc([]time.Time{f.Since, inc.Reboot.Until, inc.Load.Until}, time.Time.Compare)
+	return inc.Reboot.lasts() || inc.Load.lasts() || !c.reached(inc, from.Add(f.Plan.Settle))
 }
 
 // chooseLead decides whose playbook runs, and returns nil if no fault can lead now.
@@ -94,7 +126,7 @@ func (c *Core) chooseLead(inc *incident) *fault {
 		if next == nil || next.compare(previous) <= 0 || !inc.interruptible() {
 			return previous
 		}
-		c.logf(inc, bus.KindPlan, "%s is worse than %s, so the playbook %s takes over", next.Issue, previous.Issue, next.Plan.Name)
+		c.logf(inc, bus.KindPlan, "%s comes before %s, so its playbook takes over", next.Issue, previous.Issue)
 	} else if next == nil {
 		// What is left has resolved, or is mild and may be our own doing: its checks will tell.
 		next = inc.worst(func(f *fault) bool { return !f.isOpen() || (previous != nil && f.compare(previous) <= 0) })
@@ -105,7 +137,7 @@ func (c *Core) chooseLead(inc *incident) *fault {
 	switch {
 	case !inc.drained() && (next.Plan.Drain || !next.Led):
 		c.enter(inc, phaseTriage)
-	case previous != nil && next.compare(previous) > 0 && next.isOpen() && !next.Led:
+	case !next.Led && next.isOpen() && (previous == nil || next.Hand != nil || next.compare(previous) > 0):
 		c.enter(inc, phaseConfirm)
 	default:
 		c.logf(inc, bus.KindPlan, "%s adds its checks", next.Issue)

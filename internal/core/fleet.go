@@ -13,11 +13,12 @@ import (
 // fleet is the cluster as last seen, with the counts that the gate needs kept up to date.
 type fleet struct {
 	nodes           map[string]cluster.Node
+	names           []string // in Slurm's order
 	index           cluster.Index
 	controllerStart time.Time
 	resumeTimeout   time.Duration
 
-	poweredUp, responding int
+	poweredUp, responding, suspendable int
 	// size and available are by partition.
 	size, available map[string]int
 }
@@ -27,6 +28,7 @@ func (f *fleet) tally(n cluster.Node, sign int) {
 		return
 	}
 	f.poweredUp += sign
+	f.suspendable += sign * oneIf(n.Suspendable)
 	if !n.NotResponding {
 		f.responding += sign
 	}
@@ -53,7 +55,7 @@ func (f *fleet) replace(s cluster.Snapshot, knownBetter func(name string) bool) 
 		if known && knownBetter(n.Name) {
 			n = before
 		}
-		f.nodes[n.Name] = n
+		f.nodes[n.Name], f.names = n, append(f.names, n.Name)
 		f.tally(n, 1)
 	}
 	if !sameNames {
@@ -70,6 +72,7 @@ func (f *fleet) update(seen cluster.Node) {
 	}
 	seen.Hostname, seen.Address, seen.Partitions = before.Hostname, before.Address, before.Partitions
 	seen.BootTime, seen.SlurmdStart = before.BootTime, before.SlurmdStart
+	seen.Gres, seen.Rack, seen.Suspendable = before.Gres, before.Rack, before.Suspendable
 	f.tally(before, -1)
 	f.nodes[seen.Name] = seen
 	f.tally(seen, 1)
@@ -88,6 +91,8 @@ func (p Poll) applyTo(c *Core) {
 	}) {
 		c.gate.stirred = true
 	}
+	c.racks = nil
+	c.outdateMachines()
 	for _, inc := range c.openInOrder() {
 		if p.Began.Before(inc.pollAfter) {
 			c.out.WantPoll = c.out.WantPoll || inc.awaitsPoll
@@ -97,14 +102,17 @@ func (p Poll) applyTo(c *Core) {
 			c.touch(inc)
 		}
 		c.watchHold(inc, p.Began)
+		c.followOthersDrain(inc)
 		c.book(inc)
 	}
 	c.placeUnplaced(p.Began)
+	c.raiseOthersDrains()
+	c.findOrphans(p.Began)
 }
 
 // waitsOnSlurm ends the waits that every poll should look at, and reports whether there were any.
 func (c *Core) waitsOnSlurm(inc *incident) bool {
-	waited := inc.awaitsPoll || inc.Jobs != nil
+	waited := inc.awaitsPoll || inc.Jobs != nil || inc.isRack() || (inc.Call != nil && inc.Call.Borrowing != nil)
 	inc.awaitsPoll, inc.jobsAreKnown = false, false
 	if inc.Call != nil && inc.Call.onPoll {
 		inc.Call.due, waited = time.Time{}, true
@@ -112,14 +120,38 @@ func (c *Core) waitsOnSlurm(inc *incident) bool {
 	if inc.Setback != nil && inc.Setback.Away == step.AwaySlurm {
 		inc.Setback.Until, waited = time.Time{}, true
 	}
-	if inc.Parked != nil && inc.Parked.Unreachable && c.fleet.silent(inc.view.Node) {
+	return c.watchSilence(inc) || waited
+}
+
+// watchSilence follows whether Slurm hears the node, and reports whether that changes the plan.
+func (c *Core) watchSilence(inc *incident) bool {
+	node := c.fleet.nodes[inc.view.Node]
+	switch stays := c.staysSilent(inc); {
+	case inc.Silent && node.Name != "" && !node.NotResponding && !node.Rebooting && !node.Off:
+		c.logf(inc, bus.KindSlurm, "Slurm hears the node again")
+		inc.Silent, inc.lead().Doubted = false, true
+		inc.forgetIdentity()
+	case stays && inc.Parked != nil && inc.Parked.Unreachable:
 		c.logf(inc, bus.KindSlurm, "Slurm now hears nothing from the node either")
-		inc.Parked, inc.Silent, waited = nil, true, true
+		inc.Parked = nil
+	default:
+		return false
 	}
-	return waited
+	return true
+}
+
+// staysSilent reports whether Slurm has heard nothing from the node for as long as a step's retries take.
+func (c *Core) staysSilent(inc *incident) bool {
+	if !c.fleet.silent(inc.view.Node) {
+		inc.silentSince = time.Time{}
+		return false
+	}
+	inc.silentSince = earliest(inc.silentSince, c.now)
+	playbook := inc.playbook()
+	return c.now.Sub(inc.silentSince) >= playbook.RetryAfter*(1<<playbook.Retries-1)
 }
 
 func sameFlags(a, b cluster.Node) bool {
 	return a.Name == b.Name && a.Reason == b.Reason && a.Available() == b.Available() && a.TakenOut() == b.TakenOut() &&
-		a.Down == b.Down && a.Off == b.Off && a.Maintenance == b.Maintenance && slices.Equal(a.Partitions, b.Partitions)
+		a.Busy == b.Busy && a.Down == b.Down && a.Off == b.Off && a.Maintenance == b.Maintenance && slices.Equal(a.Partitions, b.Partitions)
 }

@@ -92,6 +92,7 @@ func (q *queue) pop() *petition {
 
 // ask queues the action for a decision. All are made together, so that the worst fault goes first.
 func (c *Core) ask(inc *incident, action string) {
+	inc.asking = true
 	c.gate.asking = append(c.gate.asking, &petition{inc: inc, action: action, rank: inc.playbook().Rank, ticket: inc.ticket})
 }
 
@@ -99,7 +100,7 @@ func (c *Core) ask(inc *incident, action string) {
 func (c *Core) leaveGate(inc *incident) {
 	inc.ticket++
 	c.gate.stirred = c.gate.stirred || inc.queued
-	inc.queued = false
+	inc.queued, inc.asking = false, false
 }
 
 func (c *Core) decideWaiting() {
@@ -150,16 +151,27 @@ func (c *Core) decideWaiting() {
 func (c *Core) obey(p *petition, d rules.Decision) *queue {
 	inc := p.inc
 	inc.queued = false
-	if inc.Approved == p.action && (d.Verdict == rules.Wait || d.Verdict == rules.Approval) {
+	approved, pastLimits := inc.Approved == p.action, inc.PastLimits
+	if inc.lead().Hand.approves(p.action) {
+		approved, pastLimits = true, true
+	}
+	if approved && d.Behind != nil && !pastLimits {
+		d = *d.Behind
+	}
+	if approved && (d.Verdict == rules.Approval || (d.Verdict == rules.Wait && pastLimits)) {
 		d = rules.Decision{Verdict: rules.Allow, Reason: "a person approved it, past this: " + d.Reason}
 	}
 	c.logDecision(inc, p.action, d)
 	switch {
 	case d.Verdict == rules.Allow:
-		c.allow(inc, p.action)
+		c.allow(inc, p.action, approved)
+	case inc.drained() && inc.Hold.Lent:
+		inc.Hold.Refused = true
 	case d.Verdict == rules.Observe && !inc.begun():
-		inc.Observed = true
-	case d.Skip && p.action != step.Drain && p.action != step.Requeue:
+		// Only the lead is observed. Another fault of the node's may still be acted on.
+		inc.lead().OnTrial = true
+		inc.Observed = inc.worst(func(f *fault) bool { return !f.OnTrial && f.isOpen() }) == nil
+	case d.Skip && (inc.Wanted != nil || inc.Phase == phaseRemedy) && p.action != step.Requeue && p.action != step.BorrowNodes:
 		c.skip(inc)
 	default:
 		return c.refuse(p, d)
@@ -184,16 +196,28 @@ func (c *Core) logDecision(inc *incident, action string, d rules.Decision) {
 	}
 }
 
-func (c *Core) allow(inc *incident, action string) {
-	c.dropGrant(inc)
-	c.charge(inc, action)
-	inc.Grant = &grant{Action: action}
+func (c *Core) allow(inc *incident, action string, approved bool) {
 	if inc.Setback == nil {
 		inc.MovedAt = c.now
 	}
-	if action == step.Drain {
+	switch {
+	case action == step.BorrowNodes:
+		c.takeLoan(inc)
+		return
+	case inc.isRack() && inc.Phase == phaseDrain:
+		c.takeRack(inc, approved)
+		return
+	}
+	c.dropGrant(inc)
+	c.charge(inc, action)
+	inc.Grant = &grant{Action: action}
+	switch {
+	case action != step.Drain:
+	case inc.drained():
+		c.keepForFault(inc)
+	default:
 		inc.Hold = &hold{Issue: inc.Lead}
-		c.label(inc)
+		c.label(inc, inc.Lead)
 	}
 }
 
@@ -206,14 +230,14 @@ func (c *Core) skip(inc *incident) {
 		c.enter(inc, phaseVerify) // the rung's earlier steps may have been enough
 	default:
 		c.logf(inc, bus.KindPlan, "the rung %s is skipped", f.Plan.Remedies[f.Rung])
-		f.Rung, f.Attempt = f.Rung+1, 0
+		f.Rung, f.Attempt, inc.Jobs = f.Rung+1, 0, nil
 	}
 }
 
 func (c *Core) refuse(p *petition, d rules.Decision) *queue {
 	inc := p.inc
 	s := status{action: p.action, limit: d.Limit}
-	approve := fmt.Sprintf("nodemend approve %s --action %s", inc.view.Node, p.action)
+	approve := fmt.Sprintf("nodemend approve %s --action %s", inc.handle(), p.action)
 	switch reason := inc.Decided.Reason; d.Verdict {
 	case rules.Wait:
 		s.state, s.reason = bus.Waiting, fmt.Sprintf("%s is held back: %s", p.action, reason)
@@ -223,9 +247,10 @@ func (c *Core) refuse(p *petition, d rules.Decision) *queue {
 		s.next = approve
 	default:
 		s.state, s.reason = bus.Attention, fmt.Sprintf("the gate does not allow %s: %s", p.action, reason)
-		s.next = "change the gate and reload the policy, or end the incident: nodemend cancel " + inc.view.Node
+		s.next = "change the gate and reload the policy, or end the incident: nodemend cancel " + inc.handle()
 	}
 	c.show(inc, s)
+	c.releaseUnused(inc)
 
 	key := queueKey{d.Limit, inc.Observed}
 	q := c.gate.queues[key]

@@ -10,17 +10,34 @@ import (
 	"github.com/nodemend/nodemend/rules"
 )
 
-// hold is an incident's claim on its node. It counts from the moment the gate allows the drain.
+// slurmSavesWithin is far more than slurmctld takes to get a drain onto its disk.
+const slurmSavesWithin = time.Minute
+
+// hold is an incident's drain of its node. It counts from the moment the gate allows the drain.
 type hold struct {
 	Drained bool `json:"drained,omitempty"`
+	// Lent: it is held only for a test, outside the fault limits. Refused: a fault that came
+	// meanwhile was not allowed to keep it.
+	Lent    bool      `json:"lent,omitempty"`
+	Refused bool      `json:"refused,omitempty"`
+	Since   time.Time `json:"since,omitzero"`
+	// Awake is set before power saving is told to leave the node alone; Sleepy once that has failed.
+	Awake  bool `json:"awake,omitempty"`
+	Sleepy bool `json:"sleepy,omitempty"`
+	// Requeued: its lingering jobs have had their one requeue by policy.
+	Requeued bool `json:"requeued,omitempty"`
 	// Issue is the one that the reason in Slurm names.
 	Issue string `json:"issue"`
-	// Controller is the start of the slurmctld that last showed the drain.
+	// WrittenAt is set until a poll shows the drain well after it was made; until then a crash of
+	// slurmctld can lose it. Controller is the start of the slurmctld that last showed it.
+	WrittenAt  time.Time `json:"written_at,omitzero"`
 	Controller time.Time `json:"controller,omitzero"`
 	// Reserved is set before the reservation is asked for, so that one is never left behind.
 	Reserved bool `json:"reserved,omitempty"`
 	// RebootAt is set for as long as a reboot's timeout could still cost the node its drain.
 	RebootAt time.Time `json:"reboot_at,omitzero"`
+	// Lost: the timeline already says that the drain is missing.
+	Lost bool `json:"lost,omitempty"`
 	// Away: the node was last seen powered down, or not at all.
 	Away bool `json:"away,omitempty"`
 }
@@ -30,14 +47,21 @@ func ownStep(name string, kind step.Kind) rules.Step {
 }
 
 // label sets the reason that the next drain gives Slurm.
-func (c *Core) label(inc *incident) {
-	inc.view.DrainReason = fmt.Sprintf("%s_%s %s", inc.lead().Issue, c.now.Format("20060102"), cluster.Tag)
+func (c *Core) label(inc *incident, issue string) {
+	inc.view.DrainReason = fmt.Sprintf("%s_%s %s", issue, c.now.Format("20060102"), cluster.Tag)
+}
+
+func (c *Core) relabel(inc *incident, issue string) bool {
+	c.label(inc, issue)
+	relabel := ownStep(step.Relabel, step.KindAction)
+	relabel.With = map[string]string{"issue": issue}
+	return c.start(inc, relabel, roleRelabel)
 }
 
 // watchHold compares a poll with what the incident believes. This is the one place that tells a
 // person's doing from Slurm's.
 func (c *Core) watchHold(inc *incident, began time.Time) {
-	if !inc.drained() || inc.Observed || inc.Ending != nil || inc.Upkeep != nil || inc.undraining() {
+	if !inc.drained() || inc.isRack() || inc.Observed || inc.Ending != nil || inc.Upkeep != nil || inc.undraining() {
 		return
 	}
 	node, present := c.fleet.nodes[inc.view.Node]
@@ -46,15 +70,26 @@ func (c *Core) watchHold(inc *incident, began time.Time) {
 	switch cause := c.causeOfLoss(inc.Hold, node); {
 	case !present:
 	case node.Held():
-		updated.Controller = c.fleet.controllerStart
+		updated.Lost = false
+		if updated.Controller = c.fleet.controllerStart; began.Sub(updated.WrittenAt) > slurmSavesWithin {
+			updated.WrittenAt = time.Time{}
+		}
 		if !node.Rebooting && !inc.Reboot.Until.IsZero() {
 			updated.RebootAt = time.Time{}
 		}
 		c.cover(inc, began)
+		if node.Suspendable && !updated.Sleepy && c.settings.Enforce {
+			updated.Awake = true
+			c.startUpkeep(inc, step.KeepAwake)
+		}
+	case cause != "" && !c.settings.Enforce:
+		if updated.Lost = true; !inc.Hold.Lost {
+			c.logf(inc, bus.KindSlurm, "the drain was lost to %s, and is not put back in observe mode: Slurm shows %s", cause, node)
+		}
 	case cause != "":
 		c.logf(inc, bus.KindSlurm, "the drain was lost to %s: Slurm shows %s; it is put back", cause, node)
-		inc.Upkeep, inc.Idle = c.newCall(inc, ownStep(step.Redrain, step.KindAction), roleUpkeep), false
-		c.touch(inc)
+		inc.Idle = false
+		c.startUpkeep(inc, step.Redrain)
 	case node.TakenOut():
 		c.end(inc, outcomeTakenOver, fmt.Sprintf("somebody else has taken the node over: Slurm shows %s", node))
 	default:
@@ -79,7 +114,7 @@ func (c *Core) causeOfLoss(h *hold, node cluster.Node) string {
 		return "Slurm or the cloud's tooling"
 	case !h.RebootAt.IsZero() && c.fleet.resumeTimeout > 0 && node.SlurmdStart.After(h.RebootAt.Add(c.fleet.resumeTimeout)):
 		return "a boot that ended after ResumeTimeout"
-	case !h.Controller.Equal(c.fleet.controllerStart):
+	case !h.WrittenAt.IsZero() && !h.Controller.Equal(c.fleet.controllerStart):
 		return "a restart of slurmctld"
 	}
 	return ""
@@ -87,6 +122,9 @@ func (c *Core) causeOfLoss(h *hold, node cluster.Node) string {
 
 // cover marks the alerts that came no later than the moment as this incident's own.
 func (c *Core) cover(inc *incident, moment time.Time) {
+	if inc.Hold != nil && inc.Hold.Lent && inc.Ending == nil {
+		return // a hold for a test deals with no fault
+	}
 	for _, f := range inc.Faults {
 		for i, a := range f.Alerts {
 			if a.Fresh && !a.Seen.After(moment) {
@@ -99,6 +137,10 @@ func (c *Core) cover(inc *incident, moment time.Time) {
 
 // held records that Slurm has just shown the node drained under our reason.
 func (c *Core) held(inc *incident) {
-	inc.Hold.Drained, inc.Hold.Controller = true, c.fleet.controllerStart
+	if !inc.Hold.Drained {
+		inc.Hold.Since = c.now
+	}
+	inc.Hold.Drained, inc.Hold.WrittenAt, inc.Hold.Controller = true, c.now, c.fleet.controllerStart
 	c.cover(inc, c.now)
+	c.touchClaimant(inc)
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/nodemend/nodemend/bus"
+	"github.com/nodemend/nodemend/internal/text"
 )
 
 const maxIdentityBytes = 16 << 10
@@ -15,13 +16,15 @@ const maxIdentityBytes = 16 << 10
 func (c *Core) identified(inc *incident, read *bus.Identity) {
 	inc.IdentifiedAt = c.now
 	if read == nil {
+		c.recallIdentity(inc)
 		return
 	}
-	// It comes from the node, and is stored with every change.
-	if encoded, err := json.Marshal(read); err != nil || len(encoded) > maxIdentityBytes {
+	if !storable(*read) {
 		c.logf(inc, bus.KindPlan, "the identity is over %d bytes, and is not kept", maxIdentityBytes)
 		return
 	}
+	c.sighted(inc.view.Node, *read)
+	inc.view.Rack = c.rackOf(inc.view.Node)
 	known := inc.view.Identity
 	if sameMachine(known, *read) {
 		inc.view.Identity = merged(known, *read)
@@ -31,11 +34,25 @@ func (c *Core) identified(inc *incident, read *bus.Identity) {
 		describeMachine(known), describeMachine(*read))
 	inc.view.Identity, inc.view.Findings, inc.view.Report, inc.Shelved = *read, nil, "", nil
 	for _, f := range inc.Faults {
-		f.Rung, f.Attempt = 0, 0
+		f.Rung, f.Attempt, f.Excused = 0, 0, true
 		f.Cleared = f.Cleared && !f.Verified
 	}
 	if inc.StepIndex = 0; inc.Phase != phaseTriage {
 		c.enter(inc, phaseRecheck)
+	}
+}
+
+// storable bounds what comes from a node and is stored with every change.
+func storable(id bus.Identity) bool {
+	encoded, err := json.Marshal(id)
+	return err == nil && len(encoded) <= maxIdentityBytes
+}
+
+// recallIdentity falls back on what was read while the node was healthy, if it has not booted since.
+func (c *Core) recallIdentity(inc *incident) {
+	if m := c.machines[inc.view.Node]; m != nil && !m.ReadAt.IsZero() && inc.view.Identity.BootID == "" {
+		inc.view.Identity = m.Identity
+		c.logf(inc, bus.KindPlan, "the identity that was read at %s stands in: %s", text.Time(m.ReadAt), describeMachine(m.Identity))
 	}
 }
 

@@ -1,6 +1,7 @@
 package core
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -37,19 +38,25 @@ type incident struct {
 	wakeAt         time.Time
 	timerIndex     int
 	ticket         int // a place in a gate queue is good while it holds this number
-	queued         bool
+	asking, queued bool
 	booked         standing
 	// pollAfter makes the incident ignore polls that began earlier, and awaitsPoll wait for a later one.
 	pollAfter    time.Time
 	awaitsPoll   bool
 	jobsAreKnown bool
 	noIdentity   bool
+	previewed    bool
+	silentSince  time.Time
+	// members are the incidents whose nodes this one has a claim on.
+	members []*incident
 }
 
 // work is the stored part of an incident that is nodemend's own business. Its JSON is part of the
 // store's format.
 type work struct {
-	Serial   int      `json:"serial"`
+	Serial int `json:"serial"`
+	// Key is the node's name, or stands for the rack. One incident is open for each.
+	Key      string   `json:"key"`
 	Observed bool     `json:"observed,omitempty"`
 	Faults   []*fault `json:"faults"`
 	// Lead is the issue of the fault whose playbook runs.
@@ -63,28 +70,42 @@ type work struct {
 
 	Calls int   `json:"calls,omitempty"`
 	Call  *call `json:"call,omitempty"`
-	// Upkeep puts a lost drain back, beside whatever else runs.
+	// Upkeep is a brief write to Slurm, such as putting a lost drain back, beside whatever else runs.
 	Upkeep *call `json:"upkeep,omitempty"`
 	// Wanted is an action that a step asked for; Shelved is an action set aside for a recheck.
 	Wanted  *wanted  `json:"wanted,omitempty"`
 	Shelved *call    `json:"shelved,omitempty"`
 	Setback *setback `json:"setback,omitempty"`
 
-	Hold     *hold     `json:"hold,omitempty"`
-	Grant    *grant    `json:"grant,omitempty"`
-	Decided  decided   `json:"decided,omitzero"`
-	Approved string    `json:"approved,omitempty"`
-	Uses     []use     `json:"uses,omitempty"`
-	Jobs     *jobsWait `json:"jobs,omitempty"`
-	Idle     bool      `json:"idle,omitempty"`
+	Claim *claim `json:"claim,omitempty"`
+	// Purpose stands in for the issue of an incident that was opened by a claim, with no fault.
+	Purpose string `json:"purpose,omitempty"`
+	// Spared lists the nodes that somebody took back from one of this incident's tests.
+	Spared  []string `json:"spared,omitempty"`
+	Release *release `json:"release,omitempty"`
+
+	Hold     *hold   `json:"hold,omitempty"`
+	Grant    *grant  `json:"grant,omitempty"`
+	Decided  decided `json:"decided,omitzero"`
+	Approved string  `json:"approved,omitempty"`
+	// PastLimits: the approval was given to an action that a limit was seen to hold back.
+	PastLimits bool      `json:"past_limits,omitempty"`
+	Uses       []use     `json:"uses,omitempty"`
+	Jobs       *jobsWait `json:"jobs,omitempty"`
+	Idle       bool      `json:"idle,omitempty"`
 
 	IdentifiedAt time.Time `json:"identified_at,omitzero"`
 	// Silent: the node is known to have failed, so getting no answer from it is a failure too.
 	Silent bool `json:"silent,omitempty"`
 	Reboot span `json:"reboot,omitzero"`
+	Load   span `json:"load,omitzero"`
+	// PassedAt is when a round of checks last passed, and zero if something may have happened since.
+	PassedAt time.Time `json:"passed_at,omitzero"`
 
 	Parked *parked `json:"parked,omitempty"`
-	Ending *ending `json:"ending,omitempty"`
+	// Cancelling is a cancel that waits for a reboot to end.
+	Cancelling *ending `json:"cancelling,omitempty"`
+	Ending     *ending `json:"ending,omitempty"`
 }
 
 // span is a stretch of time. Until is zero while it lasts.
@@ -93,24 +114,69 @@ type span struct {
 	Until time.Time `json:"until,omitzero"`
 }
 
+func (s span) lasts() bool { return !s.From.IsZero() && s.Until.IsZero() }
+
+// covers reports whether the moment lies in the span, or no more than grace after it.
+func (s span) covers(moment time.Time, grace time.Duration) bool {
+	return !s.From.IsZero() && !moment.Before(s.From) && (s.lasts() || moment.Before(s.Until.Add(grace)))
+}
+
 // parked stops the plan until a person acts.
 type parked struct {
 	Why         string `json:"why"`
 	Unreachable bool   `json:"unreachable,omitempty"`
 }
 
-func (c *Core) openIncident(node string) *incident {
+// nodeIncident returns the node's open incident, or opens one.
+func (c *Core) nodeIncident(node string) *incident {
+	if inc := c.open[node]; inc != nil {
+		return inc
+	}
+	return c.openIncident(node, bus.Incident{Scope: bus.ScopeNode, Node: node, Rack: c.rackOf(node)})
+}
+
+func rackKey(rack string) string { return "rack " + rack }
+
+// rackIncident returns the open incident under the key, or opens one for the rack.
+func (c *Core) rackIncident(key, rack string) *incident {
+	if inc := c.open[key]; inc != nil {
+		return inc
+	}
+	return c.openIncident(key, bus.Incident{Scope: bus.ScopeRack, Rack: rack})
+}
+
+func (c *Core) openIncident(key string, about bus.Incident) *incident {
 	c.serial++
 	inc := &incident{
 		view: bus.Incident{
-			ID: fmt.Sprintf("%s-%d", c.now.Format("20060102"), c.serial), Node: node,
+			ID: fmt.Sprintf("%s-%d", c.now.Format("20060102"), c.serial), Scope: about.Scope, Node: about.Node, Rack: about.Rack,
 			State: bus.Working, OpenedAt: c.now,
 		},
-		work:       work{Serial: c.serial, Observed: !c.settings.Enforce, MovedAt: c.now},
+		work:       work{Serial: c.serial, Key: key, Observed: !c.settings.Enforce, MovedAt: c.now},
 		timerIndex: -1,
 	}
-	c.open[node], c.byID[inc.view.ID] = inc, inc
+	c.enlist(inc)
 	return inc
+}
+
+func (c *Core) enlist(inc *incident) {
+	c.open[inc.Key], c.byID[inc.view.ID] = inc, inc
+	if inc.isRack() {
+		c.openRacks = append(c.openRacks, inc)
+	}
+}
+
+func (c *Core) delist(inc *incident) {
+	delete(c.open, inc.Key)
+	delete(c.byID, inc.view.ID)
+	if inc.isRack() {
+		c.openRacks = without(c.openRacks, inc)
+	}
+}
+
+// without returns a new list, so that a loop over the old one can go on.
+func without[T comparable](items []T, item T) []T {
+	return slices.DeleteFunc(slices.Clone(items), func(other T) bool { return other == item })
 }
 
 // openInOrder keeps every run over the incidents repeatable.
@@ -130,14 +196,20 @@ func (inc *incident) lead() *fault {
 	if f := inc.fault(inc.Lead); f != nil {
 		return f
 	}
-	return inc.Faults[0]
+	if len(inc.Faults) > 0 {
+		return inc.Faults[0]
+	}
+	return &fault{Fault: bus.Fault{Issue: inc.Purpose}, Plan: rules.Bare()}
 }
+
+func (inc *incident) isRack() bool { return inc.view.Scope == bus.ScopeRack }
+
+// handle is what a person types to name the incident.
+func (inc *incident) handle() string { return cmp.Or(inc.view.Node, inc.view.ID) }
 
 func (inc *incident) playbook() *rules.Playbook { return inc.lead().Plan }
 
 func (inc *incident) drained() bool { return inc.Hold != nil && inc.Hold.Drained }
-
-func (inc *incident) rebooting() bool { return !inc.Reboot.From.IsZero() && inc.Reboot.Until.IsZero() }
 
 // undraining reports whether the node may already have been resumed, by us.
 func (inc *incident) undraining() bool {
@@ -163,6 +235,16 @@ func (inc *incident) interruptible() bool {
 func (inc *incident) public() bus.Incident {
 	view := inc.view
 	view.Issue, view.Playbook, view.Observed = inc.lead().Issue, inc.playbook().Name, inc.Observed
+	view.Drained, view.Parent, view.Holds = inc.drained() && !inc.Observed, inc.lead().Parent, nil
+	view.Kept = inc.lead().Hand.keeps() && inc.Phase == phaseRemedy && inc.Release == nil && inc.interruptible()
+	if inc.Claim != nil {
+		view.Parent = inc.Claim.By
+	} else if inc.Purpose != "" && len(inc.Faults) == 0 {
+		view.Parent = inc.view.Parent // it stays out of the lists to its end
+	}
+	for _, member := range inc.members {
+		view.Holds = append(view.Holds, member.view.Node)
+	}
 	if view.Away = ""; inc.Setback != nil {
 		view.Away = inc.Setback.Away
 	}

@@ -2,15 +2,20 @@ package core
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/nodemend/nodemend/bus"
+	"github.com/nodemend/nodemend/internal/cluster"
 	"github.com/nodemend/nodemend/internal/step"
 	"github.com/nodemend/nodemend/internal/text"
+	"github.com/nodemend/nodemend/rules"
 )
 
 // requeueGrace is how long requeued jobs get to leave the node.
 const requeueGrace = 10 * time.Minute
+
+const maxJobsListed = 100
 
 type jobsWait struct {
 	Since      time.Time `json:"since"`
@@ -19,12 +24,23 @@ type jobsWait struct {
 }
 
 // awaitJobs holds a step back until the node is idle. It looks again with every poll.
-func (c *Core) awaitJobs(inc *incident, name string) bool {
+func (c *Core) awaitJobs(inc *incident, waiting rules.Step) bool {
 	if inc.Jobs == nil || !inc.jobsAreKnown {
 		return c.start(inc, ownStep(step.Jobs, step.KindCheck), roleJobs)
 	}
-	jobs, playbook := inc.Jobs, inc.playbook()
+	name, jobs, playbook := waiting.Name, inc.Jobs, inc.playbook()
 	deadline := jobs.Since.Add(playbook.JobsWait)
+	requeues := playbook.Requeue && jobs.RequeuedAt.IsZero() && c.reached(inc, deadline)
+	// No job is waited for, let alone requeued, for an action that the gate would not let follow.
+	if waiting.Kind == step.KindAction && (requeues || !inc.previewed) {
+		d, _ := c.policy.Decide(c.question(inc, name)) // an error comes with a denial that says so
+		if inc.previewed = !d.Skip; d.Skip {
+			c.logDecision(inc, name, d)
+			c.skip(inc)
+			return true
+		}
+		requeues = requeues && (d.Verdict == rules.Allow || d.Limit != "")
+	}
 	s := status{state: bus.Waiting, reason: fmt.Sprintf("%s waits for %s", name, jobs.Summary), ownDeadline: true}
 	switch {
 	case !jobs.RequeuedAt.IsZero():
@@ -32,7 +48,7 @@ func (c *Core) awaitJobs(inc *incident, name string) bool {
 		if c.reached(inc, jobs.RequeuedAt.Add(requeueGrace)) {
 			s.state, s.next = bus.Attention, "the requeue did not free the node; end the jobs with scancel, and "+name+" follows"
 		}
-	case inc.Approved == step.Requeue || (playbook.Requeue && c.reached(inc, deadline)):
+	case inc.Approved == step.Requeue || requeues:
 		return c.perform(inc, ownStep(step.Requeue, step.KindAction), roleRequeue)
 	case c.reached(inc, deadline):
 		s.state, s.action = bus.Approval, step.Requeue
@@ -49,6 +65,10 @@ func (c *Core) awaitJobs(inc *incident, name string) bool {
 
 func (c *Core) sawJobs(inc *incident, idle bool, summary string) {
 	inc.jobsAreKnown = true
+	if idle {
+		inc.view.FreeAt = time.Time{}
+		c.touchClaimant(inc)
+	}
 	if !idle && inc.Grant != nil && inc.Grant.Action != step.Requeue {
 		c.dropGrant(inc)
 	}
@@ -64,4 +84,66 @@ func (c *Core) sawJobs(inc *incident, idle bool, summary string) {
 	default:
 		inc.Jobs.Summary = summary
 	}
+}
+
+// noteJobs tells the owners of the jobs on a node that was just drained for a fault.
+func (c *Core) noteJobs(inc *incident) {
+	if c.fleet.nodes[inc.view.Node].Busy && !inc.Hold.Lent && inc.lead().Hand == nil && inc.Ending == nil {
+		c.startUpkeep(inc, step.NoteJobs)
+	}
+}
+
+func (c *Core) listJobs(inc *incident, jobs []cluster.Job) {
+	if len(jobs) == 0 {
+		return
+	}
+	listed := slices.Clip(inc.view.Jobs)
+	for _, job := range jobs {
+		if entry := (bus.Job{ID: job.ID, User: text.Line(job.User, 64)}); len(listed) < maxJobsListed && !slices.Contains(listed, entry) {
+			listed = append(listed, entry)
+		}
+	}
+	if freeAt := cluster.FreeAt(jobs); len(listed) != len(inc.view.Jobs) || !freeAt.Equal(inc.view.FreeAt) {
+		inc.view.Jobs, inc.view.FreeAt = listed, freeAt
+		c.save(inc)
+	}
+}
+
+// jobsLinger reports whether jobs have outstayed the wait of a playbook that never needs them gone.
+// A job that hangs on a dead GPU would otherwise hold the node, unseen, to its time limit.
+func (c *Core) jobsLinger(inc *incident) bool {
+	playbook := inc.playbook()
+	return playbook.AlwaysJobs && inc.drained() && !inc.Observed && !inc.Hold.Lent &&
+		c.fleet.nodes[inc.view.Node].Busy && c.reached(inc, inc.Hold.Since.Add(playbook.JobsWait))
+}
+
+// endLingeringJobs requeues them once, if the policy or a person says so, and the gate agrees.
+func (c *Core) endLingeringJobs(inc *incident) bool {
+	resting := inc.Parked != nil || (inc.Call != nil && inc.Call.Reported)
+	asked := inc.Approved == step.Requeue
+	if !resting || !c.jobsLinger(inc) || c.obstacle(inc, true) != nil || !(asked || (inc.playbook().Requeue && !inc.Hold.Requeued)) {
+		return false
+	}
+	d, _ := c.policy.Decide(c.question(inc, step.Requeue)) // an error comes with a denial that says so
+	c.logDecision(inc, step.Requeue, d)
+	inc.Approved, inc.Hold.Requeued = "", true
+	c.save(inc)
+	if d.Verdict == rules.Allow || (asked && !d.Verdict.Final()) {
+		c.startUpkeep(inc, step.Requeue)
+	}
+	return true
+}
+
+// withLingeringJobs adds them to the status of an incident that rests.
+func (c *Core) withLingeringJobs(inc *incident, s status) status {
+	if !c.jobsLinger(inc) {
+		return s
+	}
+	if s.state != bus.Attention {
+		s.state = bus.Approval
+	}
+	s.action = step.Requeue
+	s.reason = fmt.Sprintf("jobs are still on the node %s after its drain, and may hang; %s", text.Duration(inc.playbook().JobsWait), s.reason)
+	s.next = fmt.Sprintf("to requeue the jobs: nodemend approve %s --action requeue; %s", inc.handle(), s.next)
+	return s
 }

@@ -14,9 +14,10 @@ const (
 
 // memory is what a node's closed incidents leave behind.
 type memory struct {
-	alerts     []dealtWith
-	reboot     span
-	returnedAt time.Time
+	alerts       []dealtWith
+	reboot, load span
+	returnedAt   time.Time
+	closedAt     time.Time
 }
 
 // dealtWith covers the alerts with a key that started no later than start.
@@ -43,13 +44,17 @@ func (c *Core) remember(inc *incident) {
 	if outcome := inc.view.Outcome; outcome == outcomeGone || outcome == outcomeObserved {
 		return
 	}
-	m := c.memories[inc.view.Node]
+	m := c.memories[inc.Key]
 	if m == nil {
 		m = &memory{}
-		c.memories[inc.view.Node] = m
+		c.memories[inc.Key] = m
 	}
+	m.closedAt = inc.view.ClosedAt
 	if !inc.Reboot.From.IsZero() {
 		m.reboot, m.returnedAt = inc.Reboot, inc.view.ClosedAt
+	}
+	if !inc.Load.From.IsZero() {
+		m.load = span{inc.Load.From, inc.view.ClosedAt}
 	}
 	add := func(key string, start, until time.Time) {
 		m.alerts = slices.DeleteFunc(m.alerts, func(d dealtWith) bool { return d.key == key })

@@ -19,6 +19,8 @@ const (
 // Notes is the stored state that belongs to no incident.
 type Notes struct {
 	Pause *Pause `json:"pause,omitempty"`
+	// PowerWarning is why a held node could not be kept out of power saving.
+	PowerWarning string `json:"power_warning,omitempty"`
 	// Dropped counts the events that led to nothing for a reason that a person should know of.
 	Dropped map[Fate]int `json:"dropped,omitempty"`
 	// Notices explain the latest of them, oldest first.

@@ -76,13 +76,13 @@ func (c *Core) decideAfresh(inc *incident, why string) {
 	c.dropResolved(inc)
 	c.enter(inc, phaseTriage)
 	for _, u := range inc.Uses {
-		c.observed.remove(inc.view.Node, u)
+		c.observed.remove(inc.Key, u)
 	}
-	inc.work = work{Serial: inc.Serial, Faults: inc.Faults, Calls: inc.Calls, MovedAt: c.now}
+	inc.work = work{Serial: inc.Serial, Key: inc.Key, Faults: inc.Faults, Calls: inc.Calls, MovedAt: c.now}
 	inc.view.DrainReason, inc.view.Findings = "", nil
 	inc.forgetIdentity()
 	for _, f := range inc.Faults {
-		f.Cleared, f.Verified, f.Led = !f.firing() && f.Cleared, false, false
+		f.Cleared, f.Verified, f.Led, f.OnTrial = !f.firing() && f.Cleared, false, false, false
 	}
 	c.book(inc)
 }

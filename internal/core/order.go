@@ -1,14 +1,18 @@
 package core
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/nodemend/nodemend/bus"
 	"github.com/nodemend/nodemend/internal/step"
 	"github.com/nodemend/nodemend/internal/text"
+	"github.com/nodemend/nodemend/internal/yamlfile"
+	"github.com/nodemend/nodemend/rules"
 )
 
 // The things that an operator can order.
@@ -18,11 +22,16 @@ const (
 	OrderRetry   = "retry"
 	OrderPause   = "pause"
 	OrderUnpause = "unpause"
+	// These ask for an action by hand.
+	OrderDrain   = step.Drain
+	OrderUndrain = step.Undrain
+	OrderReboot  = step.Reboot
+	OrderReplace = step.Replace
 )
 
 // Orders lists them.
 func Orders() []string {
-	return []string{OrderApprove, OrderCancel, OrderRetry, OrderPause, OrderUnpause}
+	return []string{OrderApprove, OrderCancel, OrderRetry, OrderPause, OrderUnpause, OrderDrain, OrderUndrain, OrderReboot, OrderReplace}
 }
 
 // Order is an operator's request.
@@ -30,6 +39,11 @@ type Order struct {
 	Verb string `json:"-"`
 	// Nodes are names of nodes, or ids of open incidents.
 	Nodes []string `json:"nodes,omitempty"`
+	Rack  string   `json:"rack,omitempty"`
+	// DryRun changes nothing. Force makes an undrain skip the checks. Category is for a replace.
+	DryRun   bool   `json:"dry_run,omitempty"`
+	Force    bool   `json:"force,omitempty"`
+	Category string `json:"category,omitempty"`
 	// Action is what an approval is for. Without it, only what asked for an approval gets one.
 	Action string `json:"action,omitempty"`
 	Reason string `json:"reason,omitempty"`
@@ -42,52 +56,70 @@ func (o Order) Validate() error {
 	switch wholeCluster := o.Verb == OrderPause || o.Verb == OrderUnpause; {
 	case o.Verb == OrderPause && strings.TrimSpace(o.Reason) == "":
 		return errors.New("a pause needs a reason, so that the next person knows when it may end")
-	case wholeCluster && len(o.Nodes) > 0:
+	case wholeCluster && (len(o.Nodes) > 0 || o.Rack != ""):
 		return fmt.Errorf("%s is for the whole cluster, and takes no nodes", o.Verb)
-	case !wholeCluster && len(o.Nodes) == 0:
-		return fmt.Errorf("%s needs nodes", o.Verb)
+	case !wholeCluster && (len(o.Nodes) == 0) == (o.Rack == ""):
+		return fmt.Errorf("%s needs either nodes or a rack", o.Verb)
+	case o.DryRun && !o.ByHand(), o.Force && o.Verb != OrderUndrain, o.Category != "" && o.Verb != OrderReplace:
+		return fmt.Errorf("%s does not take one of dry_run, force and category that it was given", o.Verb)
+	case o.Category != "" && !slices.Contains(step.ReportCategories(), o.Category):
+		return fmt.Errorf("unknown category %.60q%s", o.Category, yamlfile.Suggest(o.Category, step.ReportCategories()))
 	}
 	return nil
+}
+
+// ByHand reports whether the order asks for an action.
+func (o Order) ByHand() bool {
+	return slices.Contains([]string{OrderDrain, OrderUndrain, OrderReboot, OrderReplace}, o.Verb)
 }
 
 // Reply says what came of an Order, in a sentence for each node.
 type Reply struct {
 	Done    []string `json:"done"`
 	Refused []string `json:"refused"`
+	// Incidents are the ids of those that carry out an action asked for by hand.
+	Incidents []string `json:"incidents,omitempty"`
+}
+
+func (r *Reply) add(done bool, subject, words string) {
+	if subject != "" {
+		words = text.Line(subject, 80) + ": " + words
+	}
+	if done {
+		r.Done = append(r.Done, words)
+	} else {
+		r.Refused = append(r.Refused, words)
+	}
 }
 
 func (o Order) applyTo(c *Core) {
-	o.By, o.Reason = text.Line(o.By, 80), text.Line(o.Reason, 300)
-	if o.By == "" {
-		o.By = "an operator"
-	}
-	reply := Reply{Done: []string{}, Refused: []string{}}
-	add := func(done bool, words string) {
-		if done {
-			reply.Done = append(reply.Done, words)
-		} else {
-			reply.Refused = append(reply.Refused, words)
-		}
-	}
-	switch o.Verb {
-	case OrderPause:
-		add(true, c.pause(o))
-	case OrderUnpause:
-		add(true, c.unpause(o))
+	o.By, o.Reason = cmp.Or(text.Line(o.By, 80), "an operator"), text.Line(o.Reason, 300)
+	reply := &Reply{Done: []string{}, Refused: []string{}}
+	switch {
+	case o.Verb == OrderPause:
+		reply.add(true, "", c.pause(o))
+	case o.Verb == OrderUnpause:
+		reply.add(true, "", c.unpause(o))
+	case o.ByHand():
+		c.orderByHand(o, reply)
+	case o.Rack != "":
+		rack := cmp.Or(c.findRack(o.Rack), o.Rack)
+		done, words := c.orderIncident(o, cmp.Or(c.open[handKey(rack)], c.open[rackKey(rack)]))
+		reply.add(done, "rack "+rack, words)
 	default:
 		for _, name := range o.Nodes {
-			done, words := c.orderIncident(o, name)
-			add(done, text.Line(name, 80)+": "+words)
+			done, words := c.orderIncident(o, c.findOpen(name))
+			reply.add(done, name, words)
 		}
 	}
-	c.out.Replies = append(c.out.Replies, reply)
+	c.out.Replies = append(c.out.Replies, *reply)
 }
 
 func (c *Core) pause(o Order) string {
 	c.notes.Pause = &Pause{Reason: o.Reason, By: o.By, Since: c.now}
 	c.saveNotes()
 	for _, inc := range c.openInOrder() {
-		if cl := inc.Call; cl != nil && cl.inFlight && cl.acts() && cl.Role != roleUnreserve {
+		if cl := inc.Call; cl != nil && cl.inFlight && cl.acts() && inc.Ending == nil {
 			c.out.Withdrawn = append(c.out.Withdrawn, cl.ID)
 		}
 		c.logf(inc, bus.KindOperator, "%s paused nodemend: %s", o.By, o.Reason)
@@ -119,8 +151,7 @@ func (c *Core) findOpen(name string) *incident {
 	return c.byID[name]
 }
 
-func (c *Core) orderIncident(o Order, name string) (done bool, words string) {
-	inc := c.findOpen(name)
+func (c *Core) orderIncident(o Order, inc *incident) (done bool, words string) {
 	if inc == nil {
 		return false, "it has no open incident"
 	}
@@ -135,10 +166,14 @@ func (c *Core) orderIncident(o Order, name string) (done bool, words string) {
 		words = fmt.Sprintf("%.20q is no order", o.Verb)
 	}
 	if done {
-		c.logf(inc, bus.KindOperator, "%s: %s%s", o.By, words, suffix("; their reason: ", o.Reason))
-		c.touch(inc)
+		c.logOrder(inc, o, words)
 	}
 	return done, words
+}
+
+func (c *Core) logOrder(inc *incident, o Order, words string) {
+	c.logf(inc, bus.KindOperator, "%s: %s%s", o.By, words, suffix("; their reason: ", o.Reason))
+	c.touch(inc)
 }
 
 func (c *Core) approve(inc *incident, o Order) (bool, string) {
@@ -156,18 +191,22 @@ func (c *Core) approve(inc *incident, o Order) (bool, string) {
 	case o.Action != "" && o.Action != pending:
 		return false, fmt.Sprintf("what waits is %s, not %.40s", pending, o.Action)
 	}
-	inc.Approved = pending
+	inc.Approved, inc.PastLimits = pending, inc.Decided.Action == pending && inc.Decided.Verdict == rules.Wait
 	return true, "approved " + pending
 }
 
 // retry takes up an incident that has stopped. Where a remedy would be next, the checks come first,
 // since a person may have mended the node.
 func (c *Core) retry(inc *incident) (bool, string) {
+	if node := c.fleet.nodes[inc.view.Node]; node.TakenOut() && !inc.drained() && len(inc.Faults) > 0 && inc.interruptible() && inc.adopted(node) == nil {
+		inc.lead().Adopts = &node.Reason
+		return true, "handed the node over; Slurm shows " + node.String()
+	}
 	cl := inc.Call
 	if inc.Parked == nil && (cl == nil || !cl.Reported || cl.inFlight) {
 		return false, fmt.Sprintf("it has not stopped, and goes on by itself (%s: %s)", inc.view.State, inc.view.Reason)
 	}
-	inc.Parked, inc.Silent, inc.MovedAt = nil, false, c.now
+	inc.Parked, inc.Silent, inc.MovedAt, inc.lead().Excused = nil, false, c.now, true
 	inc.forgetIdentity()
 	if cl != nil {
 		cl.Tries, cl.due = 0, time.Time{}
@@ -175,9 +214,15 @@ func (c *Core) retry(inc *incident) (bool, string) {
 	if inc.Ending != nil || (cl != nil && !cl.Reported) {
 		return true, "trying again"
 	}
-	inc.Call = nil
-	if cl != nil {
-		inc.Shelved = cl
+	c.startOver(inc)
+	return true, "trying again, starting with its checks"
+}
+
+// startOver runs the lead's phase again, or its checks if a remedy would be next. A report that is
+// under way is set aside, and taken up again if they fail.
+func (c *Core) startOver(inc *incident) {
+	if cl := inc.Call; cl != nil && cl.Reported {
+		inc.Call, inc.Shelved = nil, cl
 	}
 	if f := inc.lead(); inc.Phase == phaseRemedy || f.Cleared {
 		f.Cleared = false
@@ -185,15 +230,18 @@ func (c *Core) retry(inc *incident) (bool, string) {
 	} else {
 		c.enter(inc, inc.Phase)
 	}
-	return true, "trying again, starting with its checks"
 }
 
 func (c *Core) cancel(inc *incident, o Order) string {
-	c.cover(inc, c.now)
 	stays := ""
 	if inc.Hold != nil && !inc.Observed && inc.begun() {
-		stays = fmt.Sprintf("; the node stays drained until: scontrol update NodeName=%s State=RESUME", inc.view.Node)
+		stays = "; what it drained stays drained until: nodemend undrain " + cmp.Or(inc.view.Node, "--rack "+inc.view.Rack)
+	}
+	if inc.rebootUnderWay() {
+		inc.Cancelling = &ending{outcomeCancelled, o.By + " cancelled it" + stays}
+		return "cancelled, once the reboot that is under way has ended" + stays
 	}
 	c.end(inc, outcomeCancelled, o.By+" cancelled it"+stays)
+	c.cover(inc, c.now)
 	return "cancelled" + stays
 }

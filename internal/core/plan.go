@@ -20,6 +20,10 @@ func (c *Core) advance(inc *incident) {
 	c.leaveGate(inc)
 	for inc.view.State != bus.Closed && c.next(inc) {
 	}
+	c.trackLoad(inc)
+	if !inc.asking { // a rack may be about to keep the nodes that it has tested
+		c.releaseUnused(inc)
+	}
 	c.book(inc)
 }
 
@@ -35,9 +39,20 @@ func (c *Core) next(inc *incident) bool {
 		return false
 	}
 	c.dropResolved(inc)
-	if inc.undraining() {
+	switch {
+	case inc.undraining():
 		return c.drive(inc)
+	case c.applyRelease(inc) || c.endLingeringJobs(inc):
+		return true
+	case inc.claimComesFirst():
+		return c.serveClaim(inc)
+	case inc.drained() && inc.Hold.Lent:
+		return c.endLoan(inc)
 	}
+	return c.followPlaybook(inc)
+}
+
+func (c *Core) followPlaybook(inc *incident) bool {
 	lead := c.chooseLead(inc)
 	switch {
 	case lead == nil:
@@ -45,10 +60,13 @@ func (c *Core) next(inc *incident) bool {
 	case inc.Call != nil && inc.Call.Role == roleUndrain:
 		c.enter(inc, phaseRecheck) // an alert came while the undrain was out, and that came to nothing
 		return true
+	case inc.Parked != nil && inc.Call == nil && lead.Plan.Recheck > 0 && c.reached(inc, inc.MovedAt.Add(lead.Plan.Recheck)):
+		c.startOver(inc)
+		return true
 	case inc.Parked != nil:
 		c.showParked(inc)
 		return false
-	case lead.Doubted && inc.Phase == phaseRemedy && inc.begun() && inc.interruptible() && c.obstacle(inc, false) == nil:
+	case lead.Doubted && lead.Hand == nil && inc.Phase == phaseRemedy && inc.begun() && inc.interruptible() && c.obstacle(inc, false) == nil:
 		c.logf(inc, bus.KindPlan, "%s may be gone, so it is checked again before the next remedy", lead.Issue)
 		c.enter(inc, phaseRecheck)
 		return true
@@ -58,9 +76,8 @@ func (c *Core) next(inc *incident) bool {
 		return false
 	case inc.Wanted != nil:
 		return c.perform(inc, inc.Wanted.Step, roleWanted)
-	case inc.drained() && inc.Hold.Issue != lead.Issue && inc.Phase == phaseConfirm && !inc.Observed:
-		c.label(inc)
-		return c.start(inc, ownStep(step.Relabel, step.KindAction), roleRelabel)
+	case inc.drained() && inc.Hold.Issue != lead.Issue && inc.Phase == phaseConfirm && !inc.Observed && !inc.isRack():
+		return c.relabel(inc, lead.Issue)
 	}
 	switch inc.Phase {
 	case phaseDrain:
@@ -80,7 +97,7 @@ func (c *Core) enter(inc *incident, p phase) {
 	c.dropCall(inc)
 	c.dropGrant(inc)
 	inc.Phase, inc.MovedAt = p, c.now
-	inc.Round, inc.Wanted, inc.Parked, inc.Setback = nil, nil, nil, nil
+	inc.Round, inc.Wanted, inc.Parked, inc.Setback, inc.previewed = nil, nil, nil, nil, false
 	if p != phaseRecheck && p != phaseRemedy {
 		inc.Jobs = nil
 	}
@@ -89,10 +106,12 @@ func (c *Core) enter(inc *incident, p phase) {
 
 func (c *Core) drain(inc *incident) bool {
 	switch {
+	case inc.isRack() && inc.playbook().Drain:
+		return c.drainRack(inc)
 	case inc.drained() || !inc.playbook().Drain:
 		c.enter(inc, phaseConfirm)
 		return true
-	case c.blocked(inc, true):
+	case c.suspended(inc) || c.blocked(inc, true):
 		return false
 	case inc.Grant == nil:
 		c.ask(inc, step.Drain)
@@ -101,15 +120,24 @@ func (c *Core) drain(inc *incident) bool {
 		c.pretendDrain(inc)
 		return true
 	}
-	if node := c.fleet.nodes[inc.view.Node]; node.Down && inc.Setback == nil {
+	if node := c.fleet.nodes[inc.view.Node]; (node.Down || node.TakenOut()) && inc.Setback == nil {
 		c.logf(inc, bus.KindSlurm, "before the drain, Slurm shows %s", node)
 	}
-	return c.start(inc, ownStep(step.Drain, step.KindAction), roleDrain)
+	drain := ownStep(step.Drain, step.KindAction)
+	if reason := inc.adopted(c.fleet.nodes[inc.view.Node]); reason != nil {
+		drain.With = map[string]string{step.Adopting: *reason}
+	}
+	return c.start(inc, drain, roleDrain)
 }
 
 func (c *Core) remedy(inc *incident) bool {
 	f := inc.lead()
 	switch {
+	case inc.Shelved == nil && c.suspended(inc):
+		return false
+	case f.Hand.keeps():
+		c.showKept(inc)
+		return false
 	case inc.Observed:
 		c.pretendLadder(inc)
 		return true
@@ -118,10 +146,15 @@ func (c *Core) remedy(inc *incident) bool {
 		c.save(inc)
 		return true
 	case f.Rung >= len(f.Plan.Remedies):
-		c.park(inc, parked{Why: fmt.Sprintf("the playbook %s has no remedy left for %s%s", f.Playbook, f.Issue, inc.lastFailure())})
+		c.park(inc, parked{Why: fmt.Sprintf("there is no remedy left for %s%s", f.Issue, inc.lastFailure())})
 		return true
 	}
 	rung := f.Plan.Remedies[f.Rung]
+	if rung.Confirmed && f.FailedAt.IsZero() && !inc.Silent {
+		c.logf(inc, bus.KindPlan, "only the alert speaks for %s, so the checks run before %s", f.Issue, rung)
+		c.enter(inc, phaseRecheck)
+		return true
+	}
 	if inc.StepIndex >= len(rung.Do) {
 		c.enter(inc, phaseVerify)
 		return true
@@ -134,14 +167,16 @@ func (c *Core) remedy(inc *incident) bool {
 func (c *Core) perform(inc *incident, s rules.Step, as role) bool {
 	isAction := s.Kind == step.KindAction
 	switch {
-	case s.NeedsIdle && !inc.Idle:
-		return c.awaitJobs(inc, s.Name)
+	case s.NeedsIdle && !inc.Idle && !inc.isRack(): // a rack's test borrows idle nodes
+		return c.awaitJobs(inc, s)
 	case c.blocked(inc, isAction || s.NeedsIdle):
 		return false
 	case isAction && (inc.Grant == nil || inc.Grant.Action != s.Name):
 		c.ask(inc, s.Name)
 		return false
-	case !inc.noIdentity && (inc.IdentifiedAt.IsZero() || (isAction && c.now.Sub(inc.IdentifiedAt) > identityFreshFor)):
+	case (as == roleRemedy || as == roleRequeue) && c.recheckIfOld(inc):
+		return true
+	case !inc.noIdentity && !inc.isRack() && (inc.IdentifiedAt.IsZero() || (isAction && c.now.Sub(inc.IdentifiedAt) > identityFreshFor)):
 		return c.start(inc, ownStep(step.Identity, step.KindCheck), roleIdentity)
 	case s.Disrupts && !inc.Grant.Reserved:
 		inc.Hold.Reserved = true
@@ -152,19 +187,26 @@ func (c *Core) perform(inc *incident, s rules.Step, as role) bool {
 
 // giveBack runs when no fault leads: it undrains the node, unless an alert is still settling.
 func (c *Core) giveBack(inc *incident) bool {
-	if f := inc.worst(func(*fault) bool { return true }); f != nil {
+	if f := inc.worst(anyFault); f != nil {
 		c.dropUnstarted(inc)
 		c.show(inc, status{
 			state:  bus.Waiting,
-			reason: fmt.Sprintf("%s started during nodemend's own reboot, and may pass by itself", f.Issue),
+			reason: fmt.Sprintf("%s started during nodemend's own reboot or test, and may pass by itself", f.Issue),
 			next:   fmt.Sprintf("it is acted on if it lasts %s", text.Duration(f.Plan.Settle)),
 		})
 		return false
 	}
-	if !inc.drained() || inc.Observed {
+	if inc.Claim != nil {
+		return c.restWithRack(inc)
+	}
+	if !inc.drained() || inc.Observed || inc.isRack() {
 		c.endCleared(inc)
 		return true
 	}
+	return c.undrain(inc)
+}
+
+func (c *Core) undrain(inc *incident) bool {
 	switch {
 	case inc.Parked != nil:
 		c.showParked(inc)
@@ -173,6 +215,8 @@ func (c *Core) giveBack(inc *incident) bool {
 		return c.drive(inc)
 	case c.blocked(inc, true) || c.setBack(inc):
 		return false
+	case c.reverifyIfOld(inc):
+		return true
 	}
 	c.cover(inc, c.now)
 	return c.start(inc, ownStep(step.Undrain, step.KindAction), roleUndrain)
@@ -188,6 +232,7 @@ func (c *Core) conclude(inc *incident, cl *call, r step.Result) {
 		c.spend(inc)
 		if cl.Role == roleDrain && passed {
 			c.held(inc)
+			c.noteJobs(inc)
 		}
 		c.dropGrant(inc)
 	}
@@ -214,6 +259,7 @@ func (c *Core) conclude(inc *incident, cl *call, r step.Result) {
 		if passed {
 			inc.StepIndex++
 		} else {
+			f.FailedAt = c.now
 			c.climb(inc)
 		}
 	default:
@@ -229,11 +275,13 @@ func (c *Core) concludeHold(inc *incident, cl *call, r step.Result) {
 	}
 	switch cl.Role {
 	case roleRelabel:
-		inc.Hold.Issue = inc.Lead
+		inc.Hold.Issue = cl.Step.With["issue"]
 	case roleReserve:
 		inc.Grant.Reserved = true
 	case roleUnreserve:
 		inc.Hold.Reserved = false
+	case roleLetSleep:
+		inc.Hold.Awake = false
 	case roleUndrain:
 		c.endCleared(inc)
 	}

@@ -38,18 +38,18 @@ func (c *Core) Restore(data []byte) (bus.Incident, error) {
 	if err := json.Unmarshal(data, &r); err != nil {
 		return bus.Incident{}, fmt.Errorf("a stored incident cannot be read: %w", err)
 	}
-	if r.Version > bus.Version || r.Private == nil || len(r.Private.Faults) == 0 {
-		return bus.Incident{}, fmt.Errorf("the stored incident %s has version %d or no faults; this release reads version %d", r.ID, r.Version, bus.Version)
+	if r.Version > bus.Version || r.Private == nil {
+		return bus.Incident{}, fmt.Errorf("the stored incident %s has version %d or is not whole; this release reads version %d", r.ID, r.Version, bus.Version)
 	}
 	inc := &incident{view: r.Incident, work: *r.Private, sequence: r.Sequence, timerIndex: -1}
 	c.serial = max(c.serial, inc.Serial)
 	for _, u := range inc.Uses {
-		c.booksOf(inc).add(r.Node, u)
+		c.booksOf(inc).add(inc.Key, u)
 	}
 	if r.State == bus.Closed {
 		c.remember(inc)
 	} else {
-		c.open[r.Node], c.byID[r.ID] = inc, inc
+		c.enlist(inc)
 	}
 	return r.Incident, nil
 }
@@ -62,15 +62,27 @@ func (r Resume) applyTo(c *Core) {
 		c.notes = *r.Notes
 	}
 	for _, inc := range c.openInOrder() {
+		if inc.Claim == nil {
+			continue
+		}
+		if parent := c.byID[inc.Claim.By]; parent != nil {
+			parent.members = append(parent.members, inc)
+		} else {
+			inc.Claim = nil
+		}
+	}
+	for _, inc := range c.openInOrder() {
 		switch {
 		case inc.Observed && c.settings.Enforce:
 			c.decideAfresh(inc, "nodemend started in enforce mode")
-		case !inc.Observed && !c.settings.Enforce && !inc.begun():
+		case !inc.Observed && !c.settings.Enforce && !inc.begun() && inc.Claim == nil:
 			c.enter(inc, phaseTriage)
 			inc.Observed = true
 		}
 		// Time has passed, so leave that was not used is asked for again.
-		c.dropUnstarted(inc)
+		if inc.Call == nil || !inc.Call.Step.IsLoadTest() { // which would give back its borrowed nodes
+			c.dropUnstarted(inc)
+		}
 		inc.Idle = false
 		c.book(inc)
 	}

@@ -1,13 +1,21 @@
 package core
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/nodemend/nodemend/bus"
 	"github.com/nodemend/nodemend/internal/step"
+	"github.com/nodemend/nodemend/internal/text"
 	"github.com/nodemend/nodemend/rules"
+)
+
+const (
+	// evidenceLasts is how long a failed check is ground for a remedy, and passLasts a passed one for an undrain.
+	evidenceLasts = time.Hour
+	passLasts     = 5 * time.Minute
 )
 
 // round is one pass over a list of checks. The first failure ends it. One that is unknown waits
@@ -18,7 +26,7 @@ type round struct {
 	Doubt   doubt        `json:"doubt,omitzero"`
 	Tries   int          `json:"tries,omitempty"`
 	Due     time.Time    `json:"due,omitzero"`
-	// Outdated: a new alert came during the round, so a pass proves nothing.
+	// Outdated: a new alert or a maintenance came during the round, so a pass proves nothing.
 	Outdated bool `json:"outdated,omitempty"`
 }
 
@@ -59,7 +67,7 @@ func (inc *incident) checksOfPhase() []rules.Step {
 func (c *Core) check(inc *incident) bool {
 	if inc.Round == nil {
 		checks := inc.checksOfPhase()
-		if len(checks) == 0 {
+		if len(checks) == 0 || inc.lead().Hand.keeps() {
 			c.roundFailed(inc)
 			return true
 		}
@@ -77,7 +85,7 @@ func (c *Core) check(inc *incident) bool {
 	case len(r.Unknown) > 0:
 		c.roundUnknown(inc)
 	case r.Outdated:
-		c.logf(inc, bus.KindPlan, "an alert came during the checks, so they run again")
+		c.logf(inc, bus.KindPlan, "something happened to the node during the checks, so they run again")
 		inc.Round = nil
 	default:
 		c.roundPassed(inc)
@@ -88,9 +96,11 @@ func (c *Core) check(inc *incident) bool {
 func (c *Core) checked(inc *incident, passed bool) {
 	if passed {
 		inc.Round.Pending = inc.Round.Pending[1:]
-	} else {
-		c.roundFailed(inc)
+		return
 	}
+	f := inc.lead()
+	f.Failed, f.FailedAt, f.Doubted = &inc.Round.Pending[0], c.now, false
+	c.roundFailed(inc)
 }
 
 func (c *Core) checkUnknown(inc *incident, d doubt) {
@@ -135,8 +145,8 @@ const (
 func (c *Core) judgeDoubt(inc *incident, d doubt, tries *int, due *time.Time) doubtOutcome {
 	spent := !d.Retryable || *tries >= inc.playbook().Retries
 	c.save(inc)
-	switch {
-	case d.Unreachable && (inc.Silent || (spent && c.fleet.silent(inc.view.Node))):
+	switch stays := c.staysSilent(inc); {
+	case d.Unreachable && (inc.Silent || (spent && stays)):
 		if !inc.Silent {
 			c.logf(inc, bus.KindPlan, "the node stays silent to both Slurm and the transport while its peers answer, so it has failed")
 		}
@@ -152,10 +162,61 @@ func (c *Core) judgeDoubt(inc *incident, d doubt, tries *int, due *time.Time) do
 
 func (c *Core) roundPassed(inc *incident) {
 	f := inc.lead()
+	if why := c.distrust(inc, f); why != "" && !inc.Observed {
+		c.park(inc, parked{Why: "every check passes, but " + why})
+		inc.Round = nil
+		return
+	}
+	inc.PassedAt, f.Failed = c.now, nil
 	f.Cleared, f.Verified = true, inc.Phase != phaseTriage
 	c.logf(inc, bus.KindPlan, "every check passes, so %s is gone", f.Issue)
 	inc.Shelved = nil
 	c.enter(inc, phaseRecheck)
+}
+
+// distrust says why passing checks are not enough to call the fault gone, or gives "".
+func (c *Core) distrust(inc *incident, f *fault) string {
+	if f.Excused || f.Hand != nil || inc.Phase == phaseVerify || !inc.drained() {
+		return ""
+	}
+	reboot, _ := c.lastReboot(inc)
+	if f.Latch && f.Since.Before(reboot.From) && !f.Plan.Reboots() {
+		return fmt.Sprintf("nodemend's own reboot has wiped the evidence of %s since, and a reboot does not mend it (to report it: nodemend replace %s)", f.Issue, inc.handle())
+	}
+	limits := c.policy.Limits.For(c.fleet.poweredUp, nil)
+	if earlier := c.usesOnNode(c.booksOf(inc), inc, step.Drain, limits); earlier > limits.Remedy.PerNode && !inc.remedied() {
+		return fmt.Sprintf("the node has been drained %d times before within %s, and nothing was found this time either", earlier, limits.Remedy.Per)
+	}
+	return ""
+}
+
+// recheckIfOld runs the checks again before a remedy whose evidence has grown old in a wait.
+func (c *Core) recheckIfOld(inc *incident) bool {
+	f := inc.lead()
+	if f.Failed == nil || inc.Silent || inc.Phase != phaseRemedy || inc.StepIndex > 0 || c.now.Sub(f.FailedAt) <= evidenceLasts {
+		return false
+	}
+	c.logf(inc, bus.KindPlan, "%s last failed %s ago, so it is checked again first", f.Failed.Name, text.Duration(c.now.Sub(f.FailedAt)))
+	c.enter(inc, phaseRecheck)
+	inc.Round, f.Failed = &round{Pending: union([]rules.Step{*f.Failed}, f.checks())}, nil
+	return true
+}
+
+// reverifyIfOld runs the checks again before an undrain that has had to wait.
+func (c *Core) reverifyIfOld(inc *incident) bool {
+	verified := func(f *fault) bool { return f.Cleared && f.Verified }
+	if c.now.Sub(inc.PassedAt) <= passLasts || inc.Release != nil || !slices.ContainsFunc(inc.Faults, verified) {
+		return false
+	}
+	c.logf(inc, bus.KindPlan, "the node has waited since its checks passed, so they run again")
+	for _, f := range inc.Faults {
+		if verified(f) {
+			f.Cleared, f.Excused = false, true
+		}
+	}
+	inc.forgetIdentity()
+	c.enter(inc, phaseRecheck)
+	return true
 }
 
 // roundFailed also follows a phase that has no checks: the fault stands.

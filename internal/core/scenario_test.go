@@ -32,7 +32,7 @@ func play(t *testing.T, scenarios []scenario.Scenario, err error) {
 		t.Run(s.Name, func(t *testing.T) {
 			t.Parallel()
 			if outcome := s.Run(); len(outcome.Failures) > 0 {
-				t.Errorf("%v\n%s", outcome.Failures, strings.Join(outcome.Story[:min(len(outcome.Story), 80)], "\n"))
+				t.Errorf("%v\n%s", outcome.Failures, strings.Join(outcome.Story[:min(len(outcome.Story), 120)], "\n"))
 			}
 		})
 	}
@@ -66,7 +66,7 @@ func TestBehaviour(t *testing.T) { playFiles(t, "testdata/behaviour/*.yaml") }
 // TestSafety has a file for each of the guarantees in docs/guarantees.md that the core keeps.
 func TestSafety(t *testing.T) {
 	for rule := 1; rule <= 23; rule++ {
-		if rule == 16 || rule == 18 { // 16 is about groups; 18 is the store's
+		if rule == 18 { // the store's
 			continue
 		}
 		playFiles(t, fmt.Sprintf("testdata/safety/rule%02d-*.yaml", rule))

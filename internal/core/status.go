@@ -2,6 +2,7 @@ package core
 
 import (
 	"fmt"
+	"time"
 
 	"github.com/nodemend/nodemend/bus"
 	"github.com/nodemend/nodemend/internal/step"
@@ -22,7 +23,7 @@ func (c *Core) show(inc *incident, s status) {
 	if overdue := inc.playbook().Overdue; (s.state == bus.Waiting || s.state == bus.Working) &&
 		!s.ownDeadline && c.reached(inc, inc.MovedAt.Add(overdue)) {
 		s.state, s.reason = bus.Attention, fmt.Sprintf("no progress for over %s: %s", text.Duration(overdue), s.reason)
-		s.next = fmt.Sprintf("%s; to end the incident: nodemend cancel %s", s.next, inc.view.Node)
+		s.next = fmt.Sprintf("%s; to end the incident: nodemend cancel %s", s.next, inc.handle())
 	}
 	s.reason = text.Line(s.reason, maxEntryText)
 	v := &inc.view
@@ -43,6 +44,7 @@ func (c *Core) obstacle(inc *incident, acts bool) *status {
 	name := inc.view.Node
 	node, present := c.fleet.nodes[name]
 	switch {
+	case inc.isRack():
 	case !present || node.Off:
 		return &status{
 			state: bus.Attention, reason: "the node is powered down or gone from Slurm while nodemend holds it",
@@ -50,11 +52,14 @@ func (c *Core) obstacle(inc *incident, acts bool) *status {
 		}
 	case node.Maintenance:
 		return &status{state: bus.Waiting, reason: "the node is in somebody's maintenance reservation", next: "the fault is looked at again when the reservation ends"}
-	case node.TakenOut() && (inc.Observed || !inc.drained()) && inc.interruptible():
+	case node.TakenOut() && (inc.Observed || !inc.drained()) && inc.interruptible() && inc.adopted(node) == nil:
 		return &status{
 			state: bus.Attention, reason: "somebody else has taken the node out: Slurm shows " + node.String(),
-			next: "nodemend leaves it alone, and drains it if it is resumed while the fault is open; to drop the fault: nodemend cancel " + name,
+			next: fmt.Sprintf("nodemend leaves it alone, and drains it if it is resumed while the fault is open; "+
+				"to hand it over: nodemend retry %[1]s; to drop the fault: nodemend cancel %[1]s", name),
 		}
+	}
+	switch {
 	case !acts:
 		return nil
 	case c.notes.Pause != nil:
@@ -80,8 +85,13 @@ func (c *Core) blocked(inc *incident, acts bool) bool {
 	if s == nil {
 		return false
 	}
-	if node, present := c.fleet.nodes[inc.view.Node]; inc.drained() && (!present || node.Off || node.Maintenance) {
-		inc.lead().Doubted = true // somebody may be mending it
+	if node, present := c.fleet.nodes[inc.view.Node]; inc.drained() && !inc.isRack() && (!present || node.Off || node.Maintenance) {
+		// Somebody may be working on it, so nothing that was learned of it holds.
+		inc.lead().Doubted, inc.PassedAt = true, time.Time{}
+		inc.forgetIdentity()
+		if inc.Round != nil {
+			inc.Round.Outdated = true
+		}
 	}
 	c.dropUnstarted(inc)
 	c.show(inc, *s)
@@ -95,11 +105,14 @@ func (c *Core) park(inc *incident, p parked) {
 }
 
 func (c *Core) showParked(inc *incident) {
-	next := "once the cause is put right: nodemend retry " + inc.view.Node
+	next := "once the cause is put right: nodemend retry " + inc.handle()
 	if inc.drained() {
-		next = fmt.Sprintf("the node stays drained; %s; to return it unchecked: scontrol update NodeName=%s State=RESUME", next, inc.view.Node)
+		next = fmt.Sprintf("it stays drained; %s; to return it unchecked: nodemend undrain %s --force", next, inc.handle())
 	}
-	c.show(inc, status{state: bus.Attention, reason: inc.Parked.Why, next: next})
+	if every := inc.playbook().Recheck; every > 0 {
+		next = fmt.Sprintf("the checks run again every %s; %s", text.Duration(every), next)
+	}
+	c.show(inc, c.withLingeringJobs(inc, status{state: bus.Attention, reason: inc.Parked.Why, next: next}))
 }
 
 // showCall describes an incident whose step is running.
@@ -113,7 +126,8 @@ func (c *Core) showCall(inc *incident, cl *call) {
 		c.showSetback(inc)
 	case cl.Role == roleJobs && inc.Jobs != nil:
 	case cl.Reported:
-		c.show(inc, status{state: bus.Replacing, reason: cl.Summary, next: "the node stays drained; when the hardware is back: nodemend retry " + inc.view.Node})
+		s = status{state: bus.Replacing, reason: cl.Summary, next: "the node stays drained; when the hardware is back: nodemend retry " + inc.handle()}
+		c.show(inc, c.withLingeringJobs(inc, s))
 	default:
 		c.show(inc, s)
 	}
@@ -130,6 +144,8 @@ func (inc *incident) whatFollows(cl *call) string {
 	switch {
 	case cl.Step.Name == step.Undrain || inc.Ending != nil:
 		return "the incident closes"
+	case inc.Claim != nil && (cl.Role == roleDrain || cl.Role == roleJobs):
+		return "it is held for the incident " + inc.Claim.By
 	case inc.Phase == phaseTriage:
 		return "if the checks pass, nothing is done; if one fails, the playbook goes on"
 	case inc.Phase == phaseDrain && len(f.Plan.Confirm) > 0:

@@ -6,17 +6,23 @@ import (
 	"strings"
 
 	"github.com/nodemend/nodemend/internal/step"
+	"github.com/nodemend/nodemend/rules"
 )
 
 // Summary is the core's state beyond its incidents, for status and metrics. It shares nothing with the core.
 type Summary struct {
-	Revision  string       `json:"policy_revision"`
-	Nodes     int          `json:"nodes"`
-	PoweredUp int          `json:"powered_up"`
-	Pause     *Pause       `json:"pause,omitempty"`
-	Limits    []LimitUse   `json:"limits"`
-	Dropped   map[Fate]int `json:"dropped,omitempty"`
-	Notices   []Notice     `json:"notices,omitempty"`
+	Revision  string `json:"policy_revision"`
+	Nodes     int    `json:"nodes"`
+	PoweredUp int    `json:"powered_up"`
+	// Identified counts the nodes whose identity is known, and Warning is what the site should set up.
+	Identified int    `json:"identified"`
+	Warning    string `json:"warning,omitempty"`
+	// Orphans are drained under nodemend's tag with no open incident.
+	Orphans []string     `json:"orphans,omitempty"`
+	Pause   *Pause       `json:"pause,omitempty"`
+	Limits  []LimitUse   `json:"limits"`
+	Dropped map[Fate]int `json:"dropped,omitempty"`
+	Notices []Notice     `json:"notices,omitempty"`
 }
 
 // LimitUse is how much of a limit is used. For min_available, Used counts the nodes that are not available.
@@ -33,22 +39,27 @@ func (c *Core) Summary() Summary {
 	if c.settings.Enforce {
 		b = c.enforced
 	}
-	allowed := c.policy.Limits.For(c.fleet.poweredUp, c.fleet.size)
+	sizes := map[string]int{}
+	for name, size := range c.fleet.size {
+		sizes[rules.PartPartition+name] = size
+	}
+	allowed, all := c.policy.Limits.For(c.fleet.poweredUp, sizes), b.tallies[""]
 	limits := []LimitUse{
-		{Name: "out_of_service", Used: b.outOfService, Max: allowed.OutOfService.Max},
+		{Name: "out_of_service", Used: all.outOfService, Max: allowed.OutOfService.Max},
 		{Name: step.Drain, Used: b.usage(useKey{step.Drain, ""}, c.now, allowed.Drain.Window()).Used, Max: allowed.Drain.Max, Per: allowed.Drain.Per},
-		{Name: step.Reboot, Used: b.rebooting, Max: allowed.Reboot.Concurrent},
+		{Name: step.BorrowNodes, Used: all.borrowed, Max: allowed.Borrow.Max},
+		{Name: step.Reboot, Used: all.rebooting, Max: allowed.Reboot.Concurrent},
 		{Name: step.Replace, Used: b.usage(useKey{step.Replace, ""}, c.now, allowed.Replace.Window()).Used, Max: allowed.Replace.Max, Per: allowed.Replace.Per},
 	}
 	for _, name := range slices.SortedFunc(maps.Keys(c.fleet.size), strings.Compare) {
 		size := c.fleet.size[name]
 		limits = append(limits, LimitUse{
 			Name: "min_available:" + name,
-			Used: size - c.fleet.available[name] + b.claimed[name], Max: max(0, size-allowed.MinAvailable[name]),
+			Used: size - c.fleet.available[name] + b.tallies[rules.PartPartition+name].claimed, Max: max(0, size-allowed.MinAvailable[name]),
 		})
 	}
 	return Summary{
-		Revision: c.policy.Revision, Nodes: len(c.fleet.nodes), PoweredUp: c.fleet.poweredUp, Pause: c.notes.Pause, Limits: limits,
+		Revision: c.policy.Revision, Nodes: len(c.fleet.nodes), PoweredUp: c.fleet.poweredUp, Identified: c.survey.known, Warning: c.powerWarning(), Orphans: c.orphans, Pause: c.notes.Pause, Limits: limits,
 		Dropped: maps.Clone(c.notes.Dropped), Notices: slices.Clone(c.notes.Notices),
 	}
 }

@@ -148,7 +148,7 @@ func (d demo) alert(ctx context.Context, hostlist string, labels template.KV) er
 func (d demo) follow(ctx context.Context, node string, until bus.State) error {
 	printed := 0
 	return await(ctx, func() (bool, error) {
-		if all, err := d.client.Incidents(ctx, "all"); err != nil || len(all) == 0 || all[len(all)-1].Node != node {
+		if all, err := d.client.Incidents(ctx, "all", false); err != nil || len(all) == 0 || all[len(all)-1].Node != node {
 			return false, err
 		}
 		account, err := d.client.Explain(ctx, node)

@@ -94,7 +94,9 @@ func mayDrain(node cluster.Node, call Call) bool {
 	case step.Redrain:
 		return !node.TakenBySomeone()
 	}
-	return !node.TakenOut() && !node.Off && !node.Maintenance
+	adopted, adopting := call.With[step.Adopting]
+	ours := !node.TakenOut() || (adopting && node.Reason == adopted && !node.Rebooting)
+	return ours && !node.Off && !node.Maintenance
 }
 
 func drained(node cluster.Node) step.Result {

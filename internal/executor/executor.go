@@ -55,13 +55,18 @@ func (e *Executor) Run(ctx context.Context, calls []Call) []step.Result {
 }
 
 func (e *Executor) runOne(ctx context.Context, call Call) step.Result {
-	if call.Step == step.Unreserve {
+	// These come when the node may no longer be ours, and undo only what is.
+	switch call.Step {
+	case step.Unreserve:
 		command, err := e.Slurm.Unreserve(ctx, call.Node)
 		return wrote("the maintenance reservation is removed", command, err)
+	case step.LetSleep:
+		command, err := e.Slurm.Exempt(ctx, call.Node, false)
+		return wrote("power saving applies to the node again", command, err)
 	}
 	if call.Acts() {
 		if refusal := e.guard(ctx, call); refusal != nil {
-			return *refusal
+			return keeping(call.Progress, *refusal)
 		}
 		if call.withdrawn() {
 			return notStarted(call)
@@ -71,42 +76,65 @@ func (e *Executor) runOne(ctx context.Context, call Call) step.Result {
 	case step.Reserve:
 		command, err := e.Slurm.Reserve(ctx, call.Node)
 		return wrote("a maintenance reservation keeps jobs off, even if the boot outlasts ResumeTimeout", command, err)
+	case step.KeepAwake:
+		command, err := e.Slurm.Exempt(ctx, call.Node, true)
+		return wrote("power saving leaves the node alone while it is held", command, err)
+	case step.NoteJobs:
+		return e.noteJobs(ctx, call)
 	case step.Requeue:
 		return e.requeue(ctx, call)
 	case step.Reboot:
 		return e.reboot(ctx, call.Request)
+	case step.NCCLPair:
+		return e.testPair(ctx, call.Request)
+	case step.NCCLBisect:
+		return e.bisect(ctx, call.Request)
 	}
-	if run := e.Steps[call.Step]; run != nil {
+	switch run := e.Steps[call.Step]; {
+	case run == nil && call.Stop:
+		return step.Resultf(step.Pass, "the command has ended")
+	case run == nil:
+		return keeping(call.Progress, step.Impossible("no command of this name is in the configuration any more"))
+	case call.Node == "" && !call.Action:
+		return e.checkRack(ctx, call.Request)
+	default:
 		return run(ctx, call.Request)
 	}
-	return keeping(call.Progress, step.Impossible("no command of this name is in the configuration any more"))
 }
 
-// guard looks at the node just before an action, and returns nil only if it is still ours to act on.
+// guard looks at the node and its peers just before an action or a load test, and returns nil only
+// if they are all still ours to use.
 func (e *Executor) guard(ctx context.Context, call Call) *step.Result {
-	refuse := func(r step.Result) *step.Result {
-		r.Progress = call.Progress
-		return &r
+	names := call.Peers
+	if call.Node != "" {
+		names = append([]string{call.Node}, names...)
 	}
-	nodes, err := e.Slurm.Inspect(ctx, []string{call.Node})
+	if len(names) == 0 {
+		return nil
+	}
+	nodes, err := e.Slurm.Inspect(ctx, names)
 	if err != nil {
-		return refuse(slurmFailed(err))
+		return new(slurmFailed(err))
 	}
-	node, known := nodes[call.Node]
-	ours := node.Held()
-	if call.Incident.DrainReason == "" {
-		ours = !node.TakenOut() // the playbook does not drain
-	}
-	if !known || !ours || node.Off || node.Maintenance {
-		return refuse(stale(node, known))
+	for _, name := range names {
+		node, known := nodes[name]
+		ours := node.Held()
+		if name == call.Node && call.Incident.DrainReason == "" {
+			ours = !node.TakenOut() // the playbook does not drain
+		}
+		if !known || !ours || node.Off || node.Maintenance {
+			return new(stale(node, known))
+		}
+		if call.NeedsIdle && node.Busy {
+			return new(step.Resultf(step.Stale, "not done: %s has jobs", name))
+		}
 	}
 	if call.NeedsIdle && call.Progress == step.NotYet {
-		jobs, err := e.Slurm.Jobs(ctx, []string{call.Node})
-		if err != nil {
-			return refuse(slurmFailed(err))
-		}
-		if len(jobs) > 0 || node.Busy {
-			return refuse(step.Resultf(step.Stale, "not done: the node has jobs"))
+		// A suspended job leaves its node looking idle.
+		if jobs, err := e.Slurm.Jobs(ctx, names); err != nil {
+			return new(slurmFailed(err))
+		} else if len(jobs) > 0 {
+			return new(step.Resultf(step.Stale, "not done: job %s is still there", jobs[0].ID))
 		}
 	}
 	return nil
@@ -158,7 +186,9 @@ func wrote(summary, command string, err error) step.Result {
 	if err != nil {
 		r = slurmFailed(err)
 	}
-	r.Evidence = []bus.Evidence{evidence(command, err)}
+	if command != "" {
+		r.Evidence = []bus.Evidence{evidence(command, err)}
+	}
 	return r
 }
 

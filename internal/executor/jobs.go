@@ -2,9 +2,9 @@ package executor
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/nodemend/nodemend/internal/cluster"
 	"github.com/nodemend/nodemend/internal/step"
@@ -27,7 +27,7 @@ func (e *Executor) jobs(ctx context.Context, calls []Call) []step.Result {
 	}
 	return each(calls, func(call Call) step.Result {
 		if jobs := byNode[call.Node]; len(jobs) > 0 {
-			return step.Result{Verdict: step.Fail, Summary: describeJobs(jobs)}
+			return step.Result{Verdict: step.Fail, Summary: describeJobs(jobs), Jobs: jobs}
 		}
 		return step.Resultf(step.Pass, "the node has no jobs")
 	})
@@ -35,24 +35,44 @@ func (e *Executor) jobs(ctx context.Context, calls []Call) []step.Result {
 
 func describeJobs(jobs []cluster.Job) string {
 	var named []string
-	var latest time.Time
-	unlimited := false
 	for i, job := range jobs {
 		if i < jobsNamed {
 			named = append(named, job.ID+" of "+job.User)
 		} else if i == jobsNamed {
 			named = append(named, "...")
 		}
-		unlimited = unlimited || job.End.IsZero()
-		if job.End.After(latest) {
-			latest = job.End
-		}
 	}
-	end := "due to end by " + text.Time(latest)
-	if unlimited {
-		end = "with no time limit"
+	end := "with no time limit"
+	if freeAt := cluster.FreeAt(jobs); !freeAt.IsZero() {
+		end = "due to end by " + text.Time(freeAt)
 	}
 	return fmt.Sprintf("%s (%s), %s", text.Count(len(jobs), "job"), strings.Join(named, ", "), end)
+}
+
+// noteJobs lets the owner of each job on the node tell a bad node from a bad program.
+func (e *Executor) noteJobs(ctx context.Context, call Call) step.Result {
+	jobs, err := e.Slurm.Jobs(ctx, []string{call.Node})
+	if err != nil {
+		return slurmFailed(err)
+	}
+	r := step.Result{Verdict: step.Pass, Summary: "the node has no jobs", Jobs: jobs}
+	if len(jobs) > 0 {
+		r.Summary = "a note is in the AdminComment of " + describeJobs(jobs)
+	}
+	note := fmt.Sprintf("nodemend drained %s for %s in incident %s", call.Node, call.Incident.Issue, call.Incident.ID)
+	for _, job := range jobs {
+		command, err := e.Slurm.Annotate(ctx, job.ID, note)
+		if command != "" || err != nil {
+			r.Evidence = append(r.Evidence, evidence(command, err))
+		}
+		if err != nil {
+			r.Verdict, r.Summary = step.Unknown, fmt.Sprintf("job %s got no note: %v", job.ID, err)
+		}
+		if errors.Is(err, cluster.ErrAway) {
+			break
+		}
+	}
+	return r
 }
 
 // requeue is safe to repeat, since it only names the jobs that it has just seen running.

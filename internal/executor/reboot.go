@@ -28,6 +28,9 @@ type rebootMemo struct {
 	RequestedAt time.Time `json:"requested_at,omitzero"`
 	BootID      string    `json:"boot_id,omitempty"`
 	BootTime    time.Time `json:"boot_time,omitzero"`
+	// Method is the first one to try. Unsure: the last one that was tried could not say if it had worked.
+	Method int  `json:"method,omitempty"`
+	Unsure bool `json:"unsure,omitempty"`
 	// Unreachable is why the transport gave no boot id.
 	Unreachable string `json:"unreachable,omitempty"`
 }
@@ -43,7 +46,7 @@ func (e *Executor) reboot(ctx context.Context, req step.Request) step.Result {
 	}
 	switch node := nodes[req.Node]; {
 	case memo.RequestedAt.IsZero():
-		return e.noteBoot(ctx, req, node)
+		return e.noteBoot(ctx, req, memo.Method, node)
 	case req.Progress == step.NotYet:
 		return e.askForReboot(ctx, req, memo, node)
 	default:
@@ -51,8 +54,8 @@ func (e *Executor) reboot(ctx context.Context, req step.Request) step.Result {
 	}
 }
 
-func (e *Executor) noteBoot(ctx context.Context, req step.Request, node cluster.Node) step.Result {
-	memo := rebootMemo{RequestedAt: req.Now, BootTime: node.BootTime}
+func (e *Executor) noteBoot(ctx context.Context, req step.Request, method int, node cluster.Node) step.Result {
+	memo := rebootMemo{Method: method, RequestedAt: req.Now, BootTime: node.BootTime}
 	if e.Transport != nil {
 		var err error
 		if memo.BootID, err = e.Transport.BootID(ctx, req.Node); err != nil {
@@ -68,12 +71,17 @@ func (e *Executor) askForReboot(ctx context.Context, req step.Request, memo rebo
 	var tried []bus.Evidence
 	var failures []string
 	onlyUnreachable := true
-	for _, method := range e.RebootMethods {
+	if memo.Method >= len(e.RebootMethods) {
+		return step.Impossible("the node never went down, and the last method could not say whether it had worked")
+	}
+	for i := memo.Method; i < len(e.RebootMethods); i++ {
+		method := e.RebootMethods[i]
 		progress, shown, err := e.rebootBy(ctx, method, req, memo, node)
 		tried = append(tried, shown...)
 		if progress != step.NotYet {
 			r := rebootPending(req, memo, progress, "asked for through "+method+"; waiting for the node to come back")
-			r.Evidence = tried
+			memo.Method, memo.Unsure = i, progress == step.Maybe && method != RebootBySlurm
+			r.Evidence, r.Memo = tried, step.Memo(memo)
 			return r
 		}
 		failures = append(failures, fmt.Sprintf("%s: %v", method, err))
@@ -107,9 +115,13 @@ func (e *Executor) rebootBy(ctx context.Context, method string, req step.Request
 		}
 		return progress, []bus.Evidence{shown}, err
 	}
+	req.Action = false // this step settles a doubt by looking, so the command need not
 	r := e.Steps[method](ctx, req)
 	if r.Verdict == step.Fail || r.Permanent {
 		return step.NotYet, r.Evidence, errors.New(r.Summary)
+	}
+	if r.Verdict == step.Unknown {
+		return step.Maybe, r.Evidence, nil
 	}
 	return step.Done, r.Evidence, nil
 }
@@ -136,10 +148,14 @@ func (e *Executor) watchReboot(ctx context.Context, req step.Request, memo reboo
 	case !timedOut && (req.Progress == step.Done || node.Rebooting || slurmSawIt || newID):
 		return rebootPending(req, memo, step.Done, "")
 	case !timedOut:
-		return rebootPending(req, memo, step.Maybe, "it may have been asked for before a crash, so it is not asked for again before the timeout")
+		return rebootPending(req, memo, step.Maybe, "it may have begun, so it is not asked for again before the timeout")
 	case req.Progress == step.Maybe && slurmReady && bootID == memo.BootID && !node.BootTime.IsZero():
+		next := rebootMemo{Method: memo.Method}
+		if memo.Unsure {
+			next.Method++
+		}
 		return step.Result{
-			Verdict: step.Again, Summary: "it did not happen, so it is asked for", Memo: step.Memo(rebootMemo{}),
+			Verdict: step.Again, Summary: "it did not happen, so it is asked for", Memo: step.Memo(next),
 			Evidence: []bus.Evidence{{Command: "compare the boots", Output: describeBoots(memo, bootID, node)}},
 		}
 	}

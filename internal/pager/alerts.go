@@ -70,9 +70,6 @@ func unlessObserved(observed bool, severity string) string {
 	return severity
 }
 
-// target names what an incident is about.
-func target(incident bus.Incident) string { return cmp.Or(incident.Node, incident.ID) }
-
 func incidentConcern(incident bus.Incident) concern {
 	name := "NodemendAttention"
 	if incident.State == bus.Approval {
@@ -80,7 +77,7 @@ func incidentConcern(incident bus.Incident) concern {
 	}
 	return concern{
 		identity{name: name, severity: unlessObserved(incident.Observed, "warning"), incident: incident.ID, node: incident.Node},
-		fmt.Sprintf("%s (%s): %s", target(incident), incident.Issue, incident.Reason),
+		fmt.Sprintf("%s (%s): %s", incident.Target(), incident.Issue, incident.Reason),
 		cmp.Or(incident.Next, "nodemend explain "+incident.ID),
 	}
 }

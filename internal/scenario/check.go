@@ -38,7 +38,7 @@ type checker struct {
 }
 
 func (s Scenario) check(findings *yamlfile.Findings) {
-	c := checker{s, findings, append(slices.Collect(maps.Keys(s.suite.policy.Steps())), step.Drain, step.Undrain, step.Requeue, sim.JobStart)}
+	c := checker{s, findings, append(slices.Collect(maps.Keys(s.suite.policy.Steps())), step.Drain, step.Undrain, step.Requeue, sim.JobStart, sim.Adoption)}
 	text := s.text
 	if text.Name == "" {
 		c.fail(s.line, "the scenario has no name")
@@ -56,6 +56,10 @@ func (s Scenario) check(findings *yamlfile.Findings) {
 	for _, hostlist := range text.Cluster.Partitions {
 		c.hostlist(hostlist)
 	}
+	for _, hostlist := range text.Cluster.Racks {
+		c.hostlist(hostlist)
+	}
+	c.oneOf(text.Cluster.PowerSaving, "kind of power saving", []string{"old", "new"})
 	c.allOf(text.Never, "action", c.steps)
 
 	var previous yamlfile.Duration
@@ -122,7 +126,7 @@ func (c checker) entry(line int, e entry) {
 	}
 	if e.Order != nil {
 		c.oneOf(word{Value: e.Order.Verb.Value, Line: line}, "order", core.Orders())
-		needsNode = needsNode || (e.Order.Verb.Value != core.OrderPause && e.Order.Verb.Value != core.OrderUnpause)
+		needsNode = needsNode || (e.Rack == "" && e.Order.Verb.Value != core.OrderPause && e.Order.Verb.Value != core.OrderUnpause)
 	}
 	for _, alert := range []*alertText{e.Alert, e.Resolve} {
 		if alert != nil && alert.Name == "" {
@@ -130,7 +134,7 @@ func (c checker) entry(line int, e entry) {
 		}
 	}
 	if e.Expect != nil {
-		needsNode = needsNode || e.Expect.Value.aboutNodes()
+		needsNode = needsNode || (e.Rack == "" && e.Expect.Value.aboutNodes())
 		c.expectation(*e.Expect)
 	}
 	if e.Node.Set() {

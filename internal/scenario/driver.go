@@ -21,7 +21,7 @@ const maxTurns = 100_000
 
 type settings struct {
 	sim.Settings
-	poll, rebootTimeout time.Duration
+	poll, survey, rebootTimeout time.Duration
 }
 
 type stepOnNode struct{ step, node string }
@@ -29,13 +29,13 @@ type stepOnNode struct{ step, node string }
 // driver does for a scenario what the controller does live: it commits, then acts, then answers.
 // Its store is a list of JSON records, so a restart gets back only what was really stored.
 type driver struct {
-	now      time.Time
-	poll     time.Duration
-	world    *sim.Cluster
-	executor *executor.Executor
-	policy   *rules.Policy
-	enforce  bool
-	takes    map[stepOnNode]time.Duration
+	now          time.Time
+	poll, survey time.Duration
+	world        *sim.Cluster
+	executor     *executor.Executor
+	policy       *rules.Policy
+	enforce      bool
+	takes        map[stepOnNode]time.Duration
 	// The actions at which to crash next.
 	crashBefore, crashAfter string
 
@@ -45,7 +45,8 @@ type driver struct {
 	answers  []pendingAnswer
 	backlog  []core.Input
 	stored   map[string]*storedIncident
-	order    []*storedIncident
+	opened   []*storedIncident
+	machines map[string][]byte
 	notes    []byte
 	trouble  []string
 }
@@ -62,7 +63,7 @@ type storedIncident struct {
 }
 
 func newDriver(start time.Time, s settings, policy *rules.Policy, enforce bool) *driver {
-	d := &driver{now: start, poll: s.poll, policy: policy, enforce: enforce, takes: map[stepOnNode]time.Duration{}, stored: map[string]*storedIncident{}}
+	d := &driver{now: start, poll: s.poll, survey: s.survey, machines: map[string][]byte{}, policy: policy, enforce: enforce, takes: map[stepOnNode]time.Duration{}, stored: map[string]*storedIncident{}}
 	d.world = sim.New(s.Settings, func() time.Time { return d.now })
 	d.executor = d.world.Executor(policy.Steps(), s.rebootTimeout)
 	d.restart()
@@ -71,11 +72,16 @@ func newDriver(start time.Time, s settings, policy *rules.Policy, enforce bool) 
 
 // restart loses all that was not committed.
 func (d *driver) restart() {
-	d.core = core.New(core.Settings{Enforce: d.enforce, NodeLabels: cluster.DefaultNodeLabels()}, d.policy)
+	d.core = core.New(core.Settings{
+		Enforce: d.enforce, NodeLabels: cluster.DefaultNodeLabels(), RackSources: cluster.RackSources(), RackLabel: "rack", Survey: d.survey,
+	}, d.policy)
 	d.calls, d.answers = nil, nil
-	for _, inc := range d.order {
+	for _, inc := range d.opened {
 		_, err := d.core.Restore(inc.record)
 		d.noteError(err)
+	}
+	for _, data := range d.machines {
+		d.noteError(d.core.RestoreMachine(data))
 	}
 	var resume core.Resume
 	if d.notes != nil {
@@ -97,12 +103,17 @@ func (d *driver) apply(inputs ...core.Input) []core.Reply {
 		inc := d.stored[record.ID]
 		if inc == nil {
 			inc = &storedIncident{}
-			d.stored[record.ID], d.order = inc, append(d.order, inc)
+			d.stored[record.ID], d.opened = inc, append(d.opened, inc)
 		}
 		var err error
 		inc.record, err = record.Encode()
 		d.noteError(err)
 		inc.Incident, inc.timeline = record.Incident, append(inc.timeline, record.Entries...)
+	}
+	for _, machine := range out.Machines {
+		var err error
+		d.machines[machine.Node], err = json.Marshal(machine)
+		d.noteError(err)
 	}
 	if out.Notes != nil {
 		var err error
@@ -170,8 +181,9 @@ func (d *driver) runCalls() {
 		}
 		return together
 	})
-	// A reboot's first call only notes the boot.
-	acts := first.Acts() && (first.Step != step.Reboot || first.Memo != nil)
+	// The first call of these only prepares.
+	prepares := first.Memo == nil && slices.Contains([]string{step.Reboot, step.NCCLPair, step.NCCLBisect}, first.Step)
+	acts := first.Acts() && !prepares
 	if acts && first.Step == d.crashBefore {
 		d.crashBefore = ""
 		d.restart()

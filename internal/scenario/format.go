@@ -32,6 +32,9 @@ type scenarioText struct {
 type clusterText struct {
 	Nodes           yamlfile.At[int]  `yaml:"nodes"`
 	Partitions      map[string]word   `yaml:"partitions"`
+	Racks           map[string]word   `yaml:"racks"`
+	PowerSaving     word              `yaml:"power_saving"`
+	Survey          duration          `yaml:"survey"`
 	Start           word              `yaml:"start"`
 	Poll            duration          `yaml:"poll"`
 	Boot            duration          `yaml:"boot"`
@@ -46,6 +49,8 @@ type clusterText struct {
 type entry struct {
 	At   duration `yaml:"at"`
 	Node word     `yaml:"node"`
+	// Rack makes the order and the expectation be about the rack's incident.
+	Rack string `yaml:"rack"`
 
 	Results map[string]yamlfile.At[resultText] `yaml:"results"`
 	Boot    duration                           `yaml:"boot"`
@@ -80,6 +85,10 @@ type crashText struct {
 type orderText struct {
 	Verb   word   `yaml:"do"`
 	Action string `yaml:"action"`
+	Force  bool   `yaml:"force"`
+	DryRun bool   `yaml:"dry_run"`
+	// Says lists what the reply must hold.
+	Says []word `yaml:"says"`
 	// Refused is set when the order is expected to be turned down.
 	Refused bool `yaml:"refused"`
 }
@@ -107,7 +116,7 @@ type expectation struct {
 	Reserved    yamlfile.At[bool]   `yaml:"reserved"`
 	SlurmReason word                `yaml:"slurm_reason"`
 
-	// For the whole cluster.
+	// For the whole cluster. An incident that is part of another is not counted.
 	Total     map[string]yamlfile.At[int] `yaml:"total"`
 	States    map[string]yamlfile.At[int] `yaml:"states"`
 	Incidents yamlfile.At[int]            `yaml:"incidents"`

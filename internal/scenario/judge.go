@@ -12,12 +12,17 @@ import (
 	"github.com/nodemend/nodemend/internal/yamlfile"
 )
 
-func (p *player) judge(e expectation, nodes []string) {
+func (p *player) judge(e expectation, rack string, nodes []string) {
 	actions := p.world.Actions()
+	if rack != "" {
+		p.judgeIncident(e, "rack "+rack)
+	}
 	for _, node := range nodes {
 		before := len(p.failures)
 		p.judgeActions(e.Actions, node, actions)
-		p.judgeIncident(e, node)
+		if rack == "" {
+			p.judgeIncident(e, node)
+		}
 		view, reserved, _ := p.world.Node(node)
 		compare(p, e.Drained, node+": drained", view.Drain)
 		compare(p, e.Reserved, node+": reserved", reserved)
@@ -30,10 +35,11 @@ func (p *player) judge(e expectation, nodes []string) {
 		compare(p, want, "the total of "+name, countOf(actions, func(a sim.Action) bool { return a.Name == name }))
 	}
 	for state, want := range e.States {
-		compare(p, want, "incidents in the state "+state, countOf(p.order, func(inc *storedIncident) bool { return string(inc.State) == state }))
+		compare(p, want, "incidents in the state "+state, countOf(p.opened, func(inc *storedIncident) bool { return string(inc.State) == state && inc.Parent == "" }))
 	}
-	compare(p, e.Incidents, "incidents", len(p.order))
-	notices := p.core.Summary().Notices
+	compare(p, e.Incidents, "incidents", countOf(p.opened, func(inc *storedIncident) bool { return inc.Parent == "" }))
+	summary := p.core.Summary()
+	notices := append(summary.Notices, core.Notice{Text: summary.Warning}, core.Notice{Text: "orphans: " + strings.Join(summary.Orphans, ",")})
 	if e.Notice.Set() && !slices.ContainsFunc(notices, func(n core.Notice) bool { return strings.Contains(n.Text, e.Notice.Value) }) {
 		p.fail(e.Notice.Line, "no notice holds %q; there are %v", e.Notice.Value, notices)
 	}
@@ -58,8 +64,8 @@ func (p *player) judgeActions(want yamlfile.At[[]word], node string, actions []s
 
 func (p *player) judgeIncident(e expectation, node string) {
 	latest := &storedIncident{Incident: bus.Incident{State: noIncident}}
-	for _, inc := range p.order {
-		if inc.Node == node {
+	for _, inc := range p.opened {
+		if inc.Target() == node {
 			latest = inc
 		}
 	}
@@ -118,9 +124,9 @@ func describe(entry bus.Entry) string {
 
 func (p *player) story() []string {
 	var lines []string
-	for _, inc := range p.order {
+	for _, inc := range p.opened {
 		for _, entry := range inc.timeline {
-			lines = append(lines, fmt.Sprintf("%-7s %s  %s", text.Duration(entry.At.Sub(p.began)), inc.Node, describe(entry)))
+			lines = append(lines, fmt.Sprintf("%-7s %s  %s", text.Duration(entry.At.Sub(p.began)), inc.Target(), describe(entry)))
 		}
 	}
 	return lines

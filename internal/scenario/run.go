@@ -3,6 +3,7 @@ package scenario
 import (
 	"cmp"
 	"maps"
+	"strings"
 	"time"
 
 	"github.com/nodemend/nodemend/bus"
@@ -45,17 +46,22 @@ func (s Scenario) Run() Outcome {
 
 func (s Scenario) settings() settings {
 	c := s.text.Cluster
-	partitions := map[string][]string{}
-	for name, hostlist := range c.Partitions {
-		partitions[name], _ = cluster.Expand(hostlist.Value) // checked when it was read
+	expand := func(hostlists map[string]word) map[string][]string {
+		nodes := map[string][]string{}
+		for name, hostlist := range hostlists {
+			nodes[name], _ = cluster.Expand(hostlist.Value) // checked when it was read
+		}
+		return nodes
 	}
 	return settings{
 		Settings: sim.Settings{
-			Nodes: c.Nodes.Or(defaultNodes), Partitions: partitions, ReturnToService: c.ReturnToService,
+			Nodes: c.Nodes.Or(defaultNodes), Partitions: expand(c.Partitions), Racks: expand(c.Racks),
+			PowerSaving: c.PowerSaving.Value, ReturnToService: c.ReturnToService,
 			Boot: yamlfile.DurationOr(c.Boot, 3*time.Minute), ResumeTimeout: yamlfile.DurationOr(c.ResumeTimeout, 10*time.Minute),
 			NoTransport: !c.Transport.Or(true), NoCloud: !c.Cloud.Or(true),
 		},
-		poll: yamlfile.DurationOr(c.Poll, 15*time.Second), rebootTimeout: yamlfile.DurationOr(c.RebootTimeout, 15*time.Minute),
+		survey: yamlfile.DurationOr(c.Survey, 0),
+		poll:   yamlfile.DurationOr(c.Poll, 15*time.Second), rebootTimeout: yamlfile.DurationOr(c.RebootTimeout, 15*time.Minute),
 	}
 }
 
@@ -79,17 +85,30 @@ func (p *player) play(line int, e entry) {
 	if len(e.Reload) > 0 {
 		p.reload(line, e.Reload)
 	}
-	if o := e.Order; o != nil {
-		replies := p.apply(core.Order{Verb: o.Verb.Value, Nodes: nodes, Action: o.Action, Reason: e.Reason})
-		if refused := replies[0].Refused; (len(refused) > 0) != o.Refused {
-			p.fail(line, "%s: want refused to be %t, got %q", o.Verb.Value, o.Refused, append(refused, replies[0].Done...))
-		}
+	if e.Order != nil {
+		p.order(line, e, nodes)
 	}
 	p.send(e.Alert, bus.Firing, nodes)
 	p.send(e.Resolve, bus.Resolved, nodes)
 	p.runUntil(p.now)
 	if e.Expect != nil {
-		p.judge(e.Expect.Value, nodes)
+		p.judge(e.Expect.Value, e.Rack, nodes)
+	}
+}
+
+func (p *player) order(line int, e entry, nodes []string) {
+	o := e.Order
+	order := core.Order{Verb: o.Verb.Value, Rack: e.Rack, Action: o.Action, Reason: e.Reason, Force: o.Force, DryRun: o.DryRun}
+	if e.Rack == "" {
+		order.Nodes = nodes
+	}
+	reply := p.apply(order)[0]
+	said := strings.Join(append(reply.Refused, reply.Done...), "\n")
+	if (len(reply.Refused) > 0) != o.Refused {
+		p.fail(line, "%s: want refused to be %t, got %q", order.Verb, o.Refused, said)
+	}
+	for _, want := range o.Says {
+		p.contains(want, "the reply", said)
 	}
 }
 

@@ -25,7 +25,10 @@ const (
 // onHeartbeat is the one place where heartbeats arrive, one at a time. node is the name in the agent's
 // credential, which Slurm may not know. identity is the node's own word, and is empty if it could read none.
 func (s *Server) onHeartbeat(node string, identity bus.Identity) {
-	s.agents.note(node, identity)
+	s.agents.note(node)
+	if identity.BootID != "" {
+		s.Controller.Sight(node, identity)
+	}
 }
 
 // listenToHeartbeats replies to each with the node's baselines, which the agent needs to judge by itself.
@@ -51,21 +54,16 @@ func listenToHeartbeats(conn *nats.Conn, checks func() *step.Checks, heard func(
 	return nil
 }
 
-// roster holds each node's latest heartbeat.
+// roster holds the time of each node's latest heartbeat.
 type roster struct {
 	mu     sync.Mutex
-	latest map[string]heartbeat
+	latest map[string]time.Time
 }
 
-type heartbeat struct {
-	at       time.Time
-	identity bus.Identity
-}
-
-func (r *roster) note(node string, identity bus.Identity) {
+func (r *roster) note(node string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.latest[node] = heartbeat{time.Now(), identity}
+	r.latest[node] = time.Now()
 }
 
 func (r *roster) gauge() prometheus.Collector {
@@ -74,7 +72,7 @@ func (r *roster) gauge() prometheus.Collector {
 	}, func() float64 {
 		r.mu.Lock()
 		defer r.mu.Unlock()
-		maps.DeleteFunc(r.latest, func(_ string, beat heartbeat) bool { return time.Since(beat.at) > lately })
+		maps.DeleteFunc(r.latest, func(_ string, at time.Time) bool { return time.Since(at) > lately })
 		return float64(len(r.latest))
 	})
 }

@@ -68,8 +68,13 @@ func runOnNodes(e *executor.Executor, run step.Func) {
 
 func impossible(why string) step.Func {
 	return func(_ context.Context, req step.Request) step.Result {
+		if req.Stop {
+			return step.Resultf(step.Pass, "nothing was started")
+		}
 		r := step.Impossible("%s", why)
-		r.Progress = req.Progress
+		if req.Action {
+			r.Progress = req.Progress
+		}
 		return r
 	}
 }

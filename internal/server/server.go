@@ -25,9 +25,11 @@ import (
 	"github.com/nodemend/nodemend/internal/core"
 	"github.com/nodemend/nodemend/internal/executor"
 	"github.com/nodemend/nodemend/internal/ingest"
+	"github.com/nodemend/nodemend/internal/pager"
 	"github.com/nodemend/nodemend/internal/step"
 	"github.com/nodemend/nodemend/internal/store"
 	"github.com/nodemend/nodemend/policies"
+	"github.com/nodemend/nodemend/responders/notify"
 	"github.com/nodemend/nodemend/rules"
 )
 
@@ -49,6 +51,7 @@ type Server struct {
 	store    *store.Store
 	http     *http.Server
 	agents   roster
+	pager    *pager.Pager // nil with no Alertmanager to tell
 }
 
 // PolicyFiles opens a policy folder. Empty means the embedded set.
@@ -80,7 +83,7 @@ func New(ctx context.Context, c *config.Config, e *executor.Executor, log zerolo
 		log.Warn().Msg("a token is not set under auth, so anyone who can connect may use its routes")
 	}
 
-	s := &Server{log: log, agents: roster{latest: map[string]heartbeat{}}}
+	s := &Server{log: log, agents: roster{latest: map[string]time.Time{}}}
 	defer func() {
 		if err != nil {
 			s.close()
@@ -98,9 +101,16 @@ func New(ctx context.Context, c *config.Config, e *executor.Executor, log zerolo
 	}
 	s.Controller, err = controller.New(ctx, controller.Options{
 		Store: s.store, Executor: e, Policy: policy, LoadPolicy: loadPolicy, Poll: c.SlurmPoll, Log: log,
-		Settings: core.Settings{Enforce: c.Enforce, NodeLabels: c.NodeLabels},
+		Links: s.links,
+		Settings: core.Settings{
+			Enforce: c.Enforce, NodeLabels: c.NodeLabels, Survey: c.Survey,
+			RackSources: c.RackSources, RackLabel: c.RackLabel, RackOf: c.RackOf,
+		},
 	})
 	if err != nil {
+		return nil, err
+	}
+	if s.pager, err = newPager(c, s.Controller, log); err != nil {
 		return nil, err
 	}
 	if conn := s.store.Agents(); conn != nil {
@@ -133,6 +143,28 @@ func storeOptions(c *config.Config, log zerolog.Logger) (store.Options, error) {
 		}
 	}
 	return options, nil
+}
+
+func newPager(c *config.Config, source *controller.Controller, log zerolog.Logger) (*pager.Pager, error) {
+	if len(c.AlertmanagerURLs) == 0 {
+		return nil, nil
+	}
+	token, err := c.AlertmanagerToken.Read()
+	if err != nil {
+		return nil, err
+	}
+	sender, err := notify.New(notify.Settings{URLs: c.AlertmanagerURLs, Token: token})
+	if err != nil {
+		return nil, err
+	}
+	return pager.New(source.Status, sender, log), nil
+}
+
+func (s *Server) links() []controller.Link {
+	if s.pager == nil {
+		return nil
+	}
+	return []controller.Link{s.pager.Link()}
 }
 
 func (s *Server) routes(webhookToken, operatorToken string) http.Handler {
@@ -170,6 +202,12 @@ func (s *Server) Run(ctx context.Context) error {
 	defer s.close()
 	group, running := errgroup.WithContext(ctx)
 	group.Go(func() error { return s.Controller.Run(running) })
+	if s.pager != nil {
+		group.Go(func() error {
+			s.pager.Run(running)
+			return nil
+		})
+	}
 	group.Go(func() error { return s.http.Serve(s.listener) })
 	group.Go(func() error {
 		<-running.Done()

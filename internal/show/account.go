@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/nodemend/nodemend/bus"
+	"github.com/nodemend/nodemend/internal/cluster"
 	"github.com/nodemend/nodemend/internal/controller"
 	"github.com/nodemend/nodemend/internal/text"
 )
@@ -29,8 +30,8 @@ func Account(w io.Writer, a controller.Account, full bool) {
 	if a.Observed {
 		observed = "; only observed, nothing is changed"
 	}
-	printf(w, "%s: %s (incident %s, playbook %s%s)\n", a.Node, a.Issue, a.ID, a.Playbook, observed)
-	identity(w, a.Identity)
+	printf(w, "%s: %s (incident %s, playbook %s%s)\n", a.Target(), a.Issue, a.ID, cmp.Or(a.Playbook, "none"), observed)
+	facts(w, a.Incident)
 
 	var day, revision string
 	for _, entry := range a.Timeline {
@@ -49,7 +50,7 @@ func Account(w io.Writer, a controller.Account, full bool) {
 		printf(w, "Next: %s\n", a.Next)
 	}
 	if len(a.Earlier) > 0 {
-		printf(w, "\nEarlier on this node:\n")
+		printf(w, "\nEarlier:\n")
 	}
 	for _, earlier := range a.Earlier {
 		printf(w, "  %s  %s  %s, %s\n", earlier.ID, text.Time(earlier.OpenedAt), earlier.Issue, earlier.Outcome)
@@ -73,9 +74,22 @@ func Entry(e bus.Entry) string {
 	return e.Text
 }
 
-func identity(w io.Writer, id bus.Identity) {
+func facts(w io.Writer, incident bus.Incident) {
+	id, rack, freeAt := incident.Identity, "", ""
+	if incident.Scope != bus.ScopeRack {
+		rack = cmp.Or(incident.Rack, id.Rack)
+	}
+	var jobs []string
+	for _, job := range incident.Jobs {
+		jobs = append(jobs, job.ID+" of "+job.User)
+	}
+	if !incident.FreeAt.IsZero() && incident.State != bus.Closed {
+		freeAt = text.Time(incident.FreeAt) + ", when the jobs' time limits end"
+	}
 	for _, field := range [][2]string{
-		{"physical host", id.PhysicalHost}, {"resource", id.ResourceID}, {"VM", strings.TrimSpace(id.VMID + " " + id.VMSize)}, {"rack", id.Rack},
+		{"part of", incident.Parent}, {"holds", cluster.Compress(incident.Holds)}, {"rack", rack},
+		{"jobs", strings.Join(jobs, ", ")}, {"free by", freeAt}, {"report", incident.Report},
+		{"physical host", id.PhysicalHost}, {"resource", id.ResourceID}, {"VM", strings.TrimSpace(id.VMID + " " + id.VMSize)},
 	} {
 		if field[1] != "" {
 			printf(w, "  %-14s %s\n", field[0], text.Line(field[1], 400))

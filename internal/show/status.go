@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/nodemend/nodemend/bus"
+	"github.com/nodemend/nodemend/internal/cluster"
 	"github.com/nodemend/nodemend/internal/controller"
 	"github.com/nodemend/nodemend/internal/text"
 )
@@ -27,14 +28,14 @@ func Status(w io.Writer, s controller.Status, now time.Time) {
 	if mode == "observe" {
 		mode += " (it changes nothing)"
 	}
-	printf(w, "Mode: %s. Policy: %s. Nodes: %d, %d powered up.\n", mode, s.Revision, s.Nodes, s.PoweredUp)
+	printf(w, "Mode: %s. Policy: %s. Nodes: %d, %d powered up, %d identified.\n", mode, s.Revision, s.Nodes, s.PoweredUp, s.Identified)
 	printf(w, "Open incidents: %s.\n", counts(s.Incidents))
 	troubles(w, s, now)
 
 	if waiting := s.Incidents[bus.Attention] + s.Incidents[bus.Approval]; waiting > 0 {
 		printf(w, "\nNeeds a person:\n")
 		for _, incident := range s.NeedsPerson[:min(len(s.NeedsPerson), incidentsShown)] {
-			printf(w, "  %s (%s, %s): %s\n      %s\n", incident.Node, incident.Issue, incident.State, incident.Reason, incident.Next)
+			printf(w, "  %s (%s, %s): %s\n      %s\n", incident.Target(), incident.Issue, incident.State, incident.Reason, incident.Next)
 		}
 		if waiting > incidentsShown {
 			printf(w, "  and %d more: nodemend incidents\n", waiting-incidentsShown)
@@ -76,6 +77,13 @@ func troubles(w io.Writer, s controller.Status, now time.Time) {
 	if s.PolicyError != "" {
 		printf(w, "\nTHE POLICY DOES NOT LOAD, so the last good one keeps running:\n  %s\n", strings.ReplaceAll(s.PolicyError, "\n", "\n  "))
 	}
+	if s.Warning != "" {
+		printf(w, "\nWARNING: %s\n", s.Warning)
+	}
+	if len(s.Orphans) > 0 {
+		printf(w, "\nDrained under nodemend's tag, with no open incident: %s\n      to check and return them: nodemend undrain NODES\n",
+			text.Line(cluster.Compress(s.Orphans), 400))
+	}
 	for _, link := range s.Links {
 		if link.Up {
 			continue
@@ -112,7 +120,7 @@ func Incidents(w io.Writer, incidents []bus.Incident, now time.Time) {
 		if incident.Observed {
 			state += " (observed)"
 		}
-		printf(rows, "%s\t%s\t%s\t%s\t%s\t%s\n", incident.ID, incident.Node, incident.Issue, state,
+		printf(rows, "%s\t%s\t%s\t%s\t%s\t%s\n", incident.ID, incident.Target(), incident.Issue, state,
 			text.Duration(now.Sub(incident.OpenedAt)), text.Line(incident.Reason, 140))
 	}
 	rows.Flush()

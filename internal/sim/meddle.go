@@ -23,8 +23,8 @@ func onCluster(do func(c *Cluster)) Happening {
 const slurmctldLoses = 5 * time.Second
 
 var happenings = map[string]Happening{
-	"drained":           onNode(func(_ *Cluster, n *node, reason string) { n.drain, n.reason = true, reason }),
-	"set-down":          onNode(func(_ *Cluster, n *node, reason string) { n.drain, n.down, n.reason, n.jobs = false, true, reason, nil }),
+	"drained":           onNode(func(c *Cluster, n *node, reason string) { n.drain, n.reason, n.reasonAt = true, reason, c.now }),
+	"set-down":          onNode((*Cluster).setDown),
 	"resumed":           onNode(func(_ *Cluster, n *node, _ string) { n.resume() }),
 	"maintenance":       onNode(func(_ *Cluster, n *node, _ string) { n.maintenance = true }),
 	"maintenance-ends":  onNode(func(_ *Cluster, n *node, _ string) { n.maintenance = false }),
@@ -40,12 +40,18 @@ var happenings = map[string]Happening{
 	"transport-back":    onNode(func(_ *Cluster, n *node, _ string) { n.noSSH = false }),
 	"slurmd-stops":      onNode(func(_ *Cluster, n *node, _ string) { n.noSlurmd = true }),
 	"slurmd-starts":     onNode(func(_ *Cluster, n *node, _ string) { n.noSlurmd = false }),
+	"switch-fails":      onNode(func(_ *Cluster, n *node, _ string) { n.badSwitch = true }),
+	"switch-mended":     onNode(func(_ *Cluster, n *node, _ string) { n.badSwitch = false }),
 	"job-queued":        onNode(func(_ *Cluster, n *node, _ string) { n.queued = true }),
 	"slurm-away":        onCluster(func(c *Cluster) { c.slurmAway = true }),
 	"slurm-back":        onCluster(func(c *Cluster) { c.slurmAway = false }),
 	"cloud-away":        onCluster(func(c *Cluster) { c.cloudAway = true }),
 	"cloud-back":        onCluster(func(c *Cluster) { c.cloudAway = false }),
 	"slurmctld-crashes": onCluster((*Cluster).crashController),
+}
+
+func (c *Cluster) setDown(n *node, reason string) {
+	n.drain, n.down, n.reason, n.reasonAt, n.jobs = false, true, reason, c.now, nil
 }
 
 func (c *Cluster) crashController() {

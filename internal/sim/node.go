@@ -15,10 +15,14 @@ const queuedJobLength = 24 * time.Hour
 type node struct {
 	name       string
 	partitions []string
+	rack       string
 
 	// As Slurm sees it.
 	drain, down, off      bool
 	maintenance, reserved bool
+	exempt                bool
+	reasonAt              time.Time
+	loadedUntil           time.Time
 	absent                bool
 	rebootIssuedAt        time.Time
 	reason                string
@@ -35,7 +39,9 @@ type node struct {
 	hangs    bool // its next boot never ends
 	noSSH    bool
 	noSlurmd bool
-	scripts  map[string]Script
+	// badSwitch slows the runs that it shares with nodes that do not have it.
+	badSwitch bool
+	scripts   map[string]Script
 }
 
 func (n *node) running() bool { return !n.dead && !n.off && n.upAt.IsZero() }
@@ -44,7 +50,7 @@ func (n *node) bootID() string { return fmt.Sprintf("%s-boot-%d", n.host, n.boot
 
 func (n *node) view() cluster.Node {
 	v := cluster.Node{
-		Name: n.name, Hostname: n.name, Partitions: n.partitions, Reason: n.reason,
+		Name: n.name, Hostname: n.name, Partitions: n.partitions, Reason: n.reason, ReasonAt: n.reasonAt, Rack: n.rack,
 		Drain: n.drain, Down: n.down, Off: n.off, Maintenance: n.maintenance, Busy: len(n.jobs) > 0,
 		Rebooting: !n.rebootIssuedAt.IsZero(), BootTime: n.bootedAt, SlurmdStart: n.bootedAt,
 	}

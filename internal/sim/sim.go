@@ -16,7 +16,10 @@ import (
 // Settings describes a simulated cluster. Its nodes are gpu-1 to gpu-N.
 type Settings struct {
 	Nodes int
-	// Partitions gives each one's nodes. With none, all are in "gpu".
+	// Racks and Partitions give each one's nodes. With no partition, all are in "gpu".
+	Racks map[string][]string
+	// PowerSaving is "", or "old" or "new" for a Slurm that cannot or can leave a node out of it.
+	PowerSaving   string
 	Partitions    map[string][]string
 	Boot          time.Duration
 	ResumeTimeout time.Duration
@@ -40,6 +43,7 @@ type Cluster struct {
 	cloudAway       bool
 	serial          int
 	reports         map[string]time.Time
+	loads           map[string]*load
 	actions         []Action
 	breaches        []string
 }
@@ -51,13 +55,18 @@ type Action struct {
 	Node string
 }
 
-// JobStart is the name of the Action that records a queued job starting.
-const JobStart = "job"
+// The names of the Actions that are no step's.
+const (
+	// JobStart is a queued job starting.
+	JobStart = "job"
+	// Adoption is a drain that overwrote somebody else's reason.
+	Adoption = "adopt"
+)
 
 // New returns a cluster of healthy, idle nodes.
 func New(s Settings, clock func() time.Time) *Cluster {
 	now := clock()
-	c := &Cluster{settings: s, clock: clock, now: now, controllerStart: now.Add(-time.Hour), byName: map[string]*node{}, reports: map[string]time.Time{}}
+	c := &Cluster{settings: s, clock: clock, now: now, controllerStart: now.Add(-time.Hour), byName: map[string]*node{}, reports: map[string]time.Time{}, loads: map[string]*load{}}
 	for i := 1; i <= s.Nodes; i++ {
 		n := &node{name: fmt.Sprintf("gpu-%d", i), host: c.newHost(), boot: s.Boot, bootedAt: c.controllerStart, scripts: map[string]Script{}}
 		if len(s.Partitions) == 0 {
@@ -71,6 +80,11 @@ func New(s Settings, clock func() time.Time) *Cluster {
 				n.partitions = append(n.partitions, partition)
 				slices.Sort(n.partitions)
 			}
+		}
+	}
+	for rack, names := range s.Racks {
+		for _, name := range names {
+			c.byName[name].rack = rack
 		}
 	}
 	return c
@@ -134,12 +148,12 @@ func (c *Cluster) Breaches() []string {
 	return slices.Clone(c.breaches)
 }
 
-// Node returns a node as Slurm shows it, and whether nodemend has a reservation on it.
+// Node returns a node as Slurm shows it, and whether nodemend has a reservation or an exemption on it.
 func (c *Cluster) Node(name string) (view cluster.Node, reserved, known bool) {
 	defer c.enter()()
 	n := c.byName[name]
 	if n == nil {
 		return cluster.Node{}, false, false
 	}
-	return n.view(), n.reserved, true
+	return n.view(), n.reserved || n.exempt, true
 }

@@ -20,7 +20,9 @@ func (s scheduler) Poll(context.Context) (cluster.Snapshot, error) {
 	snapshot := cluster.Snapshot{ControllerStart: s.c.controllerStart, ResumeTimeout: s.c.settings.ResumeTimeout}
 	for _, n := range s.c.nodes {
 		if !n.absent {
-			snapshot.Nodes = append(snapshot.Nodes, n.view())
+			view := n.view()
+			view.Suspendable = s.c.settings.PowerSaving != "" && !n.exempt
+			snapshot.Nodes = append(snapshot.Nodes, view)
 		}
 	}
 	return snapshot, nil
@@ -59,9 +61,8 @@ func (s scheduler) Jobs(_ context.Context, names []string) ([]cluster.Job, error
 func (s scheduler) Drain(_ context.Context, names []string, reason string) (string, error) {
 	return "(simulated) drain " + cluster.Compress(names), s.visit(names, func(n *node) {
 		if n.view().TakenBySomeone() {
-			s.c.breach(n, "somebody's reason was overwritten")
-		}
-		if !n.view().Held() {
+			s.c.did(Adoption, n)
+		} else if !n.view().Held() {
 			s.c.did(step.Drain, n)
 		}
 		n.drain, n.reason = true, reason
@@ -72,6 +73,9 @@ func (s scheduler) Resume(_ context.Context, names []string) (string, error) {
 	return "(simulated) resume " + cluster.Compress(names), s.visit(names, func(n *node) {
 		if v := n.view(); !v.Held() || v.Off || v.NotResponding {
 			s.c.breach(n, "it was resumed though absent or not nodemend's")
+		}
+		if n.loadedUntil.After(s.c.now) {
+			s.c.breach(n, "it was resumed under a load test")
 		}
 		n.resume()
 		s.c.did(step.Undrain, n)
@@ -117,4 +121,15 @@ func (s scheduler) Requeue(_ context.Context, jobID string) (string, error) {
 		}
 	}
 	return "", errors.New("no such job")
+}
+
+func (s scheduler) Exempt(_ context.Context, name string, exempt bool) (string, error) {
+	if s.c.settings.PowerSaving == "old" {
+		return "", errors.New("this Slurm cannot leave a node out; set SuspendExcParts")
+	}
+	return "(simulated) exempt " + name, s.visit([]string{name}, func(n *node) { n.exempt = exempt })
+}
+
+func (s scheduler) Annotate(_ context.Context, jobID, note string) (string, error) {
+	return "(simulated) note on job " + jobID + ": " + note, s.visit(nil, nil)
 }

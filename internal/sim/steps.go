@@ -32,6 +32,8 @@ func (n *node) mend(action string) {
 func (c *Cluster) reach(req step.Request) (*node, step.Result) {
 	n := c.byName[req.Node]
 	switch {
+	case req.Node == "": // a site's action on a rack
+		return &node{name: req.Incident.Target()}, step.Result{}
 	case !step.Reserved(req.Step): // a site's command runs beside the controller
 	case c.settings.NoTransport:
 		return nil, step.Impossible("there is no transport to the node")
@@ -43,6 +45,9 @@ func (c *Cluster) reach(req step.Request) (*node, step.Result) {
 
 func (c *Cluster) scripted(_ context.Context, req step.Request) step.Result {
 	defer c.enter()()
+	if req.Loads && step.Reserved(req.Step) {
+		return c.loadTest(req)
+	}
 	n, failure := c.reach(req)
 	if n == nil {
 		return failure

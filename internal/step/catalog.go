@@ -1,5 +1,7 @@
 package step
 
+import "github.com/nodemend/nodemend/bus"
+
 // The steps that the core runs by itself. A playbook cannot name them.
 const (
 	Drain     = "drain"
@@ -11,6 +13,12 @@ const (
 	Jobs      = "jobs"
 	Requeue   = "requeue"
 	Identity  = "identity"
+	NoteJobs  = "note-jobs"
+	// KeepAwake keeps power saving off a held node, and LetSleep undoes that.
+	KeepAwake = "keep-awake"
+	LetSleep  = "let-sleep"
+	// BorrowNodes is the action that the gate is asked about before a test takes other nodes.
+	BorrowNodes = "borrow"
 )
 
 // The built-in steps that playbooks name.
@@ -35,8 +43,13 @@ const (
 	GEMM       = "gemm"
 	Thermal    = "thermal"
 	// NCCL runs on the request's node and its peers.
-	NCCL = "nccl"
+	NCCL       = "nccl"
+	NCCLPair   = "nccl-pair"
+	NCCLBisect = "nccl-bisect"
 )
+
+// Adopting is the argument of Drain that holds the reason it may overwrite.
+const Adopting = "adopting"
 
 // Kind says where a playbook may use a step.
 type Kind string
@@ -56,7 +69,9 @@ type Spec struct {
 	NeedsIdle bool `json:"needs_idle,omitempty"`
 	// Disrupts means that the node goes away and comes back, which can cost it its drain and raise alerts.
 	Disrupts bool `json:"disrupts,omitempty"`
-	// Params lists the keys that "with" may hold, each with its allowed values.
+	// Scope restricts the step to the incidents of a node or of a rack.
+	Scope string `json:"scope,omitempty"`
+	// Params lists the keys that "with" may hold, each with its allowed values or a kind of value.
 	Params map[string][]string `json:"-"`
 }
 
@@ -65,29 +80,46 @@ type Catalog map[string]Spec
 
 // Builtin returns the built-in steps, in a new map to which a site's commands can be added.
 func Builtin() Catalog {
+	onEach := map[string][]string{"tolerate": {AnyCount}}
+	check := Spec{Kind: KindCheck, Params: onEach}
+	loadTest := Spec{Kind: KindCheck, NeedsIdle: true, Params: onEach}
+	fix := Spec{Kind: KindAction, Scope: bus.ScopeNode}
 	return Catalog{
-		Health:             {Kind: KindCheck},
-		IBLinks:            {Kind: KindCheck},
-		GPUCount:           {Kind: KindCheck},
-		NVLink:             {Kind: KindCheck},
-		FabricManager:      {Kind: KindCheck},
-		Xids:               {Kind: KindCheck},
-		IBLinkUp:           {Kind: KindAction},
-		RestartHealthagent: {Kind: KindAction},
-		Reboot:             {Kind: KindAction, NeedsIdle: true, Disrupts: true},
-		Replace:            {Kind: KindAction, Params: map[string][]string{"category": ReportCategories()}},
+		Health: check, IBLinks: check, GPUCount: check, NVLink: check, FabricManager: check, Xids: check,
+		GPUState: check, DCGMDiag: check, SXids: check, IBRate: check, IBPkeys: check,
+		IBFlapping: {Kind: KindCheck, Params: map[string][]string{"tolerate": {AnyCount}, "for": {AnyDuration}}},
+		GEMM:       loadTest,
+		Thermal:    loadTest,
+		NCCL:       {Kind: KindCheck, NeedsIdle: true},
+		NCCLPair:   {Kind: KindCheck, NeedsIdle: true, Scope: bus.ScopeNode, Params: map[string][]string{"partner": {"any", "same-rack"}}},
+		NCCLBisect: {Kind: KindCheck, NeedsIdle: true, Scope: bus.ScopeRack, Params: map[string][]string{"raise": nil}},
+		IBLinkUp:   fix, RestartHealthagent: fix,
+		Reboot:  {Kind: KindAction, NeedsIdle: true, Disrupts: true, Scope: bus.ScopeNode},
+		Replace: {Kind: KindAction, Scope: bus.ScopeNode, Params: map[string][]string{"category": ReportCategories()}},
 	}
 }
+
+// Kinds of value, which stand alone in Spec.Params.
+const (
+	AnyCount    = "a count"
+	AnyDuration = "a length of time"
+)
+
+// IsLoadTest reports whether the step is a check that needs the node to itself.
+func (s Spec) IsLoadTest() bool { return s.Kind == KindCheck && s.NeedsIdle }
 
 // Reserved reports whether name belongs to nodemend, so that a site's command cannot have it.
 func Reserved(name string) bool {
 	switch name {
-	case Drain, Redrain, Relabel, Undrain, Reserve, Unreserve, Jobs, Requeue, Identity:
+	case Drain, Redrain, Relabel, Undrain, Reserve, Unreserve, Jobs, Requeue, Identity, NoteJobs, KeepAwake, LetSleep, BorrowNodes:
 		return true
 	}
 	_, builtin := Builtin()[name]
 	return builtin
 }
+
+// DefaultCategory is for a report that names none.
+const DefaultCategory = "HpcGenericFailure"
 
 // ReportCategories is Azure's closed list under Resource.Hpc.Unhealthy. It is here so that a wrong
 // one is found when the policy loads, and not when a node needs it.

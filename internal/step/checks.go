@@ -114,3 +114,8 @@ func CheckNCCLVariable(name, value string) error {
 	}
 	return nil
 }
+
+// LongestLoad is how long any load can go on before its node ends it.
+func (c *Checks) LongestLoad() time.Duration {
+	return max(c.GEMM.Timeout, c.Thermal.Timeout, c.NCCL.Timeout)
+}

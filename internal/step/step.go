@@ -51,8 +51,9 @@ type Request struct {
 	ID   string
 	Step string
 	With map[string]string
-	// Node is Slurm's own spelling of the name.
-	Node string
+	// Node is Slurm's own spelling of the name. For a rack it is empty, and Members lists its nodes.
+	Node    string
+	Members []string
 	// Action is set when the step runs as an action, and not as a check.
 	Action    bool
 	NeedsIdle bool
@@ -102,6 +103,10 @@ type Result struct {
 	Progress Progress
 	// Wants, with Again, names an action to run through the gate before the next call.
 	Wants string
+	// Borrow, with Again, asks for peers. The next call has all of them, or none and Wanted Unknown.
+	Borrow *Borrow
+	// Release, with Again, gives peers back. A verdict gives back the rest.
+	Release []string
 	// Report, with Again, names the report that the cloud accepted. The incident is then replacing.
 	Report string
 
@@ -116,8 +121,18 @@ type Result struct {
 	Identity *bus.Identity
 	// Node is the node as Slurm showed it after the step.
 	Node *cluster.Node
+	// Jobs are those that the step saw on the node.
+	Jobs []cluster.Job
 	// Events are new findings, which go through the rules like any other event.
 	Events []bus.Event
+}
+
+// Borrow asks for one known-good node like the request's own, or for the request's rack.
+type Borrow struct {
+	Rack bool `json:"rack,omitempty"`
+	// SameRack restricts a partner to the node's rack, where that is known.
+	SameRack bool     `json:"same_rack,omitempty"`
+	Avoid    []string `json:"avoid,omitempty"`
 }
 
 // AwaySlurm is Result.Away for a slurmctld that does not answer.

@@ -6,7 +6,14 @@ counts := input.counts
 
 limits := input.limits
 
-decision := drain if input.action == "drain"
+decision := borrow if input.action == "borrow"
+
+else := whole_rack if {
+	input.incident.scope == "rack"
+	input.action in {"drain", "reboot", "replace"}
+}
+
+else := drain if input.action == "drain"
 
 else := reboot if input.action == "reboot"
 
@@ -14,33 +21,27 @@ else := replace if input.action == "replace"
 
 else := remedy
 
-drain := wait("out_of_service", reason) if {
-	counts.out_of_service >= limits.out_of_service.max
-	reason := sprintf("out_of_service allows %d held at once, and has %d", [limits.out_of_service.max, counts.out_of_service])
-} else := allow("the node is out of service already") if {
-	input.node.out
-} else := wait(concat(":", ["min_available", name]), reason) if {
-	name := min({name | some name, available in counts.available; available <= limits.min_available[name]})
-	reason := sprintf("min_available keeps %d in partition %s, which has %d", [limits.min_available[name], name, counts.available[name]])
-} else := full("drain", counts.drains, limits.drain) if {
-	counts.drains.used >= limits.drain.max
+drain := refusal if {
+	refusal := no_room_to_drain
 } else := allow(sprintf("%d of %d out of service, %d of %d drains in %s", [
 	counts.out_of_service, limits.out_of_service.max,
 	counts.drains.used, limits.drain.max, limits.drain.per,
 ]))
 
-reboot := spent(limits.reboot) if {
+reboot := {"verdict": "approval", "reason": spent(limits.reboot).reason} if {
+	input.incident.by_hand
 	counts.on_node >= limits.reboot.per_node
-} else := wait("reboot", reason) if {
-	counts.rebooting >= limits.reboot.concurrent
-	reason := sprintf("reboot allows %d at once, and has %d", [limits.reboot.concurrent, counts.rebooting])
+} else := spent(limits.reboot) if {
+	counts.on_node >= limits.reboot.per_node
+} else := refusal if {
+	refusal := no_room_to_reboot
 } else := allow(sprintf("%d of %d rebooting, %d of %d on this node in %s", [
 	counts.rebooting, limits.reboot.concurrent,
 	counts.on_node, limits.reboot.per_node, limits.reboot.per,
 ]))
 
-replace := full("replace", counts.replaces, limits.replace) if {
-	counts.replaces.used >= limits.replace.max
+replace := refusal if {
+	refusal := no_room_to_replace
 } else := allow(sprintf("%d of %d reports in %s", [counts.replaces.used, limits.replace.max, limits.replace.per]))
 
 remedy := spent(limits.remedy) if {
@@ -48,9 +49,65 @@ remedy := spent(limits.remedy) if {
 	counts.on_node >= limits.remedy.per_node
 } else := allow("within the limits")
 
+# A rack would seldom fit however long it waited, so a person decides, once for all its nodes.
+whole_rack := past_limit(no_room_to_drain) if counts.taking > 0
+
+else := past_limit(no_room_to_reboot) if input.action == "reboot"
+
+else := past_limit(no_room_to_replace) if input.action == "replace"
+
+else := allow(sprintf("its %d nodes fit within the limits", [counts.involved]))
+
+# Tests borrow outside the fault limits, or the nodes that await a partner could never return.
+borrow := {"verdict": "approval", "reason": reason} if {
+	counts.taking > 1
+	counts.busy > 0
+	reason := sprintf("the test takes %d nodes, and %d of them have jobs", [counts.taking, counts.busy])
+} else := {"verdict": "approval", "reason": reason} if {
+	counts.taking > limits.borrow.max
+	reason := sprintf("the test takes %d nodes, and borrow allows %d", [counts.taking, limits.borrow.max])
+} else := wait(sprintf("borrow:%d", [counts.taking]), reason) if {
+	counts.taking > 0
+	counts.borrowed + counts.taking > limits.borrow.max
+	reason := sprintf("borrow allows %d at once, and has %d", [limits.borrow.max, counts.borrowed])
+} else := allow(sprintf("%d of %d borrowed, and it takes %d", [counts.borrowed, limits.borrow.max, counts.taking]))
+
+# Each of these is the wait for the first limit that is in the way, and is undefined if none is.
+
+no_room_to_drain := wait("out_of_service", reason) if {
+	counts.out_of_service + counts.taking > limits.out_of_service.max
+	reason := sprintf("out_of_service allows %d held at once, and has %d", [limits.out_of_service.max, counts.out_of_service])
+} else := wait(concat(":", ["out_of_service", part]), reason) if {
+	part := min({p | some p, c in counts.parts; c.out_of_service + c.taking > limits.parts[p].out_of_service})
+	reason := sprintf("out_of_service allows %d in %s, which has %d", [limits.parts[part].out_of_service, part, counts.parts[part].out_of_service])
+} else := wait(concat(":", ["min_available", name]), reason) if {
+	not input.node.out
+	name := min({n | some n, available in counts.available; available - taking_from(n) < limits.min_available[n]})
+	reason := sprintf("min_available keeps %d in partition %s, which has %d", [limits.min_available[name], name, counts.available[name]])
+} else := full("drain", counts.drains, limits.drain) if {
+	not input.node.out
+	counts.drains.used + counts.taking > limits.drain.max
+}
+
+no_room_to_reboot := wait("reboot", reason) if {
+	counts.rebooting + counts.involved > limits.reboot.concurrent
+	reason := sprintf("reboot allows %d at once, and has %d", [limits.reboot.concurrent, counts.rebooting])
+} else := wait(concat(":", ["reboot", part]), reason) if {
+	part := min({p | some p, c in counts.parts; c.rebooting + c.involved > limits.parts[p].reboots})
+	reason := sprintf("reboots allows %d at once in %s, which has %d", [limits.parts[part].reboots, part, counts.parts[part].rebooting])
+}
+
+no_room_to_replace := full("replace", counts.replaces, limits.replace) if {
+	counts.replaces.used + counts.involved > limits.replace.max
+}
+
+taking_from(partition) := counts.parts[concat(":", ["partition", partition])].taking
+
 allow(reason) := {"verdict": "allow", "reason": reason}
 
 wait(limit, reason) := {"verdict": "wait", "limit": limit, "reason": reason}
+
+past_limit(refusal) := {"verdict": "approval", "reason": sprintf("its %d nodes go past a limit: %s", [counts.involved, refusal.reason])}
 
 full(name, usage, limit) := object.union(wait(name, reason), {"retry_after": usage.frees_in}) if {
 	reason := sprintf("%s allows %d in %s, and has had %d", [name, limit.max, limit.per, usage.used])

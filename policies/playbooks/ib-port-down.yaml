@@ -1,4 +1,5 @@
 rank: 30
+group: {by: rack, min: 6, within: 5m, playbook: rack}
 confirm: [ib-links, health]
 remedies:
   - [ib-link-up, restart-healthagent]

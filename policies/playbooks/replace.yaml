@@ -1,11 +1,15 @@
 # Faults that a reboot would only hide. The node's own evidence must back the alert before a report.
 rank: 100
-confirm: [xids, gpu-count, fabric-manager, nvlink]
+group: {by: rack, min: 6, within: 5m, playbook: rack}
+confirm: [xids, sxids, gpu-count, fabric-manager, nvlink]
+# A job on a dead GPU tends to hang until its time limit.
+jobs: {wait: 15m, then: approval, always: true}
 remedies:
   - - name: replace
       with: {category: HpcGenericFailure}
       by_issue:
+        XID64: {category: HpcRowRemapFailure}
         XID79: {category: XID79FallenOffBus}
         XID95: {category: XID95UncontainedECCError}
         FabricManager_error: {category: NvLink}
-verify: [xids, gpu-count, fabric-manager, nvlink, ib-links, health]
+verify: [xids, sxids, gpu-count, fabric-manager, nvlink, gpu-state, ib-links, health]

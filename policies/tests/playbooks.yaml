@@ -65,3 +65,50 @@ scenarios:
       - {node: "gpu-[1-40]", results: {xids: fail}, alert: {name: GPUXidError, labels: {xid: "79"}}}
       - {at: 9m, expect: {total: {drain: 5}}}
       - {at: 1h, expect: {total: {drain: 10}, states: {waiting: 30}}}
+
+  - name: an Xid that a reset may mend gets a reboot, and a report if it is back
+    timeline:
+      - {node: gpu-1, results: {xids: {verdict: fail, until: reboot}}, alert: {name: GPUXidError, labels: {xid: "119"}}}
+      - {node: gpu-2, results: {xids: fail}, alert: {name: GPUXidError, labels: {xid: "48"}}}
+      - {at: 10m, node: gpu-1, expect: {actions: [drain, reboot, undrain]}}
+      - {node: gpu-2, expect: {actions: [drain, reboot, replace], reason: XID48DoubleBitECC}}
+
+  - name: a slow GPU is tested again, rebooted, and reported if it stays slow
+    timeline:
+      - {node: gpu-1, alert: GPUPerformanceDegraded}
+      - {node: gpu-2, results: {gpu-state: {verdict: fail, until: reboot}}, alert: GPUPerformanceDegraded}
+      - {node: gpu-3, results: {gpu-state: fail}, alert: GPUPerformanceDegraded}
+      - {at: 20m, node: gpu-1, expect: {actions: [drain, undrain]}}
+      - {node: gpu-2, expect: {actions: [drain, reboot, undrain]}}
+      - {node: gpu-3, expect: {actions: [drain, reboot, replace]}}
+
+  - name: a thermal failure gets a reboot and a new test
+    timeline:
+      - {node: gpu-1, alert: GPUThermalFailure}
+      - {node: gpu-2, results: {gpu-state: fail, thermal: fail}, alert: GPUThermalFailure}
+      - {at: 20m, node: gpu-1, expect: {actions: [drain, reboot, undrain]}}
+      - {node: gpu-2, expect: {actions: [drain, reboot, replace], reason: HpcDcgmiThermalReport}}
+
+  - name: a port that still flaps after a reboot is reported
+    timeline:
+      - {node: gpu-1, results: {ib-flapping: fail}, alert: IBPortFlapping}
+      - {at: 20m, node: gpu-1, expect: {actions: [drain, reboot, replace], reason: IBPortFlapping}}
+
+  - name: a slow rack is bisected, and only its bad node is rebooted
+    cluster: &two-racks {nodes: 40, racks: {r1: "gpu-[1-18]", r2: "gpu-[19-36]"}}
+    timeline:
+      - {node: gpu-11, results: {nccl: {verdict: fail, until: reboot}}}
+      - alert: {name: NCCLBandwidthLow, labels: {rack: r1}}
+      - {at: 1h, node: gpu-11, expect: {actions: [drain, reboot, undrain], total: {reboot: 1}}}
+      - {node: "gpu-[1-18]", expect: {drained: false}}
+
+  - name: many faults in one rack are one incident, and the rack returns once it passes
+    cluster: *two-racks
+    never: [reboot, replace]
+    timeline:
+      - {node: "gpu-[1-10]", results: {ib-links: fail}, alert: IBPortDown}
+      - {rack: r1, expect: {state: approval, incidents: 1}}
+      - {rack: r1, operator: approve}
+      - {at: 1h, rack: r1, node: "gpu-[1-18]", expect: {state: attention, drained: true}}
+      - {node: "gpu-[1-10]", results: {ib-links: pass}}
+      - {at: 2h, rack: r1, node: "gpu-[1-18]", expect: {state: closed, actions: [drain, undrain]}}

@@ -49,6 +49,9 @@ func New(s Settings) *Responder {
 // failure, and anything else or a timeout is unknown, and will be retried. An action that a crash
 // interrupted is not run again.
 func (r *Responder) Run(ctx context.Context, req step.Request) step.Result {
+	if req.Stop {
+		return step.Resultf(step.Pass, "the command has ended")
+	}
 	if req.Action && req.Progress != step.NotYet {
 		result := step.Resultf(step.Pass, "%s may have run before nodemend stopped, so it is not run again and the checks decide", req.Step)
 		result.Progress = step.Done
@@ -77,6 +80,8 @@ func (r *Responder) Run(ctx context.Context, req step.Request) step.Result {
 		}
 	}
 	result := step.Resultf(verdict, "%s %s", req.Step, outcome)
+	// An action that was cut off may be half done, so a person decides whether it runs again.
+	result.Permanent = err != nil && ctx.Err() == nil && req.Action
 	if said := cmp.Or(lastLine(out.Stdout), lastLine(out.Stderr)); said != "" {
 		result.Summary += ": " + said
 	}

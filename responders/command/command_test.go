@@ -52,9 +52,9 @@ func TestTheProgramIsToldAboutTheIncident(t *testing.T) {
 	}
 }
 
-func TestATimeoutIsUnknownAndIsRetried(t *testing.T) {
+func TestAnActionThatTimesOutGoesToAPerson(t *testing.T) {
 	got := New(Settings{Argv: shell("tail -f /dev/null"), Timeout: 50 * time.Millisecond}).Run(t.Context(), request())
-	if got.Verdict != step.Unknown || got.Permanent || got.Progress != step.NotYet || got.Summary != "site-fix timed out after 50ms" {
+	if got.Verdict != step.Unknown || !got.Permanent || got.Progress != step.NotYet || got.Summary != "site-fix timed out after 50ms" {
 		t.Errorf("got %+v", got)
 	}
 }

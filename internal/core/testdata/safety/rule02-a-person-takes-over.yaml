@@ -29,3 +29,9 @@ scenarios:
       - {at: 61s, node: gpu-1, world: resumed}
       - {at: 62s, node: gpu-1, alert: NodeUnhealthy}
       - {at: 2m, node: gpu-1, expect: {actions: [drain, drain], incidents: 2}}
+
+  - name: a resume stands though slurmctld restarts before the next poll
+    timeline:
+      - {node: gpu-1, job: 2h, results: {xids: fail}, alert: NodeUnhealthy}
+      - {at: 1h1s, node: gpu-1, world: [resumed, slurmctld-crashes]}
+      - {at: 3h, node: gpu-1, expect: {actions: [drain], outcome: taken_over}}

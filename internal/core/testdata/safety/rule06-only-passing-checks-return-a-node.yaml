@@ -52,3 +52,23 @@ scenarios:
     timeline:
       - {node: gpu-1, world: will-not-boot, results: {xids: fail}, alert: NodeUnhealthy}
       - {at: 16m, node: gpu-1, expect: {actions: [drain, reboot, replace]}}
+
+  - name: one silent poll is not a failure
+    never: [reboot, replace]
+    timeline:
+      - {node: gpu-1, world: transport-away, alert: NodeUnhealthy}
+      - {at: 10m, node: gpu-1, world: slurmd-stops}
+      - {at: 10m20s, node: gpu-1, world: slurmd-starts}
+      - {at: 1h, node: gpu-1, expect: {state: attention}}
+
+  - name: checks that passed before a long wait run again before the undrain
+    timeline:
+      - {node: gpu-1, results: {health: {takes: 10s}}, alert: NodeUnhealthy}
+      - {at: 5s, operator: pause}
+      - {at: 1h, node: gpu-1, job: 5h, results: {xids: fail}, operator: unpause}
+      - {at: 2h, node: gpu-1, expect: {actions: [drain], state: waiting}}
+
+  - name: a load test that cannot tell returns nothing
+    timeline:
+      - {node: gpu-1, results: {gemm: unknown}, alert: GPUPerformanceDegraded}
+      - {at: 1h, node: gpu-1, expect: {actions: [drain], state: attention}}

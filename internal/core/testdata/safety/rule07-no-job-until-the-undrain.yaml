@@ -44,3 +44,36 @@ scenarios:
       - {node: gpu-1, job: 1h, results: {xids: fail}, alert: NodeUnhealthy}
       - {at: 10m, node: gpu-1, world: powered-down}
       - {at: 11m, node: gpu-1, expect: {actions: [drain, drain], state: attention, reason: powered down}}
+
+  - name: a held node is kept out of power saving, and let back in
+    cluster: {power_saving: new}
+    timeline:
+      - {node: gpu-1, job: 1h, results: {xids: {verdict: fail, until: reboot}}, alert: NodeUnhealthy}
+      - {at: 1m, node: gpu-1, expect: {reserved: true, timeline: [keep-awake pass]}}
+      - {at: 2h, node: gpu-1, expect: {reserved: false, outcome: mended, timeline: [let-sleep pass]}}
+
+  - name: a Slurm that cannot do that is told what to set
+    cluster: {power_saving: old}
+    timeline:
+      - {node: gpu-1, job: 1h, results: {xids: {verdict: fail, until: reboot}}, alert: NodeUnhealthy}
+      - {at: 2h, node: gpu-1, expect: {outcome: mended, notice: set SuspendExcParts}}
+
+  # The simulated cluster fails any scenario in which a load test meets a job, or outlasts the drain.
+  - name: a load test waits for the job, and the queue for the load test
+    timeline:
+      - {node: gpu-1, job: 1h, world: job-queued, alert: GPUPerformanceDegraded}
+      - {at: 1h30s, node: gpu-1, expect: {actions: [drain], reason: gemm}}
+      - {at: 2h, node: gpu-1, expect: {actions: [drain, undrain, job]}}
+
+  - name: a forced undrain ends the load test first
+    timeline:
+      - {node: gpu-1, alert: GPUPerformanceDegraded}
+      - {at: 10s, node: gpu-1, operator: {do: undrain, force: true}, expect: {actions: [drain, undrain], timeline: [gemm is stopped]}}
+
+  - name: a cancel during a reboot keeps the node covered until it is back
+    cluster: {boot: 12m, return_to_service: 2}
+    never: [job]
+    timeline:
+      - {node: gpu-1, job: 1m, world: job-queued, results: {xids: fail}, alert: NodeUnhealthy}
+      - {at: 2m, node: gpu-1, operator: cancel}
+      - {at: 1h, node: gpu-1, expect: {outcome: cancelled, drained: true, reserved: false}}

@@ -30,3 +30,19 @@ scenarios:
         results: {ib-links: {verdict: fail, until: ib-link-up}}
         alert: IBPortDown
         expect: {actions: [drain, ib-link-up, restart-healthagent, undrain]}
+
+  - name: none is waited for or requeued for a reboot that the gate skips
+    limits: {reboot: {per_node: 0}}
+    files:
+      playbooks/general.yaml: "{jobs: {wait: 1m, then: requeue}, confirm: [xids], remedies: [reboot, replace], verify: [xids]}"
+    timeline:
+      - {node: gpu-1, job: 7d, results: {xids: fail}, alert: NodeUnhealthy, expect: {actions: [drain, replace]}}
+      - {at: 1h, expect: {total: {requeue: 0}}}
+
+  - name: a job on a dead GPU gets a note, and after 15 minutes a person is asked
+    timeline:
+      - {node: gpu-1, job: 7d, results: {xids: fail}, alert: {name: GPUXidError, labels: {xid: "79"}}}
+      - {at: 14m, node: gpu-1, expect: {state: replacing, timeline: [note-jobs pass]}}
+      - {at: 1h, node: gpu-1, expect: {state: approval, actions: [drain, replace]}}
+      - {node: gpu-1, operator: approve}
+      - {at: 61m, node: gpu-1, expect: {state: replacing, actions: [drain, replace, requeue]}}

@@ -35,3 +35,10 @@ scenarios:
       - {node: gpu-1, results: {undrain: {takes: 5s}}, alert: NodeUnhealthy}
       - {at: 2s, node: gpu-1, results: {xids: fail}, alert: {name: GPUXidError, labels: {xid: "79"}}}
       - {at: 1m, node: gpu-1, expect: {actions: [drain, undrain, drain, replace], incidents: 2}}
+
+  - name: our own reboot does not hide a fatal Xid whose alert came late
+    never: [undrain]
+    timeline:
+      - {at: 1m, node: gpu-1, results: {xids: {verdict: fail, until: reboot}}, alert: NodeUnhealthy}
+      - {at: 2m, node: gpu-1, alert: {name: GPUXidError, labels: {xid: "79"}, since: 50s}}
+      - {at: 1h, node: gpu-1, expect: {state: attention, reason: wiped the evidence}}

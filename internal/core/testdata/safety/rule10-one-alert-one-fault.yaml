@@ -31,3 +31,13 @@ scenarios:
     timeline:
       - {node: gpu-1, alert: {name: GPUXidError, labels: {xid: "13"}}}
       - {node: gpu-1, alert: {name: GPUXidError, labels: {xid: "43"}}, expect: {actions: [], state: none}}
+
+  - name: an alert dated in the future hides no later one
+    timeline:
+      - {node: gpu-1, alert: {name: NodeUnhealthy, since: 300d}}
+      - {at: 1m, node: gpu-1, alert: {name: NodeUnhealthy, since: 300d}, expect: {incidents: 1}}
+      - {at: 1h, node: gpu-1, alert: NodeUnhealthy, expect: {incidents: 2}}
+
+  - name: what nodemend tells people never comes back as a fault
+    timeline:
+      - {node: gpu-1, alert: {name: NodeUnhealthy, labels: {source: nodemend}}, expect: {state: none}}

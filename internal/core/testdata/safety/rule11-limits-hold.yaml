@@ -59,3 +59,25 @@ scenarios:
     timeline:
       - {node: gpu-1, results: {xids: fail}, alert: NodeUnhealthy}
       - {at: 1h, node: gpu-1, expect: {actions: [drain], state: attention, reason: no file gave a decision}}
+
+  - name: approving what a site's gate asks for lifts no limit
+    limits: {drain: {max: 2}}
+    files:
+      gate/site.rego: |
+        package nodemend.gate
+        decision := {"verdict": "approval", "reason": "ask first"} if input.action == "drain"
+    timeline:
+      - {node: "gpu-[1-10]", alert: NodeUnhealthy}
+      - {node: "gpu-[1-10]", operator: {do: approve, action: drain}, expect: {total: {drain: 2}, states: {waiting: 8}}}
+      - {node: gpu-3, operator: {do: approve, action: drain}, expect: {total: {drain: 3}}}
+
+  - name: limits for each rack and partition
+    cluster: {nodes: 200, racks: {r1: "gpu-[1-18]", r2: "gpu-[19-36]"}, partitions: {small: "gpu-[101-110]", rest: "gpu-[1-100,111-200]"}}
+    limits:
+      each_rack: {out_of_service: 3, reboots: 1}
+      racks: {r2: {out_of_service: 1}}
+      partitions: {small: {out_of_service: 20%}}
+    timeline:
+      - {node: "gpu-[1-5,19-22,101-104]", results: {xids: {verdict: fail, until: reboot}}, alert: NodeUnhealthy}
+      - {node: gpu-4, expect: {reason: "allows 3 in rack:r1", total: {drain: 6, reboot: 4}}}
+      - {at: 1h, expect: {total: {undrain: 13}}}

@@ -24,3 +24,11 @@ scenarios:
     timeline:
       - {node: "gpu-[1-300]", alert: IBPortDown, expect: {total: {drain: 100}}}
       - {at: 21m, expect: {total: {drain: 300, undrain: 300}, states: {closed: 300}}}
+
+  - name: a partner is borrowed though the fault limits are full
+    cluster: {nodes: 4}
+    files:
+      playbooks/general.yaml: "{remedies: [site-fix], verify: [nccl-pair]}"
+    timeline:
+      - {node: "gpu-[1-2]", alert: NodeUnhealthy}
+      - {at: 10m, node: "gpu-[1-4]", expect: {drained: false, total: {drain: 4, site-fix: 2}}}

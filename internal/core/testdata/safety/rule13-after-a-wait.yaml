@@ -23,3 +23,17 @@ scenarios:
     timeline:
       - {node: gpu-1, results: {ib-links: {verdict: fail, until: reboot}, gpu-count: fail}, alert: IBPortDown}
       - {at: 1h, node: gpu-1, resolve: IBPortDown, expect: {drained: true, state: waiting}}
+
+  - name: old evidence is checked again, though the alert sticks
+    cluster: {poll: 5m}
+    timeline:
+      - {node: gpu-1, job: 5h, results: {health: fail}, alert: NodeUnhealthy}
+      - {at: 1h, node: gpu-1, results: {health: pass}}
+      - {at: 6h, node: gpu-1, expect: {actions: [drain, undrain], timeline: [health last failed]}}
+
+  - name: a node that comes back after its reboot timed out is not reported
+    cluster: {boot: 17m}
+    limits: {replace: {max: 0}}
+    timeline:
+      - {node: gpu-1, results: {xids: {verdict: fail, until: reboot}}, alert: NodeUnhealthy}
+      - {at: 20m, node: gpu-1, expect: {outcome: mended}}

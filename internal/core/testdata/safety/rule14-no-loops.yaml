@@ -30,3 +30,19 @@ scenarios:
       - {node: gpu-3, alert: IBPortDown}
       - {node: gpu-4, alert: NodeUnhealthy}
       - {at: 1h, node: "gpu-[1-4]", expect: {actions: [drain, undrain]}}
+
+  - name: nor one whose playbook starts with the reboot that is skipped
+    limits: {reboot: {per_node: 0}}
+    never: [replace]
+    timeline:
+      - {node: gpu-1, alert: GPUThermalFailure}
+      - {node: gpu-2, alert: IBPortFlapping}
+      - {at: 1h, node: "gpu-[1-2]", expect: {actions: [drain, undrain]}}
+
+  - name: a node whose alert keeps coming back goes to a person
+    limits: {remedy: {per_node: 1}}
+    timeline:
+      - {at: 0h, node: gpu-1, alert: NodeUnhealthy}
+      - {at: 1h, node: gpu-1, alert: NodeUnhealthy}
+      - {at: 2h, node: gpu-1, alert: NodeUnhealthy, expect: {state: attention, drained: true, reason: drained 2 times before}}
+      - {node: gpu-1, operator: retry, expect: {drained: false}}

@@ -30,3 +30,11 @@ scenarios:
     timeline:
       - {node: gpu-1, results: {xids: {verdict: fail, until: reboot}}, alert: NodeUnhealthy}
       - {at: 4m, node: gpu-1, alert: IBPortDown, expect: {actions: [drain, reboot, undrain, drain, undrain]}}
+
+  - name: the heat of our own load test is no fault
+    never: [reboot]
+    timeline:
+      - {node: gpu-1, alert: GPUPerformanceDegraded}
+      - {at: 30s, node: gpu-1, alert: GPUThermalFailure}
+      - {at: 3m, node: gpu-1, resolve: GPUThermalFailure}
+      - {at: 10m, node: gpu-1, expect: {actions: [drain, undrain], incidents: 1}}

@@ -54,3 +54,25 @@ scenarios:
       - {node: gpu-1, results: {xids: fail}, alert: NodeUnhealthy, expect: {actions: [], timeline: [on trial, drain would]}}
       - {node: gpu-2, alert: IBPortDown, expect: {actions: [drain, undrain]}}
       - {node: gpu-1, reload: {gate/site.rego: package nodemend.gate}, expect: {actions: [drain, reboot]}}
+
+  - name: and that does not switch off the node's other faults
+    files:
+      gate/site.rego: |
+        package nodemend.gate
+        decision := {"verdict": "observe", "reason": "on trial"} if input.incident.playbook == "ib-port-down"
+    timeline:
+      - {node: "gpu-[1-2]", results: {ib-links: fail, xids: fail}, alert: IBPortDown, expect: {actions: []}}
+      - {at: 1m, node: gpu-1, alert: FabricManagerError, expect: {actions: [drain, replace]}}
+      - {node: gpu-2, alert: NodeUnhealthy, expect: {actions: [drain, reboot]}}
+
+  - name: racks, adoption and orders by hand change nothing either
+    mode: observe
+    cluster: {nodes: 400, racks: {r1: "gpu-[1-18]", r2: "gpu-[19-36]"}, power_saving: new}
+    never: [drain, adopt, reboot]
+    timeline:
+      - {node: "gpu-[1-6]", results: {ib-links: fail}, alert: IBPortDown}
+      - alert: {name: NCCLBandwidthLow, labels: {rack: r2}}
+      - {node: gpu-100, world: drained, reason: "nodemend-agent: gpu"}
+      - {node: gpu-101, operator: {do: reboot, refused: true}}
+      - {at: 1h, rack: r1, expect: {timeline: ["would drain gpu-[1-18]"]}}
+      - {node: gpu-100, expect: {timeline: [drain would], reserved: false}}

@@ -26,3 +26,19 @@ scenarios:
     timeline:
       - {node: gpu-1, results: {xids: {takes: 1h}}, alert: NodeUnhealthy}
       - {at: 1s, node: gpu-2, alert: NodeUnhealthy, expect: {actions: [drain, undrain]}}
+
+  - name: a node under our tag with no incident is shown, and can be returned
+    timeline:
+      - {node: gpu-1, world: drained, reason: "XID79_20260101 [nodemend]"}
+      - {at: 1m, expect: {notice: "orphans: gpu-1"}}
+      - {node: gpu-1, operator: undrain, expect: {actions: [undrain], state: closed}}
+
+  - name: a test that gets no partner gives up
+    cluster: {nodes: 2, poll: 5m}
+    files:
+      playbooks/general.yaml: "{jobs: {wait: 1h}, remedies: [site-fix], verify: [nccl-pair]}"
+    timeline:
+      - {node: gpu-2, job: 7d}
+      - {node: gpu-1, alert: NodeUnhealthy}
+      - {at: 2h, node: gpu-1, expect: {state: attention, reason: no partner}}
+      - {node: gpu-2, expect: {actions: [drain, undrain]}}

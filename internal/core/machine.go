@@ -1,0 +1,148 @@
+package core
+
+import (
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"slices"
+	"time"
+
+	"github.com/nodemend/nodemend/bus"
+	"github.com/nodemend/nodemend/internal/step"
+	"github.com/nodemend/nodemend/internal/text"
+)
+
+const (
+	identityLasts    = 24 * time.Hour
+	surveyRetry      = time.Hour
+	maxSurveysAtOnce = 4
+)
+
+// Machine is what is known of a node ahead of need, so that one that has died can still be reported.
+type Machine struct {
+	Version  int          `json:"version"`
+	Node     string       `json:"node"`
+	Identity bus.Identity `json:"identity,omitzero"`
+	// ReadAt is zero once the node has booted or powered down since: the name may then be another machine's.
+	ReadAt    time.Time `json:"read_at,omitzero"`
+	RackLabel string    `json:"rack_label,omitempty"`
+}
+
+// Sighting is a node's identity, as its agent has just reported it.
+type Sighting struct {
+	Node     string
+	Identity bus.Identity
+}
+
+func (s Sighting) applyTo(c *Core) {
+	if node, known := c.fleet.nodes[s.Node]; known && !node.Off && storable(s.Identity) {
+		c.sighted(s.Node, s.Identity)
+	}
+}
+
+// RestoreMachine takes back a stored Machine, before the first Apply.
+func (c *Core) RestoreMachine(data []byte) error {
+	m := &Machine{}
+	if err := json.Unmarshal(data, m); err != nil || m.Version > bus.Version {
+		return fmt.Errorf("the stored identity of %q cannot be read, or is of a newer version: %w", m.Node, err)
+	}
+	c.machines[m.Node] = m
+	return nil
+}
+
+func (c *Core) machine(node string) *Machine {
+	if c.machines[node] == nil {
+		c.machines[node] = &Machine{Version: bus.Version, Node: node}
+	}
+	return c.machines[node]
+}
+
+func (c *Core) saveMachine(m *Machine) {
+	if !slices.Contains(lastOf(c.out.Machines, 1), m) {
+		c.out.Machines = append(c.out.Machines, m)
+	}
+}
+
+func (c *Core) sighted(node string, read bus.Identity) {
+	m := c.machine(node)
+	read.Rack = text.Line(read.Rack, maxRackName)
+	if sameMachine(m.Identity, read) && (!m.ReadAt.IsZero() || read.PhysicalHost != "") {
+		read = merged(m.Identity, read)
+	}
+	if !m.ReadAt.IsZero() && c.now.Sub(m.ReadAt) < identityLasts/2 && reflect.DeepEqual(m.Identity, read) {
+		return
+	}
+	if read.Rack != m.Identity.Rack {
+		c.racks = nil
+	}
+	c.survey.known += oneIf(m.ReadAt.IsZero())
+	m.Identity, m.ReadAt = read, c.now
+	c.saveMachine(m)
+}
+
+// outdateMachines follows a poll.
+func (c *Core) outdateMachines() {
+	c.survey.known = 0
+	for _, name := range c.fleet.names {
+		m, node := c.machines[name], c.fleet.nodes[name]
+		if m == nil || m.ReadAt.IsZero() {
+			continue
+		}
+		if node.Off || node.BootTime.After(m.ReadAt) {
+			m.ReadAt = time.Time{}
+			c.saveMachine(m)
+		} else {
+			c.survey.known++
+		}
+	}
+	if c.settings.Survey > 0 && c.survey.due.IsZero() {
+		c.survey.due = earliest(c.survey.due, c.survey.last.Add(c.settings.Survey))
+	}
+}
+
+// survey reads healthy nodes' identities, one at a time.
+type survey struct {
+	// due is zero while no node needs reading; the next poll sets it again.
+	due, last time.Time
+	cursor    int
+	known     int
+	out       map[string]string // nodes, by call id
+	notBefore map[string]time.Time
+}
+
+func (c *Core) surveyNext() {
+	s := &c.survey
+	if s.due.IsZero() || c.now.Before(s.due) {
+		return
+	}
+	s.due, s.last = c.now.Add(c.settings.Survey), c.now
+	if len(s.out) >= maxSurveysAtOnce {
+		return
+	}
+	for range c.fleet.names {
+		s.cursor = (s.cursor + 1) % len(c.fleet.names)
+		name := c.fleet.names[s.cursor]
+		node, m := c.fleet.nodes[name], c.machines[name]
+		fresh := m != nil && c.now.Sub(m.ReadAt) < identityLasts
+		if fresh || node.Off || node.NotResponding || node.Rebooting || c.open[name] != nil || c.now.Before(s.notBefore[name]) {
+			continue
+		}
+		id := "survey/" + name
+		s.out[id], s.notBefore[name] = name, c.now.Add(surveyRetry)
+		c.out.Calls = append(c.out.Calls, step.Request{
+			ID: id, Step: step.Identity, With: map[string]string{"evidence": "no"}, Node: name,
+			Now: c.now, StartedAt: c.now, Checks: c.policy.Checks(),
+		})
+		return
+	}
+	s.due = time.Time{}
+}
+
+func (c *Core) surveyed(a Answer) {
+	name, ours := c.survey.out[a.ID]
+	delete(c.survey.out, a.ID)
+	if ours && a.Identity != nil {
+		delete(c.survey.notBefore, name)
+		Sighting{name, *a.Identity}.applyTo(c)
+	}
+}

@@ -1,0 +1,100 @@
+package core
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/nodemend/nodemend/internal/step"
+	"github.com/nodemend/nodemend/rules"
+)
+
+// question puts together what the gate sees.
+func (c *Core) question(inc *incident, action string) rules.Question {
+	return c.questionFrom(c.booksOf(inc), inc, action)
+}
+
+func (c *Core) questionFrom(b *books, inc *incident, action string) rules.Question {
+	all, lead := b.tallies[""], inc.lead()
+	q := rules.Question{
+		Now: c.now.UnixNano(), Action: action,
+		Incident: rules.GateIncident{
+			ID: inc.view.ID, Issue: lead.Issue, Playbook: lead.Playbook, Rank: lead.Plan.Rank, Labels: lead.Labels,
+			Observed: inc.Observed, Scope: inc.view.Scope, ByHand: lead.Hand != nil,
+			Adopts: inc.adopted(c.fleet.nodes[inc.view.Node]) != nil,
+		},
+		Node: rules.GateNode{Name: inc.view.Node, Partitions: []string{}, Rack: inc.view.Rack, Out: c.isOut(inc)},
+		Counts: rules.Counts{
+			Nodes: c.fleet.poweredUp, OutOfService: all.outOfService, Rebooting: all.rebooting, Borrowed: all.borrowed,
+			Available: map[string]int{}, Parts: map[string]rules.PartCounts{},
+		},
+	}
+	if q.Incident.Labels == nil {
+		q.Incident.Labels = map[string]string{}
+	}
+	if !inc.isRack() {
+		q.Node.Rack = c.rackOf(inc.view.Node)
+	}
+	c.countInvolved(b, &q.Counts, c.involved(inc, action))
+
+	sizes := map[string]int{}
+	for part := range q.Counts.Parts {
+		name, isPartition := strings.CutPrefix(part, rules.PartPartition)
+		if !isPartition {
+			sizes[part] = len(c.rackMembers(strings.TrimPrefix(part, rules.PartRack)))
+			continue
+		}
+		sizes[part], q.Node.Partitions = c.fleet.size[name], append(q.Node.Partitions, name)
+		q.Counts.Available[name] = c.fleet.available[name] - b.tallies[part].claimed
+		if inc.isRack() || (inc.Hold != nil && inc.Hold.Lent) {
+			// Keeping a borrowed node is judged by what is left once the others are back.
+			q.Counts.Available[name] += b.tallies[part].borrowed
+		}
+	}
+	slices.Sort(q.Node.Partitions)
+	q.Limits = c.policy.Limits.For(c.fleet.poweredUp, sizes)
+	q.Counts.Drains = b.usage(useKey{step.Drain, ""}, c.now, q.Limits.Drain.Window())
+	q.Counts.Replaces = b.usage(useKey{step.Replace, ""}, c.now, q.Limits.Replace.Window())
+	q.Counts.OnNode = c.usesOnNode(b, inc, action, q.Limits)
+	return q
+}
+
+// involved lists the nodes that an action is about.
+func (c *Core) involved(inc *incident, action string) []string {
+	switch {
+	case action == step.BorrowNodes:
+		return c.lenders(inc)
+	case inc.isRack():
+		return c.takeable(inc)
+	}
+	return []string{inc.view.Node}
+}
+
+func (c *Core) countInvolved(b *books, counts *rules.Counts, nodes []string) {
+	for _, node := range nodes {
+		own := c.open[node]
+		taking := oneIf(own == nil || !own.heldForFault())
+		counts.Involved++
+		counts.Taking += taking
+		counts.Busy += taking * oneIf(c.fleet.nodes[node].Busy)
+		for _, part := range c.partsOf(node) {
+			sofar, t := counts.Parts[part], b.tallies[part]
+			counts.Parts[part] = rules.PartCounts{OutOfService: t.outOfService, Rebooting: t.rebooting, Involved: sofar.Involved + 1, Taking: sofar.Taking + taking}
+		}
+	}
+}
+
+func (c *Core) usesOnNode(b *books, inc *incident, action string, limits rules.Allowance) int {
+	times := b.uses[useKey{action, inc.Key}]
+	if action == step.Reboot {
+		return len(after(times, c.now.Add(-limits.Reboot.Window())))
+	}
+	// A playbook's own attempts are its author's choice; it is coming back that shows a fix has not lasted.
+	from := c.now.Add(-limits.Remedy.Window())
+	count := len(after(times, from))
+	for _, u := range inc.Uses {
+		if u.Action == action && u.At.After(from) {
+			count--
+		}
+	}
+	return count
+}

@@ -1,0 +1,48 @@
+scenarios:
+  - name: an idle partner is borrowed first, and returned unchecked
+    files: &pair
+      playbooks/general.yaml: "{remedies: [site-fix], verify: [nccl-pair]}"
+    timeline:
+      - {node: "gpu-[2-6]", job: 5h}
+      - {node: gpu-7, results: {xids: fail}}
+      - {at: 1m, node: gpu-1, alert: NodeUnhealthy}
+      - {node: gpu-7, expect: {slurm_reason: "test_health_check_failed_20260105 [nodemend]", incidents: 1}}
+      - {at: 5m, node: gpu-7, expect: {actions: [drain, undrain], outcome: returned}}
+
+  - name: a bad partner convicts nobody
+    files: *pair
+    timeline:
+      - {node: gpu-2, results: {nccl: fail}}
+      - {node: gpu-1, alert: NodeUnhealthy}
+      - {at: 10m, node: gpu-1, expect: {outcome: mended, total: {drain: 3, undrain: 3}}}
+
+  - name: it is given back after a crash, a cancel, a pause and a takeover
+    files: *pair
+    limits: {drain: {max: 10}}
+    timeline:
+      - {node: gpu-1, crash: {after: nccl-pair}, alert: NodeUnhealthy}
+      - {at: 10m, node: gpu-1, alert: NodeUnhealthy}
+      - {at: 10m10s, node: gpu-1, operator: cancel}
+      - {at: 20m, node: gpu-3, alert: NodeUnhealthy}
+      - {at: 20m10s, node: gpu-3, world: resumed}
+      - {at: 30m, node: gpu-4, alert: NodeUnhealthy}
+      - {at: 30m10s, operator: pause}
+      - {at: 31m, node: gpu-4, operator: unpause, expect: {timeline: [nccl-pair is stopped]}}
+      - {at: 1h, node: "gpu-[2-20]", expect: {drained: false}}
+
+  - name: a partner that a person takes back is not borrowed again
+    files: *pair
+    timeline:
+      - {node: gpu-1, alert: NodeUnhealthy}
+      - {at: 10s, node: gpu-2, world: resumed}
+      - {at: 10m, node: gpu-2, expect: {actions: [drain]}}
+      - {node: gpu-1, expect: {outcome: mended}}
+
+  - name: a fault on a borrowed node keeps it only within the limits
+    files: *pair
+    limits: {out_of_service: {max: 1}}
+    timeline:
+      - {node: gpu-1, results: {undrain: {takes: 1m}}, alert: NodeUnhealthy}
+      - {at: 10s, node: gpu-2, results: {xids: fail}, alert: FabricManagerError}
+      - {at: 90s, node: gpu-2, expect: {actions: [drain, undrain], state: waiting}}
+      - {at: 5m, node: gpu-2, expect: {actions: [drain, undrain, drain, replace]}}

@@ -1,0 +1,59 @@
+scenarios:
+  - name: faults that trickle in are grouped before their next rung
+    cluster: &racks {nodes: 200, racks: {r1: "gpu-[1-18]", r2: "gpu-[19-36]"}}
+    never: [reboot]
+    timeline:
+      - {node: "gpu-[1-5]", job: 10m, results: {ib-links: fail}, alert: IBPortDown}
+      - {at: 2m, node: gpu-6, results: {ib-links: fail}, alert: IBPortDown}
+      - {at: 20m, node: gpu-7, results: {ib-links: fail}, alert: IBPortDown}
+      - {at: 21m, restart: enforce}
+      - {at: 1h, node: "gpu-[1-7]", expect: {state: waiting, reason: one of many, drained: true, incidents: 1}}
+
+  - name: too few, too far apart, or in no rack, they are no group
+    cluster: *racks
+    limits: {drain: {max: 100}, out_of_service: {max: 100}, reboot: {concurrent: 100}}
+    timeline:
+      - {node: "gpu-[1-5,19-23,101-110]", job: 1h, results: {xids: {verdict: fail, until: reboot}}, alert: NodeUnhealthy}
+      - {at: 6m, node: gpu-6, results: {xids: {verdict: fail, until: reboot}}, alert: NodeUnhealthy}
+      - {at: 2h, expect: {incidents: 21, total: {reboot: 21, undrain: 21}}}
+
+  - name: a rack can be known by a label alone
+    timeline:
+      - {node: "gpu-[1-6]", results: {ib-links: fail}, alert: {name: IBPortDown, labels: {rack: a}}}
+      - {rack: a, expect: {state: approval, issue: rack_IB_port_down}}
+
+  - name: a group whose alerts resolve before its drain is over
+    cluster: {nodes: 40, racks: {r1: "gpu-[1-18]"}}
+    timeline:
+      - {node: "gpu-[1-10]", results: {ib-links: fail}, alert: IBPortDown}
+      - {at: 1m, node: "gpu-[1-10]", results: {ib-links: pass}, resolve: IBPortDown}
+      - {at: 2m, rack: r1, node: "gpu-[1-18]", expect: {outcome: resolved, drained: false, states: {waiting: 0}}}
+
+  - name: a parent that does not drain suspends its members' drains
+    cluster: *racks
+    files:
+      playbooks/rack.yaml: "{drain: false, remedies: [site-fix], verify: [ib-links]}"
+    timeline:
+      - {node: "gpu-[1-6]", results: {ib-links: fail}, alert: IBPortDown}
+      - {at: 1h, rack: r1, expect: {state: attention, total: {drain: 0, site-fix: 1}}}
+
+  - name: one bad node neither keeps its rack out nor goes back with it
+    cluster: *racks
+    limits: {drain: {max: 100}, out_of_service: {max: 100}}
+    timeline:
+      - {node: "gpu-[1-6]", results: {ib-links: fail}, alert: IBPortDown}
+      - {at: 10m, node: "gpu-[1-6]", results: {ib-links: pass}}
+      - {node: gpu-15, results: {nvlink: fail}}
+      - {at: 1h, node: "gpu-[1-14,16-18]", expect: {actions: [drain, undrain]}}
+      - {node: gpu-15, expect: {actions: [drain, reboot, replace]}}
+
+  - name: cancelling the rack returns no node unchecked, and lets each fault go on
+    cluster: *racks
+    limits: {drain: {max: 100}, out_of_service: {max: 100}}
+    timeline:
+      - {node: "gpu-[1-6]", results: {ib-links: {verdict: fail, until: ib-link-up}}, alert: IBPortDown}
+      - {at: 10m, rack: r1, operator: cancel}
+      - {at: 20m, node: "gpu-[7-18]", expect: {actions: [drain], state: closed, notice: "orphans: gpu-7,"}}
+      - {node: "gpu-[1-6]", expect: {outcome: mended}}
+      - {rack: r1, operator: undrain}
+      - {at: 21m, node: "gpu-[7-18]", expect: {actions: [drain, undrain]}}

@@ -1,0 +1,59 @@
+package core
+
+import (
+	"github.com/nodemend/nodemend/internal/step"
+)
+
+func (c *Core) startUpkeep(inc *incident, name string) {
+	inc.Upkeep = c.newCall(inc, ownStep(name, step.KindAction), roleUpkeep)
+	c.touch(inc)
+}
+
+// keepUp sends the upkeep call. Keeping a hold is no new action, so no pause or limit stops it.
+func (c *Core) keepUp(inc *incident) {
+	if s := c.modeObstacle(inc); s != nil {
+		inc.Upkeep = nil
+		c.show(inc, *s)
+	} else if !inc.Upkeep.inFlight {
+		c.send(inc, inc.Upkeep)
+	}
+}
+
+// keptUp needs no retry of its own: the next poll finds what is still amiss.
+func (c *Core) keptUp(inc *incident, r step.Result) {
+	cl := inc.Upkeep
+	c.logResult(inc, cl, r)
+	inc.Upkeep, inc.pollAfter = nil, c.now
+	switch name := cl.Step.Name; {
+	case name == step.Redrain && r.Verdict == step.Pass:
+		c.held(inc)
+	case name == step.Redrain:
+		inc.awaitsPoll = true
+	case name == step.Requeue:
+		c.out.WantPoll = true
+	case name == step.KeepAwake && r.Verdict == step.Pass:
+		c.setPowerWarning("")
+	case name == step.KeepAwake && r.Away == "":
+		inc.Hold.Awake, inc.Hold.Sleepy = false, true
+		c.setPowerWarning("power saving will shut down the nodes that nodemend holds: " + r.Summary)
+	}
+}
+
+func (c *Core) setPowerWarning(warning string) {
+	if warning == c.notes.PowerWarning {
+		return
+	}
+	if warning != "" {
+		c.out.Warnings = append(c.out.Warnings, warning)
+	}
+	c.notes.PowerWarning = warning
+	c.saveNotes()
+}
+
+// powerWarning lasts for as long as power saving could take any node.
+func (c *Core) powerWarning() string {
+	if c.fleet.suspendable == 0 {
+		return ""
+	}
+	return c.notes.PowerWarning
+}

@@ -1,0 +1,213 @@
+package executor
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/nodemend/nodemend/bus"
+	"github.com/nodemend/nodemend/internal/cluster"
+	"github.com/nodemend/nodemend/internal/step"
+	"github.com/nodemend/nodemend/internal/text"
+)
+
+const (
+	// eventBadNode is raised for each node that a bisection convicts.
+	eventBadNode = "NCCLBadNode"
+	// A run needs two nodes, so a failing group smaller than this cannot be halved.
+	smallestHalved = 4
+	// maxUnsure is how often a run that could not tell is repeated.
+	maxUnsure = 2
+)
+
+type stage string
+
+const (
+	stageWhole    stage = "reproducing it on the rack"
+	stageHalves   stage = "testing halves"
+	stageTogether stage = "testing together the halves that passed apart"
+	stagePairs    stage = "testing each suspect with a good node"
+	stageRest     stage = "verifying the rest"
+)
+
+// bisection is the memo of nccl-bisect. Each borrowed node is in one of its lists, or in a run.
+type bisection struct {
+	Asked bool  `json:"asked,omitempty"`
+	Stage stage `json:"stage,omitempty"`
+	round
+	Unsure int `json:"unsure,omitempty"`
+
+	Failing  [][]string `json:"failing,omitempty"`
+	Together [][]string `json:"together,omitempty"`
+	Suspects []string   `json:"suspects,omitempty"`
+	Good     []string   `json:"good,omitempty"`
+	Bad      []string   `json:"bad,omitempty"`
+	// Acquitted counts the suspects that passed with a good node.
+	Acquitted int `json:"acquitted,omitempty"`
+}
+
+// bisect passes when the rack is fast, or is once its bad nodes are taken out. It fails when the rack
+// is slow and no node is to blame.
+func (e *Executor) bisect(ctx context.Context, req step.Request) step.Result {
+	b, err := step.Recall[bisection](req)
+	if err != nil {
+		return step.Impossible("%v", err)
+	}
+	switch {
+	case b.Stage != "" || req.Stop:
+	case !b.Asked:
+		return borrowing(bisection{Asked: true}, step.Borrow{Rack: true})
+	case len(req.Peers) < 2:
+		return step.Impossible("fewer than two nodes of the rack could be had for it")
+	default:
+		b.begin(req, stageWhole, req.Peers)
+		return planned(req, b, b.describe())
+	}
+	played := e.play(ctx, req, step.NCCL, &b.round)
+	if played.Verdict != step.Pass || req.Stop {
+		played.Memo = step.Memo(b)
+		return played
+	}
+	r := b.advance(req)
+	r.Evidence = played.Evidence
+	if r.Verdict == step.Again {
+		r.Summary, r.Memo, r.Progress = b.describe(), step.Memo(b), step.Maybe
+	}
+	return r
+}
+
+func (b *bisection) begin(req step.Request, s stage, sets ...[]string) {
+	b.Stage, b.Unsure = s, 0
+	b.next(req.Now, sets...)
+}
+
+func (b *bisection) describe() string {
+	return fmt.Sprintf("round %d, %s (%s)", b.Number, b.Stage, text.Count(len(b.Parts), "run"))
+}
+
+// advance takes in a finished round, and plans the next or gives the verdict.
+func (b *bisection) advance(req step.Request) step.Result {
+	if unsure := b.with(step.Unknown); len(unsure) > 0 {
+		if b.Unsure++; b.Unsure > maxUnsure || unsure[0].Permanent {
+			return step.Impossible("a run could not tell, so nobody is blamed: %s", unsure[0])
+		}
+		b.Number, b.StartedAt = b.Number+1, req.Now
+		for _, p := range unsure {
+			p.Verdict = ""
+		}
+		return step.Result{Verdict: step.Again}
+	}
+	failed := b.with(step.Fail)
+	r := step.Result{Verdict: step.Again}
+	switch b.Stage {
+	case stageWhole:
+		if len(failed) == 0 {
+			return step.Resultf(step.Pass, "the rack is fast: %s", b.Parts[0])
+		}
+		b.Failing = [][]string{b.Parts[0].Nodes}
+	case stageHalves:
+		b.takeHalves()
+	case stageTogether, stageRest:
+		if len(failed) > 0 {
+			return b.blameRack(req, fmt.Sprintf("nodes that pass apart fail together (%s)", failed[0]))
+		}
+		for _, p := range b.Parts {
+			b.Good = append(b.Good, p.Nodes...)
+		}
+	case stagePairs:
+		b.takePairs(req, &r)
+	}
+	if b.Stage == stageRest {
+		return b.verdict(req)
+	}
+	return b.plan(req, r)
+}
+
+func (b *bisection) takeHalves() {
+	for halves := range slices.Chunk(b.Parts, 2) {
+		if halves[0].Verdict == step.Pass && halves[1].Verdict == step.Pass {
+			b.Together = append(b.Together, slices.Concat(halves[0].Nodes, halves[1].Nodes))
+			continue
+		}
+		for _, half := range halves {
+			if half.Verdict == step.Pass {
+				b.Good = append(b.Good, half.Nodes...)
+			} else {
+				b.Failing = append(b.Failing, half.Nodes)
+			}
+		}
+	}
+}
+
+func (b *bisection) takePairs(req step.Request, r *step.Result) {
+	for _, pair := range b.Parts {
+		suspect := pair.Nodes[1]
+		if pair.Verdict == step.Pass {
+			b.Good, b.Acquitted = append(b.Good, suspect), b.Acquitted+1
+			continue
+		}
+		b.Bad, r.Release = append(b.Bad, suspect), append(r.Release, suspect)
+		r.Events = append(r.Events, bus.Event{
+			At: req.Now, Name: eventBadNode, Status: bus.Firing, Node: suspect,
+			Summary: fmt.Sprintf("the incident %s found it slow with the good node %s: %s", req.Incident.ID, pair.Nodes[0], pair.Summary),
+		})
+	}
+}
+
+// plan sets up the next round, and gives back the good nodes that will not be needed as partners.
+func (b *bisection) plan(req step.Request, r step.Result) step.Result {
+	var halves [][]string
+	for _, group := range b.Failing {
+		if len(group) < smallestHalved {
+			b.Suspects = append(b.Suspects, group...)
+		} else {
+			halves = append(halves, group[:len(group)/2], group[len(group)/2:])
+		}
+	}
+	b.Failing = nil
+	if partners := len(b.Suspects) + (smallestHalved-1)*len(halves)/2; b.Stage != stagePairs && len(b.Good) > partners {
+		r.Release, b.Good = append(r.Release, b.Good[partners:]...), b.Good[:partners]
+	}
+	switch {
+	case len(halves) > 0:
+		b.begin(req, stageHalves, halves...)
+	case len(b.Together) > 0:
+		b.begin(req, stageTogether, b.Together...)
+		b.Together = nil
+	case len(b.Suspects) > 0 && len(b.Good) == 0:
+		return b.blameRack(req, "every part of the rack is slow")
+	case len(b.Suspects) > 0:
+		var pairs [][]string
+		for i := range min(len(b.Suspects), len(b.Good)) {
+			pairs = append(pairs, []string{b.Good[i], b.Suspects[i]})
+		}
+		b.Suspects = b.Suspects[len(pairs):]
+		b.begin(req, stagePairs, pairs...)
+	case len(b.Bad) > 0 && len(b.Good) >= 2:
+		b.begin(req, stageRest, b.Good)
+		b.Good = nil
+	default:
+		verdict := b.verdict(req)
+		verdict.Events = append(r.Events, verdict.Events...)
+		return verdict
+	}
+	return r
+}
+
+func (b *bisection) verdict(req step.Request) step.Result {
+	switch {
+	case len(b.Bad) > 0:
+		return step.Resultf(step.Pass, "%s is to blame, and the rest passes; it took %s", cluster.Compress(b.Bad), text.Count(b.Number, "round"))
+	case b.Acquitted > 0:
+		return b.blameRack(req, "every suspect passes with a good node")
+	}
+	return step.Resultf(step.Pass, "it was slow once, and not when it was tested again")
+}
+
+func (b *bisection) blameRack(req step.Request, why string) step.Result {
+	r := step.Resultf(step.Fail, "no node is to blame: %s", why)
+	if name := req.With["raise"]; name != "" {
+		r.Events = []bus.Event{{At: req.Now, Name: name, Status: bus.Firing, Labels: map[string]string{"rack": req.Incident.Rack}, Summary: r.Summary}}
+	}
+	return r
+}

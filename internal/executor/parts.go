@@ -1,0 +1,129 @@
+package executor
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/nodemend/nodemend/bus"
+	"github.com/nodemend/nodemend/internal/cluster"
+	"github.com/nodemend/nodemend/internal/step"
+)
+
+// round is runs of one step on several nodes, or sets of nodes, at once. It lives in a memo, and is
+// committed before any part starts, so that a stop after a crash knows what to stop.
+type round struct {
+	Number    int       `json:"number"`
+	StartedAt time.Time `json:"started_at"`
+	Parts     []*part   `json:"parts"`
+}
+
+// part runs on its first node, with the rest as peers.
+type part struct {
+	Nodes []string `json:"nodes"`
+	// VMSize is nil until it has been read. It picks the baseline.
+	VMSize    *string         `json:"vm_size,omitempty"`
+	Memo      json.RawMessage `json:"memo,omitempty"`
+	Verdict   step.Verdict    `json:"verdict,omitempty"`
+	Summary   string          `json:"summary,omitempty"`
+	Permanent bool            `json:"permanent,omitempty"`
+}
+
+func (r *round) next(now time.Time, sets ...[]string) {
+	*r = round{Number: r.Number + 1, StartedAt: now}
+	for _, nodes := range sets {
+		r.Parts = append(r.Parts, &part{Nodes: nodes})
+	}
+}
+
+func (r *round) with(verdict step.Verdict) []*part {
+	var parts []*part
+	for _, p := range r.Parts {
+		if p.Verdict == verdict {
+			parts = append(parts, p)
+		}
+	}
+	return parts
+}
+
+func (p *part) String() string { return fmt.Sprintf("%s: %s", cluster.Compress(p.Nodes), p.Summary) }
+
+// play calls each part that has no verdict yet. It answers Pass once all have one. With
+// req.Stop that means once all load has ended.
+func (e *Executor) play(ctx context.Context, req step.Request, name string, r *round) step.Result {
+	results := make([]step.Result, len(r.Parts))
+	var calls sync.WaitGroup
+	for i, p := range r.Parts {
+		if p.Verdict == "" {
+			calls.Go(func() { results[i] = e.playPart(ctx, req, name, r, p) })
+		}
+	}
+	calls.Wait()
+
+	all := step.Result{Verdict: step.Pass}
+	var unsettled *step.Result
+	for i, result := range results {
+		p := r.Parts[i]
+		switch {
+		case p.Verdict != "":
+		case result.Verdict == step.Unknown && req.Loads && (req.Stop || result.Progress != step.NotYet):
+			// Its load may still be running. The core has the whole step stopped, and sees to that.
+			result.Summary, result.Progress = fmt.Sprintf("%s: %s", cluster.Compress(p.Nodes), result.Summary), step.Maybe
+			unsettled = &result
+		case result.Verdict == step.Again:
+			if all.Verdict == step.Pass || result.After < all.After {
+				all.After = result.After
+			}
+			if all.Verdict = step.Again; result.Memo != nil {
+				p.Memo = result.Memo
+			}
+		default:
+			p.Verdict, p.Summary, p.Permanent, p.Memo = result.Verdict, result.Summary, result.Permanent, nil
+			if result.Verdict != step.Pass || req.Loads {
+				all.Evidence = append(all.Evidence, bus.Evidence{Command: fmt.Sprintf("%s on %s", name, cluster.Compress(p.Nodes)), Output: fmt.Sprintf("%s: %s", p.Verdict, p.Summary)})
+			}
+		}
+	}
+	if unsettled != nil {
+		return *unsettled
+	}
+	if all.Verdict == step.Again && req.Loads {
+		all.Progress = step.Maybe
+	}
+	return all
+}
+
+func (e *Executor) playPart(ctx context.Context, req step.Request, name string, r *round, p *part) step.Result {
+	req.ID = fmt.Sprintf("%s/%d/%s", req.ID, r.Number, p.Nodes[0])
+	own := req.Node == p.Nodes[0]
+	req.Step, req.Node, req.Peers, req.Members = name, p.Nodes[0], p.Nodes[1:], nil
+	// A part gets none of the actions that it wants: a rack is not mended node by node.
+	req.StartedAt, req.Memo, req.Wanted = r.StartedAt, p.Memo, step.Unknown
+	if !own && p.VMSize == nil && !req.Stop && step.Reserved(name) {
+		read := e.Steps[step.Identity](ctx, step.Request{
+			ID: req.ID, Step: step.Identity, With: map[string]string{"evidence": "no"}, Node: req.Node, Now: req.Now, Checks: req.Checks,
+		})
+		// After a crash the part may be running, and must not be given up for a failed look.
+		if read.Identity == nil && req.Progress == step.NotYet {
+			return read
+		} else if read.Identity != nil {
+			p.VMSize = &read.Identity.VMSize
+		}
+	}
+	if !own && p.VMSize != nil {
+		req.Incident.Identity = bus.Identity{VMSize: *p.VMSize}
+	}
+	return e.Steps[name](ctx, req)
+}
+
+// planned answers a call that has set up a round, or asked for nodes, and started nothing.
+func planned[T any](req step.Request, memo T, summary string) step.Result {
+	return step.Result{Verdict: step.Again, Summary: summary, Memo: step.Memo(memo), Progress: req.Progress}
+}
+
+// borrowing answers a call that needs nodes before it can go on.
+func borrowing[T any](memo T, b step.Borrow) step.Result {
+	return step.Result{Verdict: step.Again, Memo: step.Memo(memo), Borrow: &b}
+}
