@@ -42,6 +42,10 @@ func (c *Core) borrow(inc *incident, cl *call) bool {
 		cl.Peers, cl.Borrowing, cl.Wanted, inc.MovedAt = append(cl.Peers, b.Nodes...), nil, step.Pass, c.now
 		c.save(inc)
 		return true
+	case len(b.Nodes) == 0 && b.Rack && c.fleet.polledAt.Before(b.Since) && !c.reached(inc, deadline):
+		// A job that started since the last poll would let a busy rack go without its approval.
+		c.out.WantPoll = true
+		s.state, s.reason = bus.Working, cl.Step.Name+" asks Slurm whether the rack has jobs"
 	case len(b.Nodes) == 0 && len(c.lenders(inc)) > 0:
 		c.ask(inc, step.BorrowNodes)
 		return false

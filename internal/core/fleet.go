@@ -15,6 +15,7 @@ type fleet struct {
 	nodes           map[string]cluster.Node
 	names           []string // in Slurm's order
 	index           cluster.Index
+	polledAt        time.Time // when the last poll began
 	controllerStart time.Time
 	resumeTimeout   time.Duration
 
@@ -45,7 +46,7 @@ func (f *fleet) replace(s cluster.Snapshot, knownBetter func(name string) bool) 
 	old := *f
 	*f = fleet{
 		nodes: make(map[string]cluster.Node, len(s.Nodes)), index: old.index,
-		controllerStart: s.ControllerStart, resumeTimeout: s.ResumeTimeout,
+		polledAt: s.Began, controllerStart: s.ControllerStart, resumeTimeout: s.ResumeTimeout,
 		size: map[string]int{}, available: map[string]int{},
 	}
 	sameNames := old.nodes != nil && len(s.Nodes) == len(old.nodes)

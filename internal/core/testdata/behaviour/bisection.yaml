@@ -52,6 +52,13 @@ scenarios:
       - {rack: r1, operator: approve}
       - {at: 3h, node: "gpu-[1-3]", expect: {actions: [drain, undrain, job]}}
 
+  - name: a job that started since the last poll makes the rack busy too
+    cluster: *racks
+    timeline:
+      - {at: 20s, node: gpu-2, job: 2h}
+      - {at: 21s, alert: *slow}
+      - {at: 1m, rack: r1, expect: {state: approval, reason: 1 of them have jobs, total: {drain: 0}}}
+
   - name: a second rack waits for the borrow limit
     cluster: *racks
     timeline:
