@@ -197,7 +197,11 @@ func (b *bisection) plan(req step.Request, r step.Result) step.Result {
 func (b *bisection) verdict(req step.Request) step.Result {
 	switch {
 	case len(b.Bad) > 0:
-		return step.Resultf(step.Pass, "%s is to blame, and the rest passes; it took %s", cluster.Compress(b.Bad), text.Count(b.Number, "round"))
+		verb := "is"
+		if len(b.Bad) > 1 {
+			verb = "are"
+		}
+		return step.Resultf(step.Pass, "%s %s to blame, and the rest passes; it took %s", cluster.Compress(b.Bad), verb, text.Count(b.Number, "round"))
 	case b.Acquitted > 0:
 		return b.blameRack(req, "every suspect passes with a good node")
 	}
