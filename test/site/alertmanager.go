@@ -29,14 +29,15 @@ receivers:
 // Alertmanager is a real one, which sends all alerts to a nodemend in one group.
 type Alertmanager struct {
 	*Process
-	url string
+	URL string
 }
 
 // Alert is an alert as Prometheus posts it.
 type Alert struct {
-	Labels   map[string]string `json:"labels"`
-	StartsAt time.Time         `json:"startsAt"`
-	EndsAt   time.Time         `json:"endsAt,omitzero"`
+	Labels      map[string]string `json:"labels"`
+	Annotations map[string]string `json:"annotations,omitempty"`
+	StartsAt    time.Time         `json:"startsAt"`
+	EndsAt      time.Time         `json:"endsAt,omitzero"`
 }
 
 // NewAlert returns an alert that starts now. Any further labels are names and values in turn.
@@ -65,7 +66,7 @@ func (a *Alertmanager) Fire(alerts ...Alert) {
 	a.t.Helper()
 	body, err := json.Marshal(alerts)
 	must(a.t, err)
-	status, answer, err := request(http.MethodPost, a.url+"/api/v2/alerts", "", bytes.NewReader(body))
+	status, answer, err := request(http.MethodPost, a.URL+"/api/v2/alerts", "", bytes.NewReader(body))
 	if err != nil || status != http.StatusOK {
 		a.t.Fatalf("Alertmanager refused the alerts: %d %s %v", status, answer, err)
 	}
@@ -76,4 +77,13 @@ func (a *Alertmanager) Resolve(alert Alert) {
 	a.t.Helper()
 	alert.EndsAt = time.Now()
 	a.Fire(alert)
+}
+
+// Firing returns the alerts of this name that have not ended.
+func (a *Alertmanager) Firing(name string) (alerts []Alert) {
+	a.t.Helper()
+	_, answer, err := request(http.MethodGet, a.URL+"/api/v2/alerts?filter=alertname="+name, "", nil)
+	must(a.t, err)
+	must(a.t, json.Unmarshal(answer, &alerts))
+	return alerts
 }

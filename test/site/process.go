@@ -31,6 +31,19 @@ type Process struct {
 // test ends, and the end of its output is shown if the test has failed.
 func StartProcess(t testing.TB, cmd *exec.Cmd, readyURL string) *Process {
 	t.Helper()
+	p := spawn(t, cmd)
+	Eventually(t, p.name()+" is ready", func() bool {
+		if !p.Running() {
+			t.Fatalf("%s did not start: %s", p.name(), cmd.ProcessState)
+		}
+		status, _, err := request(http.MethodGet, readyURL, "", nil)
+		return err == nil && status == http.StatusOK
+	})
+	return p
+}
+
+func spawn(t testing.TB, cmd *exec.Cmd) *Process {
+	t.Helper()
 	p := &Process{t: t, cmd: cmd, log: filepath.Join(t.TempDir(), "log"), exited: make(chan struct{})}
 	log, err := os.Create(p.log)
 	must(t, err)
@@ -48,13 +61,6 @@ func StartProcess(t testing.TB, cmd *exec.Cmd, readyURL string) *Process {
 			lines := strings.Split(strings.TrimSpace(p.Log()), "\n")
 			t.Logf("%s's log ends:\n%s", p.name(), strings.Join(lines[max(0, len(lines)-logLinesShown):], "\n"))
 		}
-	})
-	Eventually(t, p.name()+" is ready", func() bool {
-		if !p.Running() {
-			t.Fatalf("%s did not start: %s", p.name(), cmd.ProcessState)
-		}
-		status, _, err := request(http.MethodGet, readyURL, "", nil)
-		return err == nil && status == http.StatusOK
 	})
 	return p
 }

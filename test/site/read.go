@@ -19,7 +19,7 @@ type Account struct {
 	Timeline []bus.Entry `json:"timeline"`
 }
 
-// Account returns a node's latest incident, with its timeline.
+// Account returns a node's latest incident, or the one with this id, with its timeline.
 func (n *Nodemend) Account(node string) (account Account) {
 	n.t.Helper()
 	must(n.t, json.Unmarshal([]byte(n.Run("explain", node, "--json")), &account))
@@ -51,6 +51,24 @@ func (n *Nodemend) Await(node string, state bus.State, phrases ...string) (lates
 		return latest.State == state && !slices.ContainsFunc(phrases, lacks)
 	})
 	return latest
+}
+
+// AwaitRack waits until the latest incident about a whole rack is in a state.
+func (n *Nodemend) AwaitRack(state bus.State) (latest bus.Incident) {
+	n.t.Helper()
+	Eventually(n.t, fmt.Sprintf("the rack's incident is %s", state), func() bool {
+		if incidents := n.RackIncidents(); len(incidents) > 0 {
+			latest = incidents[len(incidents)-1]
+		}
+		return latest.State == state
+	})
+	return latest
+}
+
+// RackIncidents returns the incidents about whole racks, oldest first.
+func (n *Nodemend) RackIncidents() []bus.Incident {
+	n.t.Helper()
+	return slices.DeleteFunc(n.Incidents(), func(i bus.Incident) bool { return i.Scope != bus.ScopeRack })
 }
 
 // Metric sums the series that start with prefix, such as nodemend_events_total{fate="repeat"}.

@@ -7,6 +7,7 @@ package site
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"path/filepath"
 	"testing"
@@ -20,21 +21,74 @@ import (
 // Patience bounds each wait. It is generous, since only a failing test uses it up.
 const Patience = 90 * time.Second
 
+// Transport is how nodemend reaches the nodes.
+type Transport string
+
+// The transports.
+const (
+	// SSH goes through a real ssh and sshd.
+	SSH Transport = "ssh"
+	// FakeSSH calls the fake nodes in ssh's place, which costs a fraction of a handshake.
+	FakeSSH Transport = "fake ssh"
+	// Agents runs a nodemend-agent for each live node.
+	Agents Transport = "agent"
+)
+
 // Options describes a site. The zero value has two nodes, and reports to the fake Azure.
 type Options struct {
 	Lab lab.Options
+	// Transport is SSH if empty.
+	Transport Transport
+	// RackSize is how many nodes in a row share a ClusterUUID; all of them if zero.
+	RackSize int
 	// NoCloud leaves Azure out of the configuration.
 	NoCloud bool
 }
 
-// Site is a nodemend with all that it talks to. Each live node of Slurm's is a healthy GB300.
+// Site is a nodemend with all that it talks to. Each node of Slurm's is a healthy GB300.
 type Site struct {
 	*Nodemend
 	Slurm        *lab.Lab
 	Nodes        *fakenode.Cluster
 	Azure        *fakeazure.Server
 	Alertmanager *Alertmanager
+
+	options Options
+	// natsURL is where agents connect.
+	natsURL string
+	agents  map[string]*Agent
 }
+
+// For returns the same site, with failures reported to a subtest. Serve stays with the site's own
+// test, which the server must last as long as.
+func (s *Site) For(t testing.TB) *Site {
+	view, nodemend := *s, *s.Nodemend
+	nodemend.t = t
+	view.Nodemend, view.Slurm = &nodemend, s.Slurm.For(t)
+	return &view
+}
+
+// Serve starts nodemend, or starts it again, and waits for the agents if the site has them.
+func (s *Site) Serve() {
+	s.t.Helper()
+	s.Nodemend.Serve()
+	if s.options.Transport == Agents {
+		s.startAgents()
+	}
+}
+
+// AwaitIdentities waits until nodemend knows every node's machine, and so its rack.
+func (s *Site) AwaitIdentities() {
+	s.t.Helper()
+	Eventually(s.t, "every node is identified", func() bool {
+		var status struct{ Nodes, Identified int }
+		must(s.t, json.Unmarshal(s.get("/api/v1/status"), &status))
+		return status.Nodes > 0 && status.Identified == status.Nodes
+	})
+}
+
+// Rack returns the ClusterUUID of the nth rack, counted from 1.
+func Rack(n int) string { return fmt.Sprintf("7ac0ffee-1111-4222-8333-%012d", n) }
 
 // Start is New, and then Serve.
 func Start(t testing.TB, o Options) *Site {
@@ -45,24 +99,32 @@ func Start(t testing.TB, o Options) *Site {
 }
 
 // New starts everything but nodemend, so that the test can first edit its files. They are set to
-// enforce over ssh, with the shipped policy but for short settle times.
+// enforce, with the shipped policy but for short settle times.
 func New(t testing.TB, o Options) *Site {
 	t.Helper()
 	o.Lab.Live = cmp.Or(o.Lab.Live, 2)
-	s := &Site{Slurm: lab.Start(t, o.Lab), Azure: fakeazure.Start(t)}
-	nodes := make([]fakenode.Node, o.Lab.Live)
+	s := &Site{Slurm: lab.Start(t, o.Lab), Azure: fakeazure.Start(t), options: o, agents: map[string]*Agent{}}
+	nodes := make([]fakenode.Node, max(o.Lab.Live, o.Lab.Total))
 	for i := range nodes {
 		nodes[i] = fakenode.GB300(lab.Node(i + 1))
 		nodes[i].ResourceID = s.Azure.AddVM(nodes[i].Name)
+		nodes[i].Rack = Rack(1 + i/cmp.Or(o.RackSize, len(nodes)))
 	}
 	bounce := []string{filepath.Join(s.Slurm.Dir, "slurm-lab"), "bounce", s.Slurm.Dir}
 	s.Nodes = fakenode.New(t, fakenode.Options{Lab: s.Slurm.Dir, RebootHook: bounce}, nodes...)
-	ssh := s.Nodes.StartSSHD()
 
 	s.Nodemend = Init(t, s.Slurm)
 	s.Env = append(s.Env, s.Azure.Env()...)
-	s.Configure(fmt.Sprintf("{mode: enforce, slurm: {poll: 1s}, nodes: {transport: ssh, ssh: {command: %s}}}", List(ssh...)))
-	s.EditPolicy("checks.yaml", "{boot_settle: 1s, healthagent_settle: 1s}")
+	s.Configure("{mode: enforce, slurm: {poll: 1s}}")
+	switch o.Transport {
+	case Agents:
+		s.configureAgents()
+	case FakeSSH:
+		s.configureSSH(s.Nodes.SSH())
+	default:
+		s.configureSSH(s.Nodes.StartSSHD())
+	}
+	s.EditPolicy("checks.yaml", "{boot_settle: 1s, healthagent_settle: 1s, ib_flapping: {watch: 2s}}")
 	if o.NoCloud {
 		// The VM size, which picks the baseline, is known only with Azure.
 		s.EditPolicy("checks.yaml", "skus: [{name: GB300, default: true, gpus: 4, nvlinks: 18, ib_ports: 4, fabric_manager: rack}]")
@@ -71,6 +133,11 @@ func New(t testing.TB, o Options) *Site {
 	}
 	s.Alertmanager = StartAlertmanager(t, s.Nodemend)
 	return s
+}
+
+func (s *Site) configureSSH(command []string) {
+	s.t.Helper()
+	s.Configure(fmt.Sprintf("nodes: {transport: ssh, survey: 50ms, ssh: {command: %s}}", List(command...)))
 }
 
 // Eventually waits until holds says yes. What names the awaited fact.
