@@ -1,6 +1,6 @@
 //go:build e2e
 
-// Package e2e tests the built binary against a real Alertmanager, Slurm and sshd.
+// Package e2e tests the built binaries against a real Alertmanager, Slurm and sshd.
 package e2e
 
 import (

@@ -19,6 +19,13 @@ func want[T comparable](t *testing.T, what string, got, wanted T) {
 	}
 }
 
+func wantList(t *testing.T, what string, got, wanted []string) {
+	t.Helper()
+	if !slices.Equal(got, wanted) {
+		t.Errorf("%s: got %q, want %q", what, got, wanted)
+	}
+}
+
 func wantText(t *testing.T, text string, phrases ...string) {
 	t.Helper()
 	for _, phrase := range phrases {
@@ -31,9 +38,7 @@ func wantText(t *testing.T, text string, phrases ...string) {
 // wantChanges checks all that was done to the node's hardware.
 func wantChanges(t *testing.T, s *site.Site, changes ...string) {
 	t.Helper()
-	if got := s.Nodes.Node(node).Changes; !slices.Equal(got, changes) {
-		t.Errorf("done to the node: got %q, want %q", got, changes)
-	}
+	wantList(t, "done to the node", s.Nodes.Node(node).Changes, changes)
 }
 
 // wantDrained checks that Slurm shows the node as nodemend's own.
@@ -61,12 +66,31 @@ func drains(s *site.Site) int { return strings.Count(s.Slurm.ControllerLog(), "s
 func awaitMended(t *testing.T, s *site.Site) {
 	t.Helper()
 	want(t, "the outcome", s.Await(node, bus.Closed).Outcome, "mended")
-	if state := s.Slurm.State(node); strings.Contains(state, "DRAIN") || strings.Contains(state, "DOWN") || strings.Contains(state, "NOT_RESPONDING") {
-		t.Errorf("the mended node is %s", state)
-	}
-	want(t, "the node's reason", s.Slurm.Reason(node), "")
+	wantInService(t, s, node)
 	wantText(t, s.Slurm.Run("scontrol", "show", "reservation"), "No reservations")
 	want(t, "reports", len(s.Azure.Reports()), 0)
+}
+
+func wantInService(t *testing.T, s *site.Site, name string) {
+	t.Helper()
+	if state := s.Slurm.State(name); strings.Contains(state, "DRAIN") || strings.Contains(state, "DOWN") || strings.Contains(state, "NOT_RESPONDING") {
+		t.Errorf("%s is %s, and should be in service", name, state)
+	}
+	want(t, "the reason of "+name, s.Slurm.Reason(name), "")
+}
+
+// wantReports checks the categories under which a node's own host was reported.
+func wantReports(t *testing.T, s *site.Site, name string, categories ...string) {
+	t.Helper()
+	hardware := s.Nodes.Node(name)
+	var got []string
+	for _, report := range s.Azure.Reports() {
+		if report.ResourceID == hardware.ResourceID {
+			got = append(got, strings.TrimPrefix(report.Category, "Resource.Hpc.Unhealthy."))
+			want(t, "the report's host", report.Additional["PhysicalHostName"], hardware.PhysicalHost)
+		}
+	}
+	wantList(t, "the reports of "+name, got, categories)
 }
 
 // wantOneReport checks that Azure was sent one report, and that it is of the node's host.
