@@ -126,6 +126,7 @@ func (c checker) entry(line int, e entry) {
 	}
 	if e.Order != nil {
 		c.oneOf(word{Value: e.Order.Verb.Value, Line: line}, "order", core.Orders())
+		c.oneOf(e.Order.Refused, "value", []string{"true", "false", "maybe"})
 		needsNode = needsNode || (e.Rack == "" && e.Order.Verb.Value != core.OrderPause && e.Order.Verb.Value != core.OrderUnpause)
 	}
 	for _, alert := range []*alertText{e.Alert, e.Resolve} {

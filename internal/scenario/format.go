@@ -89,8 +89,8 @@ type orderText struct {
 	DryRun bool   `yaml:"dry_run"`
 	// Says lists what the reply must hold.
 	Says []word `yaml:"says"`
-	// Refused is set when the order is expected to be turned down.
-	Refused bool `yaml:"refused"`
+	// Refused says whether the order is expected to be turned down: true, false or maybe.
+	Refused word `yaml:"refused"`
 }
 
 func (orderText) ShorthandKey() string { return "do" }

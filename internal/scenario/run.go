@@ -3,6 +3,7 @@ package scenario
 import (
 	"cmp"
 	"maps"
+	"strconv"
 	"strings"
 	"time"
 
@@ -104,8 +105,8 @@ func (p *player) order(line int, e entry, nodes []string) {
 	}
 	reply := p.apply(order)[0]
 	said := strings.Join(append(reply.Refused, reply.Done...), "\n")
-	if (len(reply.Refused) > 0) != o.Refused {
-		p.fail(line, "%s: want refused to be %t, got %q", order.Verb, o.Refused, said)
+	if want := o.Refused.Or("false"); want != "maybe" && want != strconv.FormatBool(len(reply.Refused) > 0) {
+		p.fail(line, "%s: want refused to be %s, got %q", order.Verb, want, said)
 	}
 	for _, want := range o.Says {
 		p.contains(want, "the reply", said)

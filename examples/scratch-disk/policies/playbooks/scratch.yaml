@@ -1,0 +1,5 @@
+rank: 5
+confirm: [&free {name: scratch-free, with: {max_percent: 90}}]
+remedies:
+  - [scratch-clean]
+verify: [*free]
