@@ -2,6 +2,7 @@ package cli
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -36,7 +37,8 @@ func follow(cmd *cobra.Command, client *api.Client, verb string, ids []string) e
 				}
 				incident = account.Incident
 			}
-			if line := progressLine(incident); line != said[id] {
+			// A step that has nothing to say yet is over in a moment.
+			if line := progressLine(incident); line != said[id] && !strings.HasPrefix(incident.Reason, core.AtStep) {
 				said[id] = line
 				cmd.Println(time.Now().Format(time.TimeOnly), text.Printable(line))
 			}
@@ -73,7 +75,7 @@ func judgeProgress(verb string, incident bus.Incident) (over, done bool) {
 	switch {
 	case incident.State == bus.Closed:
 		return true, slices.Contains([]string{"mended", "transient", "returned", "handed_over"}, incident.Outcome)
-	case verb == core.OrderDrain && incident.Drained:
+	case verb == core.OrderDrain && incident.Drained && incident.State != bus.Working:
 		return true, true
 	case incident.Report != "" && incident.State != bus.Working:
 		return true, verb == core.OrderReplace

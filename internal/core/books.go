@@ -189,8 +189,11 @@ func (c *Core) dropGrant(inc *incident) {
 	c.save(inc)
 }
 
-// isOut reports whether somebody else has the node out of service already.
+// isOut reports whether the node is out of service already, and would stay so without the drain.
 func (c *Core) isOut(inc *incident) bool {
+	if inc.Hold != nil && inc.Hold.Lent {
+		return inc.lead().sure()
+	}
 	node := c.fleet.nodes[inc.view.Node]
 	return inc.Hold == nil && (node.Down || node.Drain || node.Fail)
 }

@@ -35,6 +35,11 @@ func (c *Core) borrow(inc *incident, cl *call) bool {
 			pending = append(pending, node)
 		}
 	}
+	if len(pending) == 1 && !b.Rack && c.open[pending[0]].Jobs != nil {
+		if better := c.lenders(inc); len(better) > 0 && !c.fleet.nodes[better[0]].Busy {
+			b.Nodes, pending = nil, nil // an idle node will do sooner
+		}
+	}
 	deadline := b.Since.Add(inc.playbook().JobsWait)
 	s := status{state: bus.Waiting, next: fmt.Sprintf("%s; at %s it gives up", cl.Step.Name, text.Time(deadline))}
 	switch {
@@ -56,7 +61,10 @@ func (c *Core) borrow(inc *incident, cl *call) bool {
 	case len(b.Nodes) == 0:
 		s.reason = cl.Step.Name + " needs other nodes, and none that would do is in service"
 	default:
-		s.reason = fmt.Sprintf("%s waits for borrowed nodes to be drained and idle", cl.Step.Name)
+		s.reason = cl.Step.Name + " waits for borrowed nodes to be drained and idle"
+		if busy := slices.DeleteFunc(pending, func(node string) bool { return c.open[node].Jobs == nil }); len(busy) > 0 {
+			s.next = fmt.Sprintf("the jobs on %s must end first; then %s", text.Line(cluster.Compress(busy), 200), s.next)
+		}
 	}
 	c.show(inc, s)
 	return false
@@ -70,8 +78,8 @@ func (c *Core) lenders(inc *incident) []string {
 	}
 	if b.Rack {
 		return slices.DeleteFunc(slices.Clone(c.rackMembers(inc.view.Rack)), func(name string) bool {
-			member := c.open[name]
-			held := slices.Contains(inc.members, member) && member.drained() && !member.hasOwnWork() && !c.fleet.nodes[name].NotResponding
+			member, node := c.open[name], c.fleet.nodes[name]
+			held := slices.Contains(inc.members, member) && member.drained() && !member.hasOwnWork() && !node.NotResponding && !node.Maintenance
 			return !held && !free(name)
 		})
 	}
@@ -97,6 +105,9 @@ func (c *Core) takeLoan(inc *incident) {
 	b := inc.Call.Borrowing
 	b.Nodes, b.Since, inc.Approved = c.lenders(inc), c.now, ""
 	c.logf(inc, bus.KindPlan, "%s borrows %s", inc.Call.Step.Name, cluster.Compress(b.Nodes))
+	if b.Rack && !inc.drained() {
+		c.charge(inc, step.BorrowNodes)
+	}
 	for _, node := range b.Nodes {
 		member := c.open[node]
 		if member == nil {

@@ -83,15 +83,22 @@ func (c *Core) serveClaim(inc *incident) bool {
 	node := c.fleet.nodes[inc.view.Node]
 	gone := node.Name == "" || node.Off || node.Maintenance
 	switch {
-	case inc.interruptible() && (gone || (!inc.drained() && node.TakenOut())):
+	case inc.Claim.Test && (inc.Parked != nil || (gone && inc.drained())):
+		c.logf(inc, bus.KindPlan, "it cannot be lent to the incident %s just now", inc.Claim.By)
+		if inc.Claim.Test = false; !inc.Claim.Fault {
+			c.dropClaim(inc)
+		}
+		c.touchClaimant(inc)
+		return true
+	case inc.interruptible() && !inc.drained() && (gone || node.TakenOut()):
 		c.logf(inc, bus.KindSlurm, "the node cannot be held for the incident %s: Slurm shows %s", inc.Claim.By, node)
 		c.dropUnstarted(inc)
 		c.dropClaim(inc)
 		return true
-	case inc.Call != nil && (inc.Call.Role == roleDrain || inc.Call.Role == roleJobs) && inc.Parked == nil:
-		return c.drive(inc)
-	case inc.Parked != nil && !inc.drained():
+	case inc.Parked != nil:
 		c.showParked(inc)
+	case inc.Call != nil && (inc.Call.Role == roleDrain || inc.Call.Role == roleJobs):
+		return c.drive(inc)
 	case !inc.drained():
 		if c.dropCall(inc); c.blocked(inc, true) || c.setBack(inc) {
 			return false
@@ -137,14 +144,18 @@ func (c *Core) showClaimed(inc *incident) {
 }
 
 // endLoan follows a test. A fault that came meanwhile may keep the node if the gate allows its drain
-// now. Otherwise the node goes back, and the fault waits like any other.
+// now. Otherwise the node goes back and the fault waits like any other, unless it is a sure one.
 func (c *Core) endLoan(inc *incident) bool {
 	if inc.Call != nil && inc.Call.Role == roleJobs {
 		c.dropCall(inc)
 	}
 	inc.Jobs = nil
+	if rack := c.open[rackKey(c.rackOf(inc.view.Node))]; rack != nil && rack.drained() && !rack.Observed && rack.Ending == nil {
+		c.holdWithRack(rack, inc.view.Node)
+		return true
+	}
 	f := inc.worst(func(f *fault) bool { return f.isOpen() && !f.SetOff && f.Plan.Drain && len(f.Plan.Triage) == 0 })
-	if f == nil || inc.Hold.Refused || !inc.interruptible() {
+	if f == nil || (inc.Hold.Refused && !f.sure()) || !inc.interruptible() {
 		return c.undrain(inc)
 	}
 	if c.dropCall(inc); !c.blocked(inc, true) {
@@ -182,5 +193,5 @@ func (c *Core) membersOf(inc *incident) []string {
 
 // hasOwnWork reports whether the node has a fault that is no part of a group.
 func (inc *incident) hasOwnWork() bool {
-	return !inc.interruptible() || inc.worst(func(f *fault) bool { return f.Parent == "" }) != nil
+	return !inc.interruptible() || inc.Parked != nil || inc.worst(func(f *fault) bool { return f.Parent == "" }) != nil
 }

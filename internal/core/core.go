@@ -77,6 +77,8 @@ type Output struct {
 	// Events counts what became of events, and Warnings are for the log.
 	Events   map[Fate]int
 	Warnings []string
+	// Stuck lists the incidents whose plan was cut off in a loop.
+	Stuck []string
 }
 
 // New returns a core with no incidents. It decides nothing about nodes until its first Poll.

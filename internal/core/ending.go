@@ -1,6 +1,7 @@
 package core
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/nodemend/nodemend/bus"
@@ -51,7 +52,7 @@ func (c *Core) end(inc *incident, outcome, reason string) {
 }
 
 func (inc *incident) remedied() bool {
-	return slices.ContainsFunc(inc.Uses, func(u use) bool { return u.Action != step.Drain })
+	return slices.ContainsFunc(inc.Uses, func(u use) bool { return u.Action != step.Drain && u.Action != step.BorrowNodes })
 }
 
 // rebootUnderWay reports whether the node still needs its reservation, its drain and its reboot slot.
@@ -75,6 +76,12 @@ func (c *Core) endCleared(inc *incident) {
 		c.end(inc, outcomeResolved, "the alert resolved; nothing was changed")
 	case !checked:
 		c.end(inc, outcomeResolved, "the alert resolved before anything was done")
+	case inc.isRack() && len(inc.view.Findings) > 0 && !inc.Observed:
+		last := inc.view.Findings[len(inc.view.Findings)-1]
+		outcome := map[bool]string{true: outcomeMended, false: outcomeTransient}[inc.remedied()]
+		c.end(inc, outcome, fmt.Sprintf("the rack passed its checks%s (%s: %s)", back, last.Step, last.Summary))
+	case inc.remedied() && !inc.Observed && inc.lead().Hand != nil:
+		c.end(inc, outcomeMended, "what was asked for is done; the node passed its checks"+back)
 	case inc.remedied() && !inc.Observed:
 		c.end(inc, outcomeMended, "the "+inc.view.Scope+" was mended, passed its checks"+back)
 	default:
@@ -154,7 +161,7 @@ func (c *Core) close(inc *incident) {
 	claim := inc.Claim
 	c.dropClaim(inc)
 	c.releaseMembers(inc)
-	c.disband(inc)
+	c.disband(inc, inc.Ending.Outcome != outcomeResolved)
 	c.remember(inc)
 	// A rack can claim a node that is already on its way back. It is then drained anew.
 	reclaimed := claim != nil && claim.Fault && inc.Ending.returnsNode() && c.byID[claim.By] != nil

@@ -70,6 +70,9 @@ func (f *fault) firing() bool {
 
 func (f *fault) isOpen() bool { return f.Latch || f.firing() }
 
+// sure reports whether the fault is more than an alert that may pass.
+func (f *fault) sure() bool { return f.Latch || f.Hand != nil }
+
 // compare orders faults from mild to bad. An operator's comes before all. Any that drains is worse
 // than any that does not, or a node could stay in service behind a fault that only watches it. An
 // alert says more than a drain's reason does, whatever their ranks.

@@ -165,7 +165,7 @@ func (c *Core) obey(p *petition, d rules.Decision) *queue {
 	switch {
 	case d.Verdict == rules.Allow:
 		c.allow(inc, p.action, approved)
-	case inc.drained() && inc.Hold.Lent:
+	case inc.drained() && inc.Hold.Lent && !inc.lead().sure():
 		inc.Hold.Refused = true
 	case d.Verdict == rules.Observe && !inc.begun():
 		// Only the lead is observed. Another fault of the node's may still be acted on.
@@ -249,7 +249,7 @@ func (c *Core) refuse(p *petition, d rules.Decision) *queue {
 		s.state, s.reason = bus.Attention, fmt.Sprintf("the gate does not allow %s: %s", p.action, reason)
 		s.next = "change the gate and reload the policy, or end the incident: nodemend cancel " + inc.handle()
 	}
-	c.show(inc, s)
+	c.show(inc, c.alsoLingeringJobs(inc, s))
 	c.releaseUnused(inc)
 
 	key := queueKey{d.Limit, inc.Observed}

@@ -16,14 +16,18 @@ func (c *Core) suspended(inc *incident) bool {
 		c.group(inc, f)
 	}
 	parent := c.byID[f.Parent]
-	if parent == nil || (inc.Phase == phaseDrain && parent.playbook().Drain) {
+	if parent == nil {
+		return false
+	}
+	holdsDrains := func(whole *fault) bool { return whole.Playbook == f.Plan.Group.Playbook && !whole.Plan.Drain }
+	if inc.Phase == phaseDrain && !slices.ContainsFunc(parent.Faults, holdsDrains) {
 		return false
 	}
 	c.dropUnstarted(inc)
-	c.show(inc, status{
+	c.show(inc, c.alsoLingeringJobs(inc, status{
 		state: bus.Waiting, ownDeadline: true, next: "see nodemend explain " + parent.view.ID,
 		reason: fmt.Sprintf("it is one of many in the rack %s, so the incident %s deals with it", parent.view.Rack, parent.view.ID),
-	})
+	}))
 	return true
 }
 
@@ -96,21 +100,22 @@ func (c *Core) dissolveGroups(inc *incident) {
 		if left := len(c.faultsInRack(inc.view.Rack, func(m *fault) bool { return m.Parent == inc.view.ID })); left < f.Quorum {
 			f.Alerts[0].Resolved = true
 			c.logf(inc, bus.KindAlert, "%s resolved: %s left", f.Issue, text.Count(left, "node"))
+			c.disband(inc, false)
 		}
 	}
 }
 
-// disband lets the faults of a closed rack incident go on by themselves, starting with their checks.
-func (c *Core) disband(parent *incident) {
+// disband lets a group's faults go on by themselves, starting with their checks.
+func (c *Core) disband(parent *incident, forGood bool) {
 	if !parent.isRack() {
 		return
 	}
 	for _, inc := range c.openInOrder() {
 		for _, f := range inc.Faults {
 			if f.Parent == parent.view.ID {
-				f.Parent, f.Doubted, f.Ungrouped = "", true, parent.view.Outcome != outcomeResolved
+				f.Parent, f.Doubted, f.Ungrouped = "", true, forGood
 				inc.MovedAt = c.now
-				c.logf(inc, bus.KindPlan, "the incident %s has ended, so %s goes on by itself", parent.view.ID, f.Issue)
+				c.logf(inc, bus.KindPlan, "the group of the incident %s has ended, so %s goes on by itself", parent.view.ID, f.Issue)
 				c.touch(inc)
 			}
 		}

@@ -37,8 +37,9 @@ func (h *hand) approves(action string) bool {
 
 // release is an operator's undrain, until the incident can take it up.
 type release struct {
-	By    string `json:"by"`
-	Force bool   `json:"force,omitempty"`
+	By    string    `json:"by"`
+	At    time.Time `json:"at"`
+	Force bool      `json:"force,omitempty"`
 	// Taken is set once a forced one has cleared the faults.
 	Taken bool `json:"taken,omitempty"`
 }
@@ -93,7 +94,7 @@ func (c *Core) orderNode(o Order, typed string, scratch *books, reply *Reply) {
 	inc := c.nodeIncident(name)
 	h := hand{Verb: o.Verb, By: o.By, Reason: o.Reason, Category: o.Category}
 	if o.Verb == OrderUndrain {
-		inc.Release = &release{By: o.By, Force: o.Force}
+		inc.Release = &release{By: o.By, At: c.now, Force: o.Force}
 		h.Approved = true // taking a node over in order to return it is within any limit
 	}
 	if o.Verb != OrderUndrain || !inc.drained() {
@@ -190,16 +191,19 @@ func (c *Core) applyRelease(inc *incident) bool {
 	if r == nil || !inc.drained() || !(inc.interruptible() || reported || inc.Shelved != nil) || (inc.Call != nil && inc.Call.loading()) {
 		return false
 	}
+	if r.Taken {
+		// It stays set for the incident's last words, unless the undrain has been called off.
+		if inc.worst(anyFault) == nil && inc.Claim == nil && inc.Parked == nil {
+			return false
+		}
+		inc.Release = nil
+		return true
+	}
 	if r.Force {
-		if inc.worst(anyFault) == nil && inc.Claim == nil {
-			return false // it stays set, for the incident's last words
-		}
-		if r.Taken {
-			inc.Release = nil // a fault that came since is not waved through
-			return true
-		}
 		for _, f := range inc.Faults {
-			f.Cleared = true
+			// An alert that came after the order is not waved through.
+			f.Cleared = f.Cleared || !slices.ContainsFunc(f.Alerts, func(a alert) bool { return a.Seen.After(r.At) })
+			f.Verified = false
 		}
 		r.Taken, inc.Shelved, inc.Hold.Lent = true, nil, false
 		c.dropClaim(inc)
@@ -212,7 +216,7 @@ func (c *Core) applyRelease(inc *incident) bool {
 			f.Hand.Keep, f.Rung, f.Led = false, len(f.Plan.Remedies), true
 		}
 	}
-	if inc.Phase = phaseRemedy; len(inc.Faults) > 0 {
+	if inc.Phase, inc.Parked = phaseRemedy, nil; len(inc.Faults) > 0 {
 		inc.forgetIdentity()
 		c.startOver(inc)
 	}
@@ -276,7 +280,7 @@ func (c *Core) undrainRack(o Order, rack string, reply *Reply) {
 	parent := c.open[rackKey(rack)]
 	if parent != nil && parent.drained() && !parent.Observed && parent.Ending == nil {
 		if !o.DryRun {
-			parent.Release = &release{By: o.By, Force: o.Force}
+			parent.Release = &release{By: o.By, At: c.now, Force: o.Force}
 			c.logOrder(parent, o, "asked for undrain")
 			reply.Incidents = append(reply.Incidents, parent.view.ID)
 		}

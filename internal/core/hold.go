@@ -36,6 +36,8 @@ type hold struct {
 	Reserved bool `json:"reserved,omitempty"`
 	// RebootAt is set for as long as a reboot's timeout could still cost the node its drain.
 	RebootAt time.Time `json:"reboot_at,omitzero"`
+	// Disturbed: it has been away or in maintenance while held.
+	Disturbed bool `json:"disturbed,omitempty"`
 	// Lost: the timeline already says that the drain is missing.
 	Lost bool `json:"lost,omitempty"`
 	// Away: the node was last seen powered down, or not at all.
@@ -67,6 +69,7 @@ func (c *Core) watchHold(inc *incident, began time.Time) {
 	node, present := c.fleet.nodes[inc.view.Node]
 	updated := *inc.Hold
 	updated.Away = !present || node.Off
+	updated.Disturbed = updated.Disturbed || updated.Away || node.Maintenance
 	switch cause := c.causeOfLoss(inc.Hold, node); {
 	case !present:
 	case node.Held():
@@ -78,7 +81,7 @@ func (c *Core) watchHold(inc *incident, began time.Time) {
 			updated.RebootAt = time.Time{}
 		}
 		c.cover(inc, began)
-		if node.Suspendable && !updated.Sleepy && c.settings.Enforce {
+		if node.Suspendable && !node.Maintenance && !updated.Sleepy && c.settings.Enforce {
 			updated.Awake = true
 			c.startUpkeep(inc, step.KeepAwake)
 		}

@@ -218,11 +218,8 @@ func (inc *incident) undraining() bool {
 
 // begun reports whether anything has been done to the node, or may have been.
 func (inc *incident) begun() bool {
-	unused := 0
-	if inc.Grant != nil && !inc.Grant.Used {
-		unused = 1
-	}
-	return inc.drained() || len(inc.Uses) > unused || !inc.interruptible()
+	used := inc.Uses[:len(inc.Uses)-oneIf(inc.Grant != nil && !inc.Grant.Used)]
+	return inc.drained() || !inc.interruptible() || slices.ContainsFunc(used, func(u use) bool { return u.Action != step.BorrowNodes })
 }
 
 // interruptible reports whether the plan can change without losing track of an action.

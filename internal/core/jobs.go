@@ -119,7 +119,7 @@ func (c *Core) jobsLinger(inc *incident) bool {
 
 // endLingeringJobs requeues them once, if the policy or a person says so, and the gate agrees.
 func (c *Core) endLingeringJobs(inc *incident) bool {
-	resting := inc.Parked != nil || (inc.Call != nil && inc.Call.Reported)
+	resting := inc.Parked != nil || (inc.Call != nil && inc.Call.Reported) || (inc.Call == nil && inc.Grant == nil && inc.Jobs == nil && inc.Phase == phaseRemedy)
 	asked := inc.Approved == step.Requeue
 	if !resting || !c.jobsLinger(inc) || c.obstacle(inc, true) != nil || !(asked || (inc.playbook().Requeue && !inc.Hold.Requeued)) {
 		return false
@@ -134,16 +134,27 @@ func (c *Core) endLingeringJobs(inc *incident) bool {
 	return true
 }
 
-// withLingeringJobs adds them to the status of an incident that rests.
+// withLingeringJobs asks for an approval to requeue them, in an incident that has nothing else to do.
 func (c *Core) withLingeringJobs(inc *incident, s status) status {
 	if !c.jobsLinger(inc) {
 		return s
 	}
-	if s.state != bus.Attention {
+	wasAttention := s.state == bus.Attention
+	if s = c.alsoLingeringJobs(inc, s); !wasAttention {
 		s.state = bus.Approval
 	}
 	s.action = step.Requeue
-	s.reason = fmt.Sprintf("jobs are still on the node %s after its drain, and may hang; %s", text.Duration(inc.playbook().JobsWait), s.reason)
-	s.next = fmt.Sprintf("to requeue the jobs: nodemend approve %s --action requeue; %s", inc.handle(), s.next)
+	return s
+}
+
+// alsoLingeringJobs tells a person of them, in an incident that waits for something else.
+func (c *Core) alsoLingeringJobs(inc *incident, s status) status {
+	if c.jobsLinger(inc) {
+		s.reason = fmt.Sprintf("jobs are still on the node %s after its drain, and may hang; %s", text.Duration(inc.playbook().JobsWait), s.reason)
+		s.next = fmt.Sprintf("to requeue the jobs: nodemend approve %s --action requeue; %s", inc.handle(), s.next)
+		if s.state != bus.Approval {
+			s.state = bus.Attention
+		}
+	}
 	return s
 }

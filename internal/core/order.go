@@ -178,7 +178,7 @@ func (c *Core) logOrder(inc *incident, o Order, words string) {
 
 func (c *Core) approve(inc *incident, o Order) (bool, string) {
 	pending := inc.view.Action
-	if pending == "" && inc.Jobs != nil && inc.Jobs.RequeuedAt.IsZero() && o.Action == step.Requeue {
+	if o.Action == step.Requeue && (c.jobsLinger(inc) || (inc.Jobs != nil && inc.Jobs.RequeuedAt.IsZero() && inc.Claim == nil)) {
 		pending = step.Requeue
 	}
 	switch denied := inc.Decided.Action == pending && inc.Decided.Verdict.Final(); {

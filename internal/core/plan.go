@@ -13,12 +13,21 @@ import (
 // identityFreshFor is how old the node's identity and evidence may be when a remedy starts.
 const identityFreshFor = time.Minute
 
+// maxMoves is far more than a plan takes between two waits.
+const maxMoves = 1000
+
 // advance runs the incident until it must wait. Each function below that returns a bool reports
 // whether it moved the plan on; one that does not has set the state and arranged to be woken.
 func (c *Core) advance(inc *incident) {
 	c.clearTimer(inc)
 	c.leaveGate(inc)
-	for inc.view.State != bus.Closed && c.next(inc) {
+	for moves := 0; inc.view.State != bus.Closed && c.next(inc); moves++ {
+		if moves == maxMoves {
+			// A bug here must cost one incident, and not stop the whole cluster's.
+			c.out.Stuck = append(c.out.Stuck, inc.view.ID)
+			c.show(inc, status{state: bus.Attention, reason: "nodemend goes round in circles here, which is a bug", next: "nodemend cancel " + inc.handle()})
+			break
+		}
 	}
 	c.trackLoad(inc)
 	if !inc.asking { // a rack may be about to keep the nodes that it has tested
@@ -146,7 +155,11 @@ func (c *Core) remedy(inc *incident) bool {
 		c.save(inc)
 		return true
 	case f.Rung >= len(f.Plan.Remedies):
-		c.park(inc, parked{Why: fmt.Sprintf("there is no remedy left for %s%s", f.Issue, inc.lastFailure())})
+		none := "there is no remedy left for "
+		if f.Rung == 0 {
+			none = "only a person can mend "
+		}
+		c.park(inc, parked{Why: none + f.Issue + inc.lastFailure()})
 		return true
 	}
 	rung := f.Plan.Remedies[f.Rung]

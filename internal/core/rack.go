@@ -84,8 +84,7 @@ func (c *Core) takeable(inc *incident) []string {
 		if own == nil {
 			return node.Maintenance || node.TakenOut()
 		}
-		taken := own.Claim != nil && own.Claim.By != inc.view.ID
-		return node.Maintenance || (node.TakenOut() && !own.drained()) || taken ||
+		return node.Maintenance || (node.TakenOut() && !own.drained()) ||
 			(own.Ending != nil && !own.Ending.returnsNode()) || own.Observed != inc.Observed
 	})
 }
@@ -126,20 +125,27 @@ func (c *Core) takeRack(inc *incident, approved bool) {
 	}
 	c.logf(inc, bus.KindPlan, "it holds %s", cluster.Compress(nodes))
 	for _, node := range nodes {
-		member := c.claimNode(inc, node, f.Issue)
-		if !member.heldForFault() && member.Grant == nil {
-			c.charge(member, step.Drain)
+		// One that another incident has on loan follows when its test ends.
+		if own := c.open[node]; own == nil || own.Claim == nil || own.Claim.By == inc.view.ID {
+			c.holdWithRack(inc, node)
 		}
-		if member.Claim.Fault = true; member.Hold != nil {
-			member.Hold.Lent = false
-		}
-		if member.Call != nil && member.Call.Role == roleUndrain {
-			c.dropUnstarted(member)
-		}
-		if !member.drained() && member.interruptible() {
-			member.Parked = nil
-		}
-		c.logf(member, bus.KindPlan, "the incident %s holds the node with the rest of the rack %s", inc.view.ID, inc.view.Rack)
-		c.book(member)
 	}
+}
+
+func (c *Core) holdWithRack(rack *incident, node string) {
+	member := c.claimNode(rack, node, rack.Hold.Issue)
+	if !member.heldForFault() && member.Grant == nil {
+		c.charge(member, step.Drain)
+	}
+	if member.Claim.Fault = true; member.Hold != nil {
+		member.Hold.Lent = false
+	}
+	if member.Call != nil && member.Call.Role == roleUndrain {
+		c.dropUnstarted(member)
+	}
+	if !member.drained() && member.interruptible() {
+		member.Parked = nil
+	}
+	c.logf(member, bus.KindPlan, "the incident %s holds the node with the rest of the rack %s", rack.view.ID, rack.view.Rack)
+	c.book(member)
 }

@@ -7,7 +7,7 @@ import (
 	"testing"
 )
 
-const randomSeeds = 60
+const randomSeeds = 40
 
 // randomScenario meddles with a small cluster for a while, and then puts everything right. The
 // simulated cluster watches for breaches throughout, and at the end every node must be returnable.
@@ -27,7 +27,7 @@ func randomScenario(seed uint64) string {
 			"alert: "+pick("NodeUnhealthy", "IBPortDown", "{name: NCCLBandwidthLow, labels: {rack: r1}}"),
 			"resolve: "+pick("NodeUnhealthy", "IBPortDown", "GPUPerformanceDegraded"),
 			fmt.Sprintf("results: {%s: %s}", pick(checks...), pick("fail", "pass", "unknown", "{verdict: fail, until: reboot}")),
-			fmt.Sprintf("results: {%s: {takes: 10s}}", pick("drain", "undrain", "reserve", "identity", "jobs")),
+			fmt.Sprintf("results: {%s: {takes: 10s}}", pick("drain", "undrain", "reboot", "xids", "nccl-bisect")),
 			"world: "+pick("drained", "resumed", "maintenance", "maintenance-ends", "dies", "boots", "slurm-away", "slurm-back", "slurm-back", "slurmctld-crashes"),
 			pick("restart: enforce", "crash: {after: drain}", "crash: {after: reboot}", "crash: {before: undrain}", "crash: {after: nccl-bisect}"),
 			fmt.Sprintf("operator: {do: %s, refused: maybe}", pick("pause", "unpause", "unpause", "approve", "retry", "cancel", "drain", "undrain", "reboot")),

@@ -204,6 +204,14 @@ func (c *Core) recheckIfOld(inc *incident) bool {
 
 // reverifyIfOld runs the checks again before an undrain that has had to wait.
 func (c *Core) reverifyIfOld(inc *incident) bool {
+	if general := c.policy.General(); len(inc.Faults) == 0 && inc.Hold.Disturbed && !inc.Hold.Lent && inc.Release == nil && general != nil {
+		// Its rack's checks may have missed it, and it has none of its own.
+		plan := rules.Bare()
+		plan.Name, plan.Verify = general.Name, general.Verify
+		f := c.newFault(inc.Purpose, "rack", plan)
+		f.Led, f.Excused, inc.Faults = true, true, []*fault{f}
+		return true
+	}
 	verified := func(f *fault) bool { return f.Cleared && f.Verified }
 	if c.now.Sub(inc.PassedAt) <= passLasts || inc.Release != nil || !slices.ContainsFunc(inc.Faults, verified) {
 		return false

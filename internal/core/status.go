@@ -2,12 +2,16 @@ package core
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/nodemend/nodemend/bus"
 	"github.com/nodemend/nodemend/internal/step"
 	"github.com/nodemend/nodemend/internal/text"
 )
+
+// AtStep starts the reason of an incident whose step has said nothing yet.
+const AtStep = "at the step "
 
 // status is what an incident tells people.
 type status struct {
@@ -44,6 +48,8 @@ func (c *Core) obstacle(inc *incident, acts bool) *status {
 	name := inc.view.Node
 	node, present := c.fleet.nodes[name]
 	switch {
+	case inc.isRack() && slices.ContainsFunc(inc.members, func(m *incident) bool { return m.Claim.Fault && c.fleet.nodes[m.view.Node].Maintenance }):
+		return &status{state: bus.Waiting, reason: "the rack is in somebody's maintenance reservation", next: "it is looked at again when the reservation ends"}
 	case inc.isRack():
 	case !present || node.Off:
 		return &status{
@@ -117,7 +123,7 @@ func (c *Core) showParked(inc *incident) {
 
 // showCall describes an incident whose step is running.
 func (c *Core) showCall(inc *incident, cl *call) {
-	s := status{state: bus.Working, reason: "at the step " + cl.Step.Name, next: inc.whatFollows(cl), ownDeadline: true}
+	s := status{state: bus.Working, reason: AtStep + cl.Step.Name, next: inc.whatFollows(cl), ownDeadline: true}
 	if cl.Summary != "" {
 		s.reason, s.ownDeadline = cl.Step.Name+": "+cl.Summary, false
 	}

@@ -33,7 +33,7 @@ func (c *Core) keptUp(inc *incident, r step.Result) {
 		c.out.WantPoll = true
 	case name == step.KeepAwake && r.Verdict == step.Pass:
 		c.setPowerWarning("")
-	case name == step.KeepAwake && r.Away == "":
+	case name == step.KeepAwake && r.Verdict == step.Unknown && r.Away == "":
 		inc.Hold.Awake, inc.Hold.Sleepy = false, true
 		c.setPowerWarning("power saving will shut down the nodes that nodemend holds: " + r.Summary)
 	}

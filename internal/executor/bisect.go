@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/nodemend/nodemend/bus"
 	"github.com/nodemend/nodemend/internal/cluster"
@@ -41,7 +42,11 @@ type bisection struct {
 	Together [][]string `json:"together,omitempty"`
 	Suspects []string   `json:"suspects,omitempty"`
 	Good     []string   `json:"good,omitempty"`
-	Bad      []string   `json:"bad,omitempty"`
+	// Witnesses holds a node of each half that passed. They stay for the last run, which so crosses
+	// every link between those halves.
+	Witnesses []string `json:"witnesses,omitempty"`
+	// Bad holds the slow pairs, partner first. Nobody is convicted until the rest has passed.
+	Bad []*part `json:"bad,omitempty"`
 	// Acquitted counts the suspects that passed with a good node.
 	Acquitted int `json:"acquitted,omitempty"`
 }
@@ -82,7 +87,11 @@ func (b *bisection) begin(req step.Request, s stage, sets ...[]string) {
 }
 
 func (b *bisection) describe() string {
-	return fmt.Sprintf("round %d, %s (%s)", b.Number, b.Stage, text.Count(len(b.Parts), "run"))
+	var runs []string
+	for _, p := range b.Parts {
+		runs = append(runs, cluster.Compress(p.Nodes))
+	}
+	return fmt.Sprintf("round %d, %s: %s", b.Number, b.Stage, strings.Join(runs, "; "))
 }
 
 // advance takes in a finished round, and plans the next or gives the verdict.
@@ -98,7 +107,6 @@ func (b *bisection) advance(req step.Request) step.Result {
 		return step.Result{Verdict: step.Again}
 	}
 	failed := b.with(step.Fail)
-	r := step.Result{Verdict: step.Again}
 	switch b.Stage {
 	case stageWhole:
 		if len(failed) == 0 {
@@ -112,15 +120,18 @@ func (b *bisection) advance(req step.Request) step.Result {
 			return b.blameRack(req, fmt.Sprintf("nodes that pass apart fail together (%s)", failed[0]))
 		}
 		for _, p := range b.Parts {
-			b.Good = append(b.Good, p.Nodes...)
+			b.clear(p.Nodes)
 		}
 	case stagePairs:
-		b.takePairs(req, &r)
+		b.Bad, b.Acquitted = append(b.Bad, failed...), b.Acquitted+len(b.Parts)-len(failed)
+		for _, pair := range b.with(step.Pass) {
+			b.Good = append(b.Good, pair.Nodes[1])
+		}
 	}
 	if b.Stage == stageRest {
 		return b.verdict(req)
 	}
-	return b.plan(req, r)
+	return b.plan(req)
 }
 
 func (b *bisection) takeHalves() {
@@ -131,7 +142,7 @@ func (b *bisection) takeHalves() {
 		}
 		for _, half := range halves {
 			if half.Verdict == step.Pass {
-				b.Good = append(b.Good, half.Nodes...)
+				b.clear(half.Nodes)
 			} else {
 				b.Failing = append(b.Failing, half.Nodes)
 			}
@@ -139,23 +150,12 @@ func (b *bisection) takeHalves() {
 	}
 }
 
-func (b *bisection) takePairs(req step.Request, r *step.Result) {
-	for _, pair := range b.Parts {
-		suspect := pair.Nodes[1]
-		if pair.Verdict == step.Pass {
-			b.Good, b.Acquitted = append(b.Good, suspect), b.Acquitted+1
-			continue
-		}
-		b.Bad, r.Release = append(b.Bad, suspect), append(r.Release, suspect)
-		r.Events = append(r.Events, bus.Event{
-			At: req.Now, Name: eventBadNode, Status: bus.Firing, Node: suspect,
-			Summary: fmt.Sprintf("the incident %s found it slow with the good node %s: %s", req.Incident.ID, pair.Nodes[0], pair.Summary),
-		})
-	}
+func (b *bisection) clear(nodes []string) {
+	b.Witnesses, b.Good = append(b.Witnesses, nodes[0]), append(b.Good, nodes[1:]...)
 }
 
 // plan sets up the next round, and gives back the good nodes that will not be needed as partners.
-func (b *bisection) plan(req step.Request, r step.Result) step.Result {
+func (b *bisection) plan(req step.Request) step.Result {
 	var halves [][]string
 	for _, group := range b.Failing {
 		if len(group) < smallestHalved {
@@ -165,43 +165,52 @@ func (b *bisection) plan(req step.Request, r step.Result) step.Result {
 		}
 	}
 	b.Failing = nil
-	if partners := len(b.Suspects) + (smallestHalved-1)*len(halves)/2; b.Stage != stagePairs && len(b.Good) > partners {
-		r.Release, b.Good = append(r.Release, b.Good[partners:]...), b.Good[:partners]
+	r := step.Result{Verdict: step.Again}
+	wanted := len(b.Suspects) + (smallestHalved-1)*len(halves)/2
+	if keep := max(0, wanted-len(b.Witnesses)); b.Stage != stagePairs && len(b.Good) > keep {
+		r.Release, b.Good = b.Good[keep:], b.Good[:keep:keep]
 	}
-	switch {
+	switch good := slices.Concat(b.Witnesses, b.Good); {
 	case len(halves) > 0:
 		b.begin(req, stageHalves, halves...)
 	case len(b.Together) > 0:
 		b.begin(req, stageTogether, b.Together...)
 		b.Together = nil
-	case len(b.Suspects) > 0 && len(b.Good) == 0:
+	case len(b.Suspects) > 0 && len(good) == 0:
 		return b.blameRack(req, "every part of the rack is slow")
 	case len(b.Suspects) > 0:
 		var pairs [][]string
-		for i := range min(len(b.Suspects), len(b.Good)) {
-			pairs = append(pairs, []string{b.Good[i], b.Suspects[i]})
+		for i := range min(len(b.Suspects), len(good)) {
+			pairs = append(pairs, []string{good[i], b.Suspects[i]})
 		}
 		b.Suspects = b.Suspects[len(pairs):]
 		b.begin(req, stagePairs, pairs...)
-	case len(b.Bad) > 0 && len(b.Good) >= 2:
-		b.begin(req, stageRest, b.Good)
-		b.Good = nil
+	case len(b.Bad) > 0 && len(good) >= 2:
+		b.begin(req, stageRest, good)
 	default:
-		verdict := b.verdict(req)
-		verdict.Events = append(r.Events, verdict.Events...)
-		return verdict
+		return b.verdict(req)
 	}
 	return r
 }
 
 func (b *bisection) verdict(req step.Request) step.Result {
+	var bad []string
+	var events []bus.Event
+	for _, pair := range b.Bad {
+		bad, events = append(bad, pair.Nodes[1]), append(events, bus.Event{
+			At: req.Now, Name: eventBadNode, Status: bus.Firing, Node: pair.Nodes[1],
+			Summary: fmt.Sprintf("the incident %s found it slow with the good node %s: %s", req.Incident.ID, pair.Nodes[0], pair.Summary),
+		})
+	}
 	switch {
-	case len(b.Bad) > 0:
+	case len(bad) > 0:
 		verb := "is"
-		if len(b.Bad) > 1 {
+		if len(bad) > 1 {
 			verb = "are"
 		}
-		return step.Resultf(step.Pass, "%s %s to blame, and the rest passes; it took %s", cluster.Compress(b.Bad), verb, text.Count(b.Number, "round"))
+		r := step.Resultf(step.Pass, "%s %s to blame, and the rest passes; it took %s", cluster.Compress(bad), verb, text.Count(b.Number, "round"))
+		r.Events = events
+		return r
 	case b.Acquitted > 0:
 		return b.blameRack(req, "every suspect passes with a good node")
 	}

@@ -2,6 +2,7 @@ package executor
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"github.com/nodemend/nodemend/bus"
@@ -77,6 +78,9 @@ func (e *Executor) watchResumed(ctx context.Context, call Call, node cluster.Nod
 	}
 	if !node.Down && !node.NotResponding {
 		r := step.Resultf(step.Pass, "Slurm shows %s", node.State)
+		if strings.Contains(node.State, "MAINT") && !node.Maintenance {
+			r.Summary += "; that reservation is nodemend's own, and goes next"
+		}
 		r.Node = &node
 		return r
 	}

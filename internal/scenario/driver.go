@@ -120,6 +120,9 @@ func (d *driver) apply(inputs ...core.Input) []core.Reply {
 		d.notes, err = json.Marshal(out.Notes)
 		d.noteError(err)
 	}
+	for _, id := range out.Stuck {
+		d.noteError(fmt.Errorf("the incident %s is in a loop at %s", id, d.now))
+	}
 	d.calls = append(d.calls, out.Calls...)
 	if soon := d.now.Add(time.Second); out.WantPoll && soon.Before(d.nextPoll) {
 		d.nextPoll = soon

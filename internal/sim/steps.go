@@ -116,6 +116,9 @@ func (t transport) BootID(_ context.Context, name string) (string, error) {
 
 func (t transport) Reboot(_ context.Context, name string) (step.Progress, bus.Evidence, error) {
 	defer t.c.enter()()
+	if !t.c.byName[name].running() {
+		return step.NotYet, bus.Evidence{}, errNoAnswer
+	}
 	t.c.reboot(t.c.byName[name])
 	return step.Maybe, bus.Evidence{Command: "(simulated) ssh " + name + " reboot"}, nil
 }

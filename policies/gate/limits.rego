@@ -28,13 +28,13 @@ drain := refusal if {
 	counts.drains.used, limits.drain.max, limits.drain.per,
 ]))
 
-reboot := {"verdict": "approval", "reason": spent(limits.reboot).reason} if {
-	input.incident.by_hand
-	counts.on_node >= limits.reboot.per_node
-} else := spent(limits.reboot) if {
+reboot := spent(limits.reboot) if {
+	not input.incident.by_hand
 	counts.on_node >= limits.reboot.per_node
 } else := refusal if {
 	refusal := no_room_to_reboot
+} else := approval(spent(limits.reboot).reason) if {
+	counts.on_node >= limits.reboot.per_node
 } else := allow(sprintf("%d of %d rebooting, %d of %d on this node in %s", [
 	counts.rebooting, limits.reboot.concurrent,
 	counts.on_node, limits.reboot.per_node, limits.reboot.per,
@@ -59,24 +59,28 @@ else := past_limit(no_room_to_replace) if input.action == "replace"
 else := allow(sprintf("its %d nodes fit within the limits", [counts.involved]))
 
 # Tests borrow outside the fault limits, or the nodes that await a partner could never return.
-borrow := {"verdict": "approval", "reason": reason} if {
-	counts.taking > 1
-	counts.busy > 0
-	reason := sprintf("the test takes %d nodes, and %d of them have jobs", [counts.taking, counts.busy])
-} else := {"verdict": "approval", "reason": reason} if {
+borrow := approval(reason) if {
 	counts.taking > limits.borrow.max
 	reason := sprintf("the test takes %d nodes, and borrow allows %d", [counts.taking, limits.borrow.max])
 } else := wait(sprintf("borrow:%d", [counts.taking]), reason) if {
 	counts.taking > 0
 	counts.borrowed + counts.taking > limits.borrow.max
 	reason := sprintf("borrow allows %d at once, and has %d", [limits.borrow.max, counts.borrowed])
+} else := approval(reason) if {
+	counts.taking > 1
+	counts.busy > 0
+	reason := sprintf("the test takes %d nodes, and %d of them have jobs", [counts.taking, counts.busy])
+} else := approval(reason) if {
+	counts.taking > 1
+	counts.on_node >= limits.remedy.per_node
+	reason := sprintf("the rack has been taken for a test %d times in %s already", [counts.on_node, limits.remedy.per])
 } else := allow(sprintf("%d of %d borrowed, and it takes %d", [counts.borrowed, limits.borrow.max, counts.taking]))
 
 # Each of these is the wait for the first limit that is in the way, and is undefined if none is.
 
 no_room_to_drain := wait("out_of_service", reason) if {
 	counts.out_of_service + counts.taking > limits.out_of_service.max
-	reason := sprintf("out_of_service allows %d held at once, and has %d", [limits.out_of_service.max, counts.out_of_service])
+	reason := sprintf("out_of_service allows %d nodes held at once, with %d held now", [limits.out_of_service.max, counts.out_of_service])
 } else := wait(concat(":", ["out_of_service", part]), reason) if {
 	part := min({p | some p, c in counts.parts; c.out_of_service + c.taking > limits.parts[p].out_of_service})
 	reason := sprintf("out_of_service allows %d in %s, which has %d", [limits.parts[part].out_of_service, part, counts.parts[part].out_of_service])
@@ -107,7 +111,9 @@ allow(reason) := {"verdict": "allow", "reason": reason}
 
 wait(limit, reason) := {"verdict": "wait", "limit": limit, "reason": reason}
 
-past_limit(refusal) := {"verdict": "approval", "reason": sprintf("its %d nodes go past a limit: %s", [counts.involved, refusal.reason])}
+approval(reason) := {"verdict": "approval", "reason": reason}
+
+past_limit(refusal) := approval(sprintf("its %d nodes go past a limit: %s", [counts.involved, refusal.reason]))
 
 full(name, usage, limit) := object.union(wait(name, reason), {"retry_after": usage.frees_in}) if {
 	reason := sprintf("%s allows %d in %s, and has had %d", [name, limit.max, limit.per, usage.used])

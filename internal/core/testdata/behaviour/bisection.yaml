@@ -76,3 +76,20 @@ scenarios:
   - name: a rack that nobody knows is shown
     timeline:
       - {alert: *slow, expect: {incidents: 0, notice: of which no node is known}}
+
+  - name: a switch fault reports no node
+    cluster: {nodes: 40, racks: {r1: "gpu-[1-18]", r2: "gpu-[19-36]"}}
+    timeline:
+      - {node: "gpu-[13-18]", world: [switch-fails]}
+      - {alert: {name: NCCLBandwidthLow, labels: {rack: r1}}}
+      - {at: 2h, rack: r1, expect: {issue: rack_failure, total: {reboot: 0, replace: 0}}}
+
+  - name: a fatal Xid on a borrowed node does not go back
+    cluster: {nodes: 40, racks: {r1: "gpu-[1-18]", r2: "gpu-[19-36]"}}
+    timeline:
+      - {node: "gpu-[37-39]", results: {xids: fail}, alert: NodeUnhealthy}
+      - {node: gpu-2, results: {nccl: fail}}
+      - {alert: {name: NCCLBandwidthLow, labels: {rack: r1}}}
+      - {at: 30s, node: gpu-15, results: {xids: fail}, alert: {name: GPUXidError, labels: {xid: "79"}}}
+      - {at: 9m, node: gpu-15, expect: {drained: true}}
+      - {node: gpu-2, expect: {drained: true}}

@@ -38,11 +38,28 @@ scenarios:
       - {at: 10m, node: gpu-2, expect: {actions: [drain]}}
       - {node: gpu-1, expect: {outcome: mended}}
 
-  - name: a fault on a borrowed node keeps it only within the limits
+  - name: an alert on a borrowed node keeps it only within the limits
+    files: *pair
+    limits: {out_of_service: {max: 1}}
+    timeline:
+      - {at: 1m, node: gpu-1, results: {undrain: {takes: 1m}}, alert: NodeUnhealthy}
+      - {at: 70s, node: gpu-2, results: {ib-links: {verdict: fail, until: ib-link-up}}, alert: {name: IBPortDown, since: 30s}}
+      - {at: 150s, node: gpu-2, expect: {actions: [drain, undrain], state: waiting}}
+      - {at: 5m, node: gpu-2, expect: {actions: [drain, undrain, drain, ib-link-up, restart-healthagent, undrain]}}
+
+  - name: a fatal fault keeps it drained, and waits for room for its remedy
     files: *pair
     limits: {out_of_service: {max: 1}}
     timeline:
       - {node: gpu-1, results: {undrain: {takes: 1m}}, alert: NodeUnhealthy}
       - {at: 10s, node: gpu-2, results: {xids: fail}, alert: FabricManagerError}
-      - {at: 90s, node: gpu-2, expect: {actions: [drain, undrain], state: waiting}}
-      - {at: 5m, node: gpu-2, expect: {actions: [drain, undrain, drain, replace]}}
+      - {at: 90s, node: gpu-2, expect: {actions: [drain], state: waiting, reason: out_of_service}}
+      - {at: 5m, node: gpu-2, expect: {actions: [drain, replace]}}
+
+  - name: a partner that is idle now replaces a busy one
+    cluster: {nodes: 40, racks: {r1: "gpu-[1-18]", r2: "gpu-[19-36]"}}
+    timeline:
+      - {node: gpu-2, job: 100h}
+      - {node: "gpu-[3-18]", job: 10m}
+      - {at: 20s, node: gpu-1, alert: NCCLBadNode}
+      - {at: 5h, node: gpu-1, expect: {state: closed}}

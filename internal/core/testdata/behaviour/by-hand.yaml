@@ -75,3 +75,32 @@ scenarios:
       - {at: 1m, node: gpu-9, operator: {do: undrain, refused: true, says: holds it}}
       - {rack: r1, operator: {do: undrain, force: true}}
       - {at: 2m, rack: r1, node: "gpu-[1-18]", expect: {state: closed, actions: [drain, undrain]}}
+
+  - name: an old force does not clear a later Xid
+    cluster: {nodes: 40, racks: {r1: "gpu-[1-18]", r2: "gpu-[19-36]"}}
+    timeline:
+      - {node: gpu-1, world: [slurmd-stops], alert: NodeUnhealthy}
+      - {at: 20m, node: gpu-1, expect: {state: attention}}
+      - {node: gpu-1, world: [slurmd-starts]}
+      - {at: 21m, node: gpu-1, operator: {do: undrain, force: true}}
+      - {at: 25m, node: gpu-1, expect: {drained: false}}
+      - {at: 5h, node: gpu-1, results: {xids: fail}, alert: {name: GPUXidError, labels: {xid: "79"}}}
+      - {at: 6h, node: gpu-1, expect: {drained: true}}
+
+  - name: a force does not clear an Xid that came after it
+    cluster: {nodes: 40, racks: {r1: "gpu-[1-18]", r2: "gpu-[19-36]"}}
+    timeline:
+      - {node: gpu-1, operator: reboot}
+      - {at: 1m, node: gpu-1, operator: {do: undrain, force: true}}
+      - {at: 170s, node: gpu-1, results: {xids: fail}, alert: {name: GPUXidError, labels: {xid: "79"}}}
+      - {at: 1h, node: gpu-1, expect: {drained: true}}
+
+  - name: an operator's drain of a borrowed node holds
+    cluster: {nodes: 40, racks: {r1: "gpu-[1-18]", r2: "gpu-[19-36]"}}
+    timeline:
+      - {node: "gpu-[37-39]", results: {xids: fail}, alert: NodeUnhealthy}
+      - {alert: {name: NCCLBandwidthLow, labels: {rack: r1}}}
+      - {at: 30s, node: gpu-15, operator: drain}
+      - {node: gpu-16, operator: reboot}
+      - {at: 5m, node: gpu-15, expect: {drained: true}}
+      - {node: gpu-16, expect: {drained: true}}

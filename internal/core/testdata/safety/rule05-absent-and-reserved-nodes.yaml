@@ -30,3 +30,14 @@ scenarios:
       - {at: 10m, node: gpu-1, world: maintenance}
       - {at: 1h, node: gpu-1, results: {xids: pass}, world: maintenance-ends}
       - {at: 2h, node: gpu-1, expect: {actions: [drain, undrain]}}
+
+  - name: a bad rack stays drained after somebody's reservation
+    cluster: {nodes: 40, racks: {r1: "gpu-[1-18]", r2: "gpu-[19-36]"}}
+    timeline:
+      - {node: "gpu-[1-18]", results: {nccl: fail}}
+      - {alert: {name: RackFault, labels: {rack: r1}}}
+      - {rack: r1, operator: approve}
+      - {at: 20m, rack: r1, node: "gpu-[1-18]", expect: {state: attention, drained: true}}
+      - {node: "gpu-[1-18]", world: [maintenance]}
+      - {at: 2h, node: "gpu-[1-18]", world: [maintenance-ends]}
+      - {at: 3h, node: "gpu-[1-18]", expect: {drained: true}}

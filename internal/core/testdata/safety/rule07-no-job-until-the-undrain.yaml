@@ -77,3 +77,11 @@ scenarios:
       - {node: gpu-1, job: 1m, world: job-queued, results: {xids: fail}, alert: NodeUnhealthy}
       - {at: 2m, node: gpu-1, operator: cancel}
       - {at: 1h, node: gpu-1, expect: {outcome: cancelled, drained: true, reserved: false}}
+
+  - name: keep-awake survives a short reservation
+    cluster: {nodes: 8, power_saving: new}
+    timeline:
+      - {node: gpu-1, results: {xids: fail}, alert: {name: GPUXidError, labels: {xid: "79"}}}
+      - {at: 5s, node: gpu-1, world: [maintenance]}
+      - {at: 1m, node: gpu-1, world: [maintenance-ends]}
+      - {at: 1h, node: gpu-1, expect: {timeline: ["power saving leaves the node alone"]}}

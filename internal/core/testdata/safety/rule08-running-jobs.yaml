@@ -46,3 +46,10 @@ scenarios:
       - {at: 1h, node: gpu-1, expect: {state: approval, actions: [drain, replace]}}
       - {node: gpu-1, operator: approve}
       - {at: 61m, node: gpu-1, expect: {state: replacing, actions: [drain, replace, requeue]}}
+
+  - name: a job on a dead GPU is asked about while the report waits
+    cluster: {nodes: 40, racks: {r1: "gpu-[1-18]", r2: "gpu-[19-36]"}}
+    timeline:
+      - {node: "gpu-[1,20,38]", job: 100h, results: {xids: fail}, alert: {name: GPUXidError, labels: {xid: "79"}}}
+      - {at: 1h, node: gpu-38, expect: {reason: "jobs are still"}}
+      - {node: gpu-38, operator: {do: approve, action: requeue}}

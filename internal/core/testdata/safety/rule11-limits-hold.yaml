@@ -81,3 +81,10 @@ scenarios:
       - {node: "gpu-[1-5,19-22,101-104]", results: {xids: {verdict: fail, until: reboot}}, alert: NodeUnhealthy}
       - {node: gpu-4, expect: {reason: "allows 3 in rack:r1", total: {drain: 6, reboot: 4}}}
       - {at: 1h, expect: {total: {undrain: 13}}}
+
+  - name: approving a busy rack does not go past borrow
+    cluster: {nodes: 40, racks: {r1: "gpu-[1-18]", r2: "gpu-[19-36]"}}
+    timeline:
+      - {node: "gpu-[1,19]", job: 10h, alert: {name: NCCLBandwidthLow}}
+      - {at: 1m, rack: r1, operator: approve}
+      - {at: 5m, rack: r2, operator: {do: approve, refused: true}, expect: {state: waiting, total: {drain: 18}}}

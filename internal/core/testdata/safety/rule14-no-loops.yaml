@@ -46,3 +46,12 @@ scenarios:
       - {at: 1h, node: gpu-1, alert: NodeUnhealthy}
       - {at: 2h, node: gpu-1, alert: NodeUnhealthy, expect: {state: attention, drained: true, reason: drained 2 times before}}
       - {node: gpu-1, operator: retry, expect: {drained: false}}
+
+  - name: a flapping alert does not take a fast rack for ever
+    cluster: {nodes: 40, racks: {r1: "gpu-[1-18]"}}
+    limits: {remedy: {per_node: 2}}
+    timeline:
+      - {alert: &slow {name: NCCLBandwidthLow, labels: {rack: r1}}}
+      - {at: 10m, alert: *slow}
+      - {at: 20m, alert: *slow}
+      - {at: 1h, rack: r1, expect: {state: approval, total: {drain: 36}}}

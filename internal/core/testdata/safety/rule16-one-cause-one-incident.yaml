@@ -57,3 +57,32 @@ scenarios:
       - {node: "gpu-[1-6]", expect: {outcome: mended}}
       - {rack: r1, operator: undrain}
       - {at: 21m, node: "gpu-[7-18]", expect: {actions: [drain, undrain]}}
+
+  - name: a member that needs a person is left out of the rack's test
+    cluster: {nodes: 40, racks: {r1: "gpu-[1-18]", r2: "gpu-[19-36]"}}
+    timeline:
+      - {node: gpu-1, world: [transport-away]}
+      - {node: "gpu-[1-6]", results: {ib-links: fail}, alert: IBPortDown}
+      - {at: 5m, node: "gpu-[1-6]", results: {ib-links: pass}, world: [transport-back]}
+      - {rack: r1, operator: approve}
+      - {at: 1h, expect: {states: {working: 0}}}
+
+  - name: members of a dissolved group go on
+    cluster: {nodes: 40, racks: {r1: "gpu-[1-18]", r2: "gpu-[19-36]"}}
+    timeline:
+      - {node: gpu-18, job: 100h}
+      - {at: 20s, alert: {name: NCCLBandwidthLow, labels: {rack: r1}}}
+      - {node: "gpu-[1-6]", results: {ib-links: fail}, alert: IBPortDown}
+      - {at: 1m, node: "gpu-[5-6]", resolve: IBPortDown}
+      - {at: 20h, node: gpu-4, expect: {drained: true}}
+      - {node: gpu-1, expect: {state: replacing}}
+
+  - name: a rack's drain takes a node that was on loan
+    cluster: {nodes: 40, racks: {r1: "gpu-[1-18]", r2: "gpu-[19-36]"}}
+    timeline:
+      - {node: gpu-1, results: {nccl: fail}, alert: NCCLBadNode}
+      - {node: "gpu-[1-18]", results: {nvlink: pass}}
+      - {at: 90s, node: "gpu-[1-18]", results: {ib-links: fail}}
+      - {alert: {name: RackFault, labels: {rack: r1}}}
+      - {rack: r1, operator: approve}
+      - {at: 3h, node: "gpu-[2-18]", expect: {drained: true}}
