@@ -85,6 +85,6 @@ scenarios:
   - name: approving a busy rack does not go past borrow
     cluster: {nodes: 40, racks: {r1: "gpu-[1-18]", r2: "gpu-[19-36]"}}
     timeline:
-      - {node: "gpu-[1,19]", job: 10h, alert: {name: NCCLBandwidthLow}}
+      - {at: 1s, node: "gpu-[1,19]", job: 10h, alert: {name: NCCLBandwidthLow}}
       - {at: 1m, rack: r1, operator: approve}
       - {at: 5m, rack: r2, operator: {do: approve, refused: true}, expect: {state: waiting, total: {drain: 18}}}
