@@ -9,6 +9,8 @@ const (
 	// batchPatience is how long a batch holds the next one back. So one that hangs delays the rest no longer.
 	batchPatience     = 250 * time.Millisecond
 	maxBatchesRunning = 16
+	// stormRest follows a batch of several. Batches back to back would spend the CPU on starting Slurm's commands.
+	stormRest = 40 * time.Millisecond
 )
 
 // batcher runs an item at once when it is idle, and otherwise together with the others that come meanwhile.
@@ -48,6 +50,9 @@ func (b *batcher[T]) startNext() {
 	patience := time.AfterFunc(batchPatience, func() { release(0) })
 	go func() {
 		b.run(items)
+		if len(items) > 1 {
+			time.Sleep(stormRest)
+		}
 		patience.Stop()
 		release(1)
 	}()

@@ -117,13 +117,26 @@ func (d *dispatcher) run(ctx, callCtx context.Context, flights []*flight) {
 		calls[i] = executor.Call{Request: f.request, Withdrawn: f.withdrawn.Load}
 		calls[i].Now = time.Now().UTC() // it may have waited for its turn
 	}
-	for i, result := range d.executor.Run(callCtx, calls) {
+	results := d.executor.Run(callCtx, calls)
+	if calls[0].Step != step.Drain || len(calls) == 1 {
+		d.answer(ctx, flights, results)
+		return
+	}
+	go func() {
+		d.letDrainsGoFirst(ctx) // storing these results would hold up the drains that are still to come
+		d.answer(ctx, flights, results)
+	}()
+}
+
+func (d *dispatcher) answer(ctx context.Context, flights []*flight, results []step.Result) {
+	for i, result := range results {
+		id := flights[i].request.ID
 		flights[i].stop()
 		d.mu.Lock()
-		delete(d.flights, calls[i].ID)
+		delete(d.flights, id)
 		d.mu.Unlock()
 		select {
-		case d.answers <- message{input: core.Answer{ID: calls[i].ID, Result: result}}:
+		case d.answers <- message{input: core.Answer{ID: id, Result: result}}:
 		case <-ctx.Done():
 		}
 		d.pending.Done()
