@@ -56,7 +56,7 @@ func (t template) render(env *environment) (string, error) {
 			if err != nil {
 				return "", err
 			}
-			name.WriteString(fmt.Sprint(value))
+			fmt.Fprint(&name, value)
 		}
 	}
 	if name.Len() == 0 {

@@ -11,6 +11,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/nodemend/nodemend/bus"
+	"github.com/nodemend/nodemend/internal/probe"
 	"github.com/nodemend/nodemend/internal/step"
 	"github.com/nodemend/nodemend/test/fakenode"
 )
@@ -157,19 +158,19 @@ func TestLinksAreJudgedOverTime(t *testing.T) {
 	flaps := flapCounter{}
 	for _, look := range []struct {
 		minute int
-		port   port
+		port   probe.Link
 		want   string
 	}{
-		{0, port{}, ""},
-		{2, port{up: true, drops: 40}, ""},
-		{3, port{unreadable: true, drops: noCounter}, ""},
-		{4, port{up: true, drops: 42}, ""},
-		{70, port{up: true, drops: 43}, ""},
-		{71, port{up: true, drops: 0}, ""},
-		{72, port{up: true, drops: 2}, "IBPortFlapping firing"},
-		{140, port{up: true, drops: 2}, "IBPortFlapping resolved"},
+		{0, probe.Link{}, ""},
+		{2, probe.Link{Up: true, Drops: 40}, ""},
+		{3, probe.Link{Unreadable: true, Drops: probe.NoCounter}, ""},
+		{4, probe.Link{Up: true, Drops: 42}, ""},
+		{70, probe.Link{Up: true, Drops: 43}, ""},
+		{71, probe.Link{Up: true, Drops: 0}, ""},
+		{72, probe.Link{Up: true, Drops: 2}, "IBPortFlapping firing"},
+		{140, probe.Link{Up: true, Drops: 2}, "IBPortFlapping resolved"},
 	} {
-		a.judgeLinks(map[string]port{"mlx5_0": look.port}, flaps, a.booted.Add(time.Duration(look.minute)*time.Minute))
+		a.judgeLinks(map[string]probe.Link{"mlx5_0": look.port}, flaps, a.booted.Add(time.Duration(look.minute)*time.Minute))
 		got := ""
 		for _, finding := range j.state.Unsent {
 			got += finding.Name + " " + string(finding.Status)

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/nodemend/nodemend/bus"
+	"github.com/nodemend/nodemend/internal/probe"
 	"github.com/nodemend/nodemend/internal/step"
 	"github.com/nodemend/nodemend/internal/text"
 )
@@ -15,9 +16,9 @@ import (
 func (a *agent) watchLinks(ctx context.Context) {
 	flaps, failing := flapCounter{}, false
 	repeat(ctx, a.Every.Links, nil, func() {
-		files, err := a.readFiles(ctx, portPatterns...)
+		files, err := a.readFiles(ctx, probe.LinkFiles()...)
 		if err == nil {
-			a.judgeLinks(parsePorts(files), flaps, time.Now())
+			a.judgeLinks(probe.Links(files), flaps, time.Now())
 		} else if !failing && ctx.Err() == nil {
 			a.log.Warn().Err(err).Msg("the InfiniBand ports cannot be read")
 		}
@@ -25,7 +26,7 @@ func (a *agent) watchLinks(ctx context.Context) {
 	})
 }
 
-func (a *agent) judgeLinks(ports map[string]port, flaps flapCounter, now time.Time) {
+func (a *agent) judgeLinks(ports map[string]probe.Link, flaps flapCounter, now time.Time) {
 	// Links come and go while they train.
 	if a.booting(now) {
 		return
@@ -34,7 +35,7 @@ func (a *agent) judgeLinks(ports map[string]port, flaps flapCounter, now time.Ti
 	var flapping []bus.Event
 	for _, name := range slices.Sorted(maps.Keys(ports)) {
 		p := ports[name]
-		if p.up && !p.unreadable && !slices.Contains(seenUp, name) {
+		if p.Up && !p.Unreadable && !slices.Contains(seenUp, name) {
 			seenUp = append(slices.Clip(seenUp), name)
 			a.journal.note(func(boot *bootNotes) { boot.PortsSeenUp = seenUp })
 		}
@@ -42,7 +43,7 @@ func (a *agent) judgeLinks(ports map[string]port, flaps flapCounter, now time.Ti
 		alert := portAlert(alertPortFlapping, name, "%s went down %d times within %s", name, rule.Drops, text.Duration(rule.Window))
 		raised, open := a.journal.openAlert(alert)
 		stillOpen := open && raised.At.After(a.booted) && now.Sub(raised.At) < rule.Window
-		if drops := flaps.count(name, p.drops, rule, now); stillOpen || (rule.Drops > 0 && drops >= rule.Drops) {
+		if drops := flaps.count(name, p.Drops, rule, now); stillOpen || (rule.Drops > 0 && drops >= rule.Drops) {
 			flapping = append(flapping, alert)
 		}
 	}
@@ -51,7 +52,7 @@ func (a *agent) judgeLinks(ports map[string]port, flaps flapCounter, now time.Ti
 }
 
 // downPorts leaves out a spare port, which looks just like a dead one.
-func (a *agent) downPorts(ports map[string]port, seenUp []string) []bus.Event {
+func (a *agent) downPorts(ports map[string]probe.Link, seenUp []string) []bus.Event {
 	want := 0
 	if baseline := a.baselines.Load().SKUs[0].IBPorts; baseline != nil {
 		want = *baseline
@@ -60,10 +61,10 @@ func (a *agent) downPorts(ports map[string]port, seenUp []string) []bus.Event {
 	accounted := 0
 	for _, name := range slices.Sorted(maps.Keys(ports)) {
 		p := ports[name]
-		alert := portAlert(alertPortDown, name, "%s is down (%s)", name, p.states)
+		alert := portAlert(alertPortDown, name, "%s is down (%s)", name, p.States)
 		_, open := a.journal.openAlert(alert)
 		switch {
-		case !p.unreadable && p.up, p.unreadable && !open:
+		case !p.Unreadable && p.Up, p.Unreadable && !open:
 			accounted++
 		case open || slices.Contains(seenUp, name) || len(ports) <= want:
 			accounted++
@@ -98,7 +99,7 @@ type dropHistory struct {
 // count gives the drops within the window, up to as many as make a flap. Those before the first reading have no known time.
 func (f flapCounter) count(name string, counter int, rule step.Flapping, now time.Time) int {
 	history, known := f[name]
-	if counter == noCounter {
+	if counter == probe.NoCounter {
 		if !known {
 			return 0
 		}

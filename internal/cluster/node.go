@@ -10,7 +10,7 @@ import (
 // Tag marks the drain reasons that nodemend wrote.
 const Tag = "[nodemend]"
 
-// ReservationPrefix, followed by the node's name, names nodemend's own maintenance reservations.
+// ReservationPrefix is followed by the node's name in nodemend's own maintenance reservations.
 const ReservationPrefix = "nodemend-"
 
 // Node is one node at one moment.

@@ -121,7 +121,10 @@ func (c *Core) jobsLinger(inc *incident) bool {
 func (c *Core) endLingeringJobs(inc *incident) bool {
 	resting := inc.Parked != nil || (inc.Call != nil && inc.Call.Reported) || (inc.Call == nil && inc.Grant == nil && inc.Jobs == nil && inc.Phase == phaseRemedy)
 	asked := inc.Approved == step.Requeue
-	if !resting || !c.jobsLinger(inc) || c.obstacle(inc, true) != nil || !(asked || (inc.playbook().Requeue && !inc.Hold.Requeued)) {
+	if !resting || !c.jobsLinger(inc) || c.obstacle(inc, true) != nil {
+		return false
+	}
+	if byPolicy := inc.playbook().Requeue && !inc.Hold.Requeued; !asked && !byPolicy {
 		return false
 	}
 	d, _ := c.policy.Decide(c.question(inc, step.Requeue)) // an error comes with a denial that says so

@@ -36,9 +36,11 @@ var (
 type ibPort struct {
 	device, number   string
 	state, physState string
-	// wentDown is set once the link has been up and dropped.
-	wentDown   bool
+	// drops counts how often the link has gone down, or is NoCounter.
+	drops      int
 	interfaces []ipoib
+	// unreadable is set when nothing else here can be trusted.
+	unreadable error
 }
 
 // ipoib is an IP interface on a port.
@@ -52,7 +54,7 @@ func (p ibPort) linkUp() bool { return strings.HasPrefix(p.physState, "5:") }
 func (p ibPort) active() bool { return strings.HasPrefix(p.state, "4:") && p.linkUp() }
 
 // cabled tells a port that is in use from a spare one, which looks just like a dead one otherwise.
-func (p ibPort) cabled() bool { return p.linkUp() || p.wentDown }
+func (p ibPort) cabled() bool { return p.linkUp() || p.drops > 0 }
 
 func (p ibPort) downInterfaces() (names []string) {
 	for _, i := range p.interfaces {
@@ -92,7 +94,18 @@ func (v *visit) readPortsWith(ctx context.Context, patterns ...string) ([]ibPort
 	return ports, files, nil
 }
 
+// parsePorts fails if any port cannot be read.
 func parsePorts(files map[string]string) ([]ibPort, error) {
+	ports := parseEachPort(files)
+	for _, p := range ports {
+		if p.unreadable != nil {
+			return nil, p.unreadable
+		}
+	}
+	return ports, nil
+}
+
+func parseEachPort(files map[string]string) []ibPort {
 	read := func(path string) string { return strings.TrimSpace(files[path]) }
 	paths := slices.Sorted(maps.Keys(files))
 	var ports []ibPort
@@ -104,10 +117,13 @@ func parsePorts(files map[string]string) ([]ibPort, error) {
 		}
 		dir := m[1]
 		seen[dir] = true
-		downed, _ := strconv.Atoi(read(dir + "counters/link_downed")) // some virtual functions have no counters
-		p := ibPort{device: m[2], number: m[3], state: read(dir + "state"), physState: read(dir + "phys_state"), wentDown: downed > 0}
+		drops, err := strconv.Atoi(read(dir + "counters/link_downed"))
+		if err != nil {
+			drops = NoCounter
+		}
+		p := ibPort{device: m[2], number: m[3], state: read(dir + "state"), physState: read(dir + "phys_state"), drops: drops}
 		if read(dir+"link_layer") != "InfiniBand" || !portState.MatchString(p.state) || !portState.MatchString(p.physState) {
-			return nil, fmt.Errorf("the files in %s are unreadable or unfamiliar", dir)
+			p.unreadable = fmt.Errorf("the files in %s are unreadable or unfamiliar", dir)
 		}
 		ports = append(ports, p)
 	}
@@ -122,9 +138,9 @@ func parsePorts(files map[string]string) ([]ibPort, error) {
 			continue
 		}
 		if !interfaceName.MatchString(m[3]) || !slices.Contains(operstates, read(path)) {
-			return nil, fmt.Errorf("the name or the state of %s is unfamiliar", m[1])
+			ports[i].unreadable = fmt.Errorf("the name or the state of %s is unfamiliar", m[1])
 		}
 		ports[i].interfaces = append(ports[i].interfaces, ipoib{m[3], read(path)})
 	}
-	return ports, nil
+	return ports
 }

@@ -39,7 +39,7 @@ func (p *player) judge(e expectation, rack string, nodes []string) {
 	}
 	compare(p, e.Incidents, "incidents", countOf(p.opened, func(inc *storedIncident) bool { return inc.Parent == "" }))
 	summary := p.core.Summary()
-	notices := append(summary.Notices, core.Notice{Text: summary.Warning}, core.Notice{Text: "orphans: " + strings.Join(summary.Orphans, ",")})
+	notices := slices.Concat(summary.Notices, []core.Notice{{Text: summary.Warning}, {Text: "orphans: " + strings.Join(summary.Orphans, ",")}})
 	if e.Notice.Set() && !slices.ContainsFunc(notices, func(n core.Notice) bool { return strings.Contains(n.Text, e.Notice.Value) }) {
 		p.fail(e.Notice.Line, "no notice holds %q; there are %v", e.Notice.Value, notices)
 	}

@@ -1,0 +1,54 @@
+package core
+
+import (
+	"slices"
+	"time"
+)
+
+// release is an operator's undrain, until the incident can take it up.
+type release struct {
+	By    string    `json:"by"`
+	At    time.Time `json:"at"`
+	Force bool      `json:"force,omitempty"`
+	// Taken is set once a forced one has cleared the faults.
+	Taken bool `json:"taken,omitempty"`
+}
+
+// applyRelease takes up an operator's undrain once no action is half done.
+func (c *Core) applyRelease(inc *incident) bool {
+	r := inc.Release
+	reported := inc.Shelved != nil || (inc.Call != nil && inc.Call.Reported && !inc.Call.inFlight)
+	if r == nil || !inc.drained() || (!inc.interruptible() && !reported) || (inc.Call != nil && inc.Call.loading()) {
+		return false
+	}
+	if r.Taken {
+		// It stays set for the incident's last words, unless the undrain has been called off.
+		if inc.worst(anyFault) == nil && inc.Claim == nil && inc.Parked == nil {
+			return false
+		}
+		inc.Release = nil
+		return true
+	}
+	if r.Force {
+		for _, f := range inc.Faults {
+			// An alert that came after the order is not waved through.
+			f.Cleared = f.Cleared || !slices.ContainsFunc(f.Alerts, func(a alert) bool { return a.Seen.After(r.At) })
+			f.Verified = false
+		}
+		r.Taken, inc.Shelved, inc.Hold.Lent = true, nil, false
+		c.dropClaim(inc)
+		c.enter(inc, phaseRecheck)
+		return true
+	}
+	inc.Release = nil
+	for _, f := range inc.Faults {
+		if f.Excused = true; f.Hand != nil && (inc.Lead != f.Issue || !reported) {
+			f.Hand.Keep, f.Rung, f.Led = false, len(f.Plan.Remedies), true
+		}
+	}
+	if inc.Phase, inc.Parked = phaseRemedy, nil; len(inc.Faults) > 0 {
+		inc.forgetIdentity()
+		c.startOver(inc)
+	}
+	return true
+}
