@@ -123,6 +123,9 @@ var ErrGateTimeout = fmt.Errorf("it took longer than %s", gateTimeout)
 // no answer returns an error, together with a denial that says so.
 func (p *Policy) Decide(q Question) (Decision, error) {
 	decision, err := p.decide(q)
+	if errors.Is(err, ErrGateTimeout) {
+		decision, err = p.decide(q) // once may be a machine that stalled
+	}
 	if err != nil {
 		return Decision{Verdict: Deny, Reason: "the gate failed: " + text.Line(err.Error(), 300)}, err
 	}

@@ -67,8 +67,18 @@ func (n Node) Available() bool {
 // TakenOut reports whether somebody has taken the node out of service. A node that Slurm set down
 // for its silence has not been: it comes back by itself, fault and all.
 func (n Node) TakenOut() bool {
-	silent := n.NotResponding && n.Reason == "Not responding"
-	return n.Drain || n.Fail || n.Rebooting || (n.Down && !silent)
+	return n.Drain || n.Fail || n.Rebooting || (n.Down && (!n.NotResponding || n.Cause() != notResponding))
+}
+
+const notResponding = "Not responding"
+
+// Cause is the reason without what nodemend left behind. Slurm 24.11 keeps a reason after a resume,
+// and appends to it if the node later falls silent.
+func (n Node) Cause() string {
+	if !n.Drain && n.Tagged() && strings.HasSuffix(n.Reason, " : "+notResponding) {
+		return notResponding
+	}
+	return n.Reason
 }
 
 // TakenBySomeone reports whether the node is out under a reason that is neither ours nor automatic.
@@ -89,7 +99,7 @@ func (n Node) String() string {
 
 // automaticReasons are written over a node's reason by Slurm or by the cloud's tooling.
 var automaticReasons = []string{
-	"Not responding", "Node unexpectedly rebooted", "reboot issued", "reboot timed out",
+	notResponding, "Node unexpectedly rebooted", "reboot issued", "reboot timed out",
 	"ResumeTimeout reached", "cyclecloud_no_node", "cyclecloud_zombie_node",
 }
 

@@ -37,7 +37,7 @@ type dispatcher struct {
 type flight struct {
 	request   step.Request
 	withdrawn atomic.Bool
-	// stop cuts short a call that only reads. One that acts is never cut off half way.
+	// stop cuts short a check. An action is never cut off half way.
 	stop context.CancelFunc
 }
 
@@ -55,7 +55,8 @@ func (d *dispatcher) start(ctx context.Context, requests []step.Request) {
 	for _, req := range requests {
 		f := &flight{request: req, stop: func() {}}
 		callCtx := ctx
-		if !req.Action && !req.NeedsIdle && !executor.Batched(req.Step) {
+		// A built-in load test is ended by a call of its own, and a site's by killing its command.
+		if !req.Action && (!req.Loads || !step.Reserved(req.Step)) && !executor.Batched(req.Step) {
 			callCtx, f.stop = context.WithCancel(ctx)
 		}
 		d.mu.Lock()

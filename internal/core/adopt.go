@@ -2,6 +2,7 @@ package core
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/nodemend/nodemend/bus"
@@ -20,7 +21,7 @@ const (
 func (c *Core) raiseOthersDrains() {
 	for _, name := range c.fleet.names {
 		node := c.fleet.nodes[name]
-		if out := node.Drain || node.Down || node.Fail; !out || node.Tagged() || node.Off || node.Rebooting {
+		if out := node.Drain || node.Down || node.Fail; !out || strings.Contains(node.Cause(), cluster.Tag) || node.Off || node.Rebooting {
 			delete(c.othersDrains, name)
 			continue
 		}
@@ -31,7 +32,7 @@ func (c *Core) raiseOthersDrains() {
 		c.othersDrains[name] = node.Reason
 		c.takeEvent(sourceSlurm, bus.Event{
 			At: earliest(node.ReasonAt, c.now), Name: eventSlurmDrain, Status: bus.Firing, Node: name,
-			Labels: map[string]string{"reason": text.Line(node.Reason, maxReasonLabel), "user": node.ReasonBy},
+			Labels: map[string]string{"reason": text.Line(node.Cause(), maxReasonLabel), "user": node.ReasonBy},
 		})
 	}
 }

@@ -107,6 +107,9 @@ func (c *Core) blocked(inc *incident, acts bool) bool {
 func (c *Core) park(inc *incident, p parked) {
 	inc.Parked = &p
 	c.dropUnstarted(inc)
+	if inc.Call != nil && inc.Call.Step.Disrupts && inc.Call.Progress == step.Done {
+		c.dropGrant(inc) // the reboot is over, so it must not keep others from their turn
+	}
 	c.save(inc)
 }
 

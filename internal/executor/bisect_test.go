@@ -23,7 +23,9 @@ func bisectRack(t *testing.T, rack, bad []string) bisected {
 	t.Helper()
 	req := step.Request{Step: step.NCCLBisect, Loads: true}
 	e := &Executor{Steps: map[string]step.Func{
-		step.Identity: func(context.Context, step.Request) step.Result { return step.Result{Identity: &bus.Identity{}} },
+		step.Identity: func(context.Context, step.Request) step.Result {
+			return step.Result{Verdict: step.Pass, Identity: &bus.Identity{}}
+		},
 		step.NCCL: func(_ context.Context, run step.Request) step.Result {
 			verdict := step.Pass
 			for _, node := range append(slices.Clone(run.Peers), run.Node) {

@@ -105,11 +105,12 @@ func (e *Executor) playPart(ctx context.Context, req step.Request, name string, 
 		read := e.Steps[step.Identity](ctx, step.Request{
 			ID: req.ID, Step: step.Identity, With: map[string]string{"evidence": "no"}, Node: req.Node, Now: req.Now, Checks: req.Checks,
 		})
-		// After a crash the part may be running, and must not be given up for a failed look.
-		if read.Identity == nil && req.Progress == step.NotYet {
-			return read
-		} else if read.Identity != nil {
+		// After a crash the part may be running, which the progress says.
+		if read.Verdict == step.Pass && read.Identity != nil {
 			p.VMSize = &read.Identity.VMSize
+		} else {
+			read.Verdict, read.Progress = step.Unknown, req.Progress
+			return read
 		}
 	}
 	if !own && p.VMSize != nil {

@@ -110,9 +110,6 @@ func (e *Executor) rebootBy(ctx context.Context, method string, req step.Request
 			return step.NotYet, nil, fmt.Errorf("the transport gets no answer: %s", memo.Unreachable)
 		}
 		progress, shown, err := e.Transport.Reboot(ctx, req.Node)
-		if progress == step.Maybe {
-			progress = step.Done // the node answered a moment ago, and a reboot cuts the connection
-		}
 		return progress, []bus.Evidence{shown}, err
 	}
 	req.Action = false // this step settles a doubt by looking, so the command need not
@@ -127,8 +124,10 @@ func (e *Executor) rebootBy(ctx context.Context, method string, req step.Request
 }
 
 func (e *Executor) watchReboot(ctx context.Context, req step.Request, memo rebootMemo, node cluster.Node) step.Result {
+	waited := req.Now.Sub(memo.RequestedAt)
+	timedOut := waited >= e.RebootTimeout
 	var bootID string
-	if e.Transport != nil && !node.Rebooting {
+	if e.Transport != nil && (!node.Rebooting || timedOut) {
 		bootID, _ = e.Transport.BootID(ctx, req.Node) // no answer is what a reboot looks like
 	}
 	newID := memo.BootID != "" && bootID != "" && bootID != memo.BootID
@@ -136,8 +135,6 @@ func (e *Executor) watchReboot(ctx context.Context, req step.Request, memo reboo
 	slurmSawIt := node.BootTime.After(memo.RequestedAt) || (newID && node.BootTime.After(memo.BootTime.Add(bootTimeJitter)))
 	slurmReady := node.Name != "" && !node.NotResponding && !node.Rebooting
 	transportReady := memo.BootID == "" || bootID != ""
-	waited := req.Now.Sub(memo.RequestedAt)
-	timedOut := waited >= e.RebootTimeout
 
 	switch {
 	// Resuming before Slurm has seen the boot would have it set the node down as unexpectedly rebooted.
@@ -147,6 +144,10 @@ func (e *Executor) watchReboot(ctx context.Context, req step.Request, memo reboo
 		return r
 	case !timedOut && (req.Progress == step.Done || node.Rebooting || slurmSawIt || newID):
 		return rebootPending(req, memo, step.Done, "")
+	case newID:
+		return keeping(step.Done, step.Impossible("the node has rebooted and answers, but its slurmd does not: Slurm shows %s", node))
+	case !timedOut && memo.Unsure:
+		return rebootPending(req, memo, step.Maybe, "")
 	case !timedOut:
 		return rebootPending(req, memo, step.Maybe, "it may have begun, so it is not asked for again before the timeout")
 	case req.Progress == step.Maybe && slurmReady && bootID == memo.BootID && !node.BootTime.IsZero():

@@ -40,6 +40,9 @@ func (v *visit) gpuState(ctx context.Context) step.Result {
 	var fabrics []gpu
 	for _, g := range gpus {
 		found := g.examine()
+		if v.req.With["throttling"] != "ignore" && !g.withFabric().lost() {
+			g.examineThrottling(&found)
+		}
 		all.faults, all.unclear = append(all.faults, found.faults...), append(all.unclear, found.unclear...)
 		lines = append(lines, slices.Concat(found.faults, found.unclear, []string{g.String()})...)
 		fabrics = append(fabrics, g.withFabric())
@@ -111,7 +114,6 @@ func (g gpuReadings) examine() (f findings) {
 	case action != "None" && !notApplicable(action):
 		f.doubt(g, "gpu_recovery_action", action)
 	}
-	g.examineThrottling(&f)
 	return f
 }
 

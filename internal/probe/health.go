@@ -42,6 +42,9 @@ func (v *visit) judgeHealth(ctx context.Context, memo healthMemo) step.Result {
 	if noGPUs := v.sku.GPUs != nil && *v.sku.GPUs == 0; !noGPUs && !report.hasModule("gpu") {
 		return v.unlessBooting(step.Resultf(step.Unknown, "healthagent reports no error, but its gpu module is not running"))
 	}
+	if wait := v.req.RebootedAt.Add(v.req.Checks.HealthagentSettle).Sub(v.req.Now); !v.req.RebootedAt.IsZero() && wait > 0 {
+		return step.Result{Verdict: step.Again, After: wait, Summary: "healthagent starts out at OK, and has not had time to look since the reboot"}
+	}
 	if warnings := report.with("Warning"); len(warnings) > 0 {
 		return step.Resultf(step.Pass, "healthagent reports no error, and %s: %s", text.Count(len(warnings), "warning"), list(describe(warnings)))
 	}
@@ -57,6 +60,10 @@ func (v *visit) judgeHealthErrors(ctx context.Context, errs healthReport, memo h
 	switch {
 	case len(stand) > 0:
 		result := step.Resultf(step.Fail, "healthagent reports %s", list(describe(stand)))
+		hardware := slices.ContainsFunc(stand, func(e healthEntry) bool { return e.module != "systemd" && e.module != "proc" })
+		if !hardware && !v.req.RebootedAt.IsZero() {
+			result = step.Impossible("%s, which a reboot has not mended and new hardware would not", result.Summary)
+		}
 		if slices.ContainsFunc(stand, func(e healthEntry) bool { return e.module != "network" && e.module != "systemd" }) {
 			return result
 		}

@@ -33,7 +33,10 @@ func (v *visit) judgePorts(ports []ibPort) step.Result {
 		}
 	}
 	up, want := len(ports)-len(down), v.sku.IBPorts
+	active := len(slices.DeleteFunc(slices.Clone(ports), func(p ibPort) bool { return !p.active() }))
 	switch {
+	case want != nil && up < *want && active >= *want && !v.req.RebootedAt.IsZero():
+		return step.Impossible("the links are up, but IPoIB is not after a reboot, which is the node's set-up and not its hardware: %s", list(down))
 	case want != nil && up < *want:
 		if missing := *want - len(ports); missing > 0 {
 			down = append(down, fmt.Sprintf("the node lacks %s", text.Count(missing, "port")))

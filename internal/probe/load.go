@@ -81,6 +81,8 @@ func (v *visit) runLoadTest(ctx context.Context, test loadTest) step.Result {
 	switch {
 	case err == nil:
 		return l.follow(run)
+	case errors.Is(err, ErrHung) && l.memo.started(): // the node answers, so the load itself is stuck
+		return l.stillRunning(err.Error())
 	case l.mayRun():
 		return l.awaitTimeout(err.Error())
 	}
@@ -134,6 +136,8 @@ func (l *loading) follow(run runReport) step.Result {
 func (l *loading) stop(ctx context.Context) step.Result {
 	run, err := l.ask(ctx, "stop")
 	switch {
+	case errors.Is(err, ErrHung) && l.memo.started():
+		return l.stillRunning(err.Error())
 	case err != nil && l.mayRun():
 		return l.awaitTimeout(err.Error())
 	case err != nil:

@@ -42,7 +42,7 @@ func (v *visit) sxids(ctx context.Context) step.Result {
 func parseSXids(output string) (log sxidLog, ok bool) {
 	ok = kernelLine.MatchString(output) && strings.HasSuffix(output, "\n")
 	for line := range strings.Lines(output) {
-		if !strings.Contains(line, "SXid") {
+		if !writtenByDriver(line, "SXid") {
 			continue
 		}
 		m := sxidLine.FindStringSubmatch(line)

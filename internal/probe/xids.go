@@ -98,7 +98,7 @@ func xidDigest(found []xid) []string {
 func parseXids(log string) (found []xid, ok bool) {
 	ok = kernelLine.MatchString(log) && strings.HasSuffix(log, "\n")
 	for line := range strings.Lines(log) {
-		if !strings.Contains(line, "NVRM: ") {
+		if !writtenByDriver(line, "NVRM: ") {
 			continue
 		}
 		line = strings.TrimSpace(line)
@@ -112,6 +112,15 @@ func parseXids(log string) (found []xid, ok bool) {
 		}
 	}
 	return found, ok
+}
+
+// aboutProcess matches "name[pid]", after which the kernel may quote a user's file name.
+var aboutProcess = regexp.MustCompile(`\S\[\d+\][: ]`)
+
+// writtenByDriver reports whether the line holds the driver's prefix, and not as a user's words.
+func writtenByDriver(line, prefix string) bool {
+	before, _, found := strings.Cut(line, prefix)
+	return found && !aboutProcess.MatchString(before)
 }
 
 // harmful picks the Xids that are a fault. A line that states its own severity is taken at its

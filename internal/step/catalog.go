@@ -86,7 +86,8 @@ func Builtin() Catalog {
 	fix := Spec{Kind: KindAction, Scope: bus.ScopeNode}
 	return Catalog{
 		Health: check, IBLinks: check, GPUCount: check, NVLink: check, FabricManager: check, Xids: check,
-		GPUState: check, DCGMDiag: check, SXids: check, IBRate: check, IBPkeys: check,
+		GPUState: {Kind: KindCheck, Params: map[string][]string{"tolerate": {AnyCount}, "throttling": {"ignore"}}},
+		DCGMDiag: check, SXids: check, IBRate: check, IBPkeys: check,
 		IBFlapping: {Kind: KindCheck, Params: map[string][]string{"tolerate": {AnyCount}, "for": {AnyDuration}}},
 		GEMM:       loadTest,
 		Thermal:    loadTest,

@@ -1,7 +1,8 @@
 # Faults that a reboot would only hide. The node's own evidence must back the alert before a report.
 rank: 100
 group: {by: rack, min: 6, within: 5m, playbook: rack}
-confirm: [xids, sxids, gpu-count, fabric-manager, nvlink]
+# gpu-state still shows a memory fault once its Xid has left the kernel log.
+confirm: [xids, sxids, gpu-count, fabric-manager, nvlink, {name: gpu-state, with: {throttling: ignore}}]
 # A job on a dead GPU tends to hang until its time limit.
 jobs: {wait: 15m, then: approval, always: true}
 remedies:

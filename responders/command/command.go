@@ -85,7 +85,8 @@ func (r *Responder) Run(ctx context.Context, req step.Request) step.Result {
 	if said := cmp.Or(lastLine(out.Stdout), lastLine(out.Stderr)); said != "" {
 		result.Summary += ": " + said
 	}
-	result.Evidence = []bus.Evidence{{Command: strings.Join(r.argv, " "), Exit: out.Exit, Output: excerpt(out)}}
+	// The arguments may hold a password, and the timeline is published.
+	result.Evidence = []bus.Evidence{{Command: r.argv[0], Exit: out.Exit, Output: excerpt(out)}}
 	return result
 }
 

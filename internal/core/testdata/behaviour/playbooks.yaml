@@ -67,3 +67,9 @@ scenarios:
         rules: [{name: broken, when: 'int(event.labels.xid) > 1', issue: X, playbook: replace}]
     timeline:
       - {node: gpu-1, alert: NodeUnhealthy, expect: {issue: health_check_failed, notice: rule broken failed}}
+
+  - name: a silent node is drained, also under a reason of ours that Slurm kept after the resume
+    timeline:
+      - {node: gpu-1, world: [slurmd-stops, set-down], reason: "x_20260101 [nodemend] : Not responding", results: {xids: {verdict: fail, until: reboot}}}
+      - {at: 1m, node: gpu-1, alert: NodeUnhealthy}
+      - {at: 10m, node: gpu-1, expect: {actions: [drain, reboot, undrain]}}

@@ -72,3 +72,18 @@ scenarios:
     timeline:
       - {node: gpu-1, results: {gemm: unknown}, alert: GPUPerformanceDegraded}
       - {at: 1h, node: gpu-1, expect: {actions: [drain], state: attention}}
+
+  - name: a fatal memory fault is confirmed though its Xid has left the log
+    timeline:
+      - {node: gpu-1, results: {gpu-state: fail}, alert: {name: GPUXidError, labels: {xid: "64"}}, expect: {actions: [drain, replace]}}
+
+  - name: a node that is back without its slurmd is not reported, and keeps no reboot slot
+    cluster: {poll: 10m}
+    never: [replace]
+    timeline:
+      - {node: gpu-1, results: {xids: {verdict: fail, until: reboot}, reboot: {takes: 2m}}, alert: NodeUnhealthy}
+      - {at: 5m1s, node: gpu-1, world: slurmd-stops}
+      - {at: 1h, node: gpu-1, expect: {state: attention, reason: its slurmd does not}}
+      - {node: gpu-2, results: {xids: {verdict: fail, until: reboot}}, alert: NodeUnhealthy, expect: {actions: [drain, reboot]}}
+      - {node: gpu-1, world: slurmd-starts, operator: retry}
+      - {at: 2h, node: gpu-1, expect: {actions: [drain, reboot, undrain]}}
