@@ -24,6 +24,8 @@ type hold struct {
 	// Awake is set before power saving is told to leave the node alone; Sleepy once that has failed.
 	Awake  bool `json:"awake,omitempty"`
 	Sleepy bool `json:"sleepy,omitempty"`
+	// Unnoted: Slurm was not there to take the note for the node's jobs.
+	Unnoted bool `json:"unnoted,omitempty"`
 	// Requeued: its lingering jobs have had their one requeue by policy.
 	Requeued bool `json:"requeued,omitempty"`
 	// Issue is the one that the reason in Slurm names.
@@ -84,6 +86,8 @@ func (c *Core) watchHold(inc *incident, began time.Time) {
 		if node.Suspendable && !node.Maintenance && !updated.Sleepy && c.settings.Enforce {
 			updated.Awake = true
 			c.startUpkeep(inc, step.KeepAwake)
+		} else if updated.Unnoted && !node.Maintenance && c.settings.Enforce {
+			c.noteJobs(inc)
 		}
 	case cause != "" && !c.settings.Enforce:
 		if updated.Lost = true; !inc.Hold.Lost {

@@ -29,6 +29,8 @@ func (c *Core) keptUp(inc *incident, r step.Result) {
 		c.held(inc)
 	case name == step.Redrain:
 		inc.awaitsPoll = true
+	case name == step.NoteJobs:
+		inc.Hold.Unnoted = r.Away != "" || r.Verdict == step.Stale
 	case name == step.Requeue:
 		c.out.WantPoll = true
 	case name == step.KeepAwake && r.Verdict == step.Pass:

@@ -21,3 +21,10 @@ scenarios:
       - {at: 10m, node: gpu-1, resolve: NodeUnhealthy}
       - {at: 20m, world: slurm-back}
       - {at: 30m, node: gpu-1, expect: {actions: [], outcome: resolved}}
+
+  - name: a job's note is written once Slurm is back
+    timeline:
+      - {node: gpu-1, job: 5h, results: {xids: fail, drain: {takes: 2s}}, alert: NodeUnhealthy}
+      - {at: 1s, world: slurm-away}
+      - {at: 5m, world: slurm-back}
+      - {at: 6m, node: gpu-1, expect: {timeline: [note-jobs unknown, note-jobs pass]}}
