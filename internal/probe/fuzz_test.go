@@ -120,7 +120,7 @@ func FuzzGPUReadings(f *testing.F) {
 		fromXML, _ := parseReadingsXML(output)
 		fromText, _ := parseReadingsText(output)
 		for _, g := range append(fromXML, fromText...) {
-			if found := g.examine(); len(found.faults)+len(found.unclear) == 0 && !strings.Contains(strings.ToLower(output), "ecc") {
+			if found := g.examine(true); len(found.faults)+len(found.unclear) == 0 && !strings.Contains(strings.ToLower(output), "ecc") {
 				t.Errorf("%s passes with no ECC reading", g)
 			}
 		}

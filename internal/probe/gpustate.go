@@ -39,10 +39,7 @@ func (v *visit) gpuState(ctx context.Context) step.Result {
 	var lines []string
 	var fabrics []gpu
 	for _, g := range gpus {
-		found := g.examine()
-		if v.req.With["throttling"] != "ignore" && !g.withFabric().lost() {
-			g.examineThrottling(&found)
-		}
+		found := g.examine(v.req.With["throttling"] != "ignore")
 		all.faults, all.unclear = append(all.faults, found.faults...), append(all.unclear, found.unclear...)
 		lines = append(lines, slices.Concat(found.faults, found.unclear, []string{g.String()})...)
 		fabrics = append(fabrics, g.withFabric())
@@ -94,7 +91,7 @@ func (f *findings) doubt(g gpuReadings, path, value string) {
 	f.unclear = append(f.unclear, fmt.Sprintf("GPU %s shows %.40q for %s, which is unfamiliar", g.address, value, path))
 }
 
-func (g gpuReadings) examine() (f findings) {
+func (g gpuReadings) examine(throttling bool) (f findings) {
 	if g.withFabric().lost() {
 		f.fault(g, "is lost")
 		return f
@@ -113,6 +110,9 @@ func (g gpuReadings) examine() (f findings) {
 		f.fault(g, "asks for the recovery action %s", action)
 	case action != "None" && !notApplicable(action):
 		f.doubt(g, "gpu_recovery_action", action)
+	}
+	if throttling {
+		g.examineThrottling(&f)
 	}
 	return f
 }

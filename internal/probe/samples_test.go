@@ -210,7 +210,7 @@ func samplesBlameNoOtherGPU(t *testing.T) {
 		v := newVisit(capture{stdout: sample(t, "gpu/"+file)}, step.Request{}, Options{})
 		gpus, _ := v.readGPUs(t.Context())
 		for _, g := range gpus {
-			if found := g.examine(); len(found.unclear) > 0 || (len(found.faults) > 0) != (g.address == want) {
+			if found := g.examine(true); len(found.unclear) > 0 || (len(found.faults) > 0) != (g.address == want) {
 				t.Errorf("%s: GPU %s: %+v", file, g.address, found)
 			}
 		}
