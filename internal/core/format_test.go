@@ -1,0 +1,36 @@
+package core_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"os"
+	"testing"
+
+	"github.com/nodemend/nodemend/internal/core"
+)
+
+// format1.jsonl holds records as format 1 stores them. Never write it again: users have such records.
+func TestRecordsOfFormat1OpenWhole(t *testing.T) {
+	stored, err := os.ReadFile("testdata/format1.jsonl")
+	if err != nil || len(stored) == 0 {
+		t.Fatalf("no records: %v", err)
+	}
+	policy := newSuite(t).Policy()
+	for line := range bytes.Lines(stored) {
+		decoder := json.NewDecoder(bytes.NewReader(line))
+		decoder.DisallowUnknownFields() // a field that was renamed would be lost
+		var record core.Record
+		if err := decoder.Decode(&record); err != nil {
+			t.Errorf("%s: %v", record.ID, err)
+		}
+		if incident, err := core.New(core.Settings{}, policy).Restore(line); err != nil || incident.ID != record.ID {
+			t.Errorf("%s was restored as %q: %v", record.ID, incident.ID, err)
+		}
+	}
+}
+
+func TestARecordOfANewerFormatIsRefused(t *testing.T) {
+	if _, err := core.New(core.Settings{}, newSuite(t).Policy()).Restore([]byte(`{"version": 2, "private": {}}`)); err == nil {
+		t.Error("it was restored")
+	}
+}
