@@ -45,7 +45,7 @@ func (c *Core) dryRun(o Order, name string, scratch *books) string {
 	}
 	allowed := true
 	decide := func(action string, takes tally) {
-		d, _ := c.policy.Decide(c.questionFrom(scratch, trial, action)) // an error comes with a denial that says so
+		d := c.consult(c.questionFrom(scratch, trial, action))
 		plan = append(plan, fmt.Sprintf("%s (%s)", action, describeDecision(d)))
 		if allowed = allowed && d.Verdict == rules.Allow; allowed {
 			standing{books: scratch, parts: c.partsOf(name), tally: takes}.post(1)

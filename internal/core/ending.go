@@ -78,7 +78,10 @@ func (c *Core) endCleared(inc *incident) {
 		c.end(inc, outcomeResolved, "the alert resolved before anything was done")
 	case inc.isRack() && len(inc.view.Findings) > 0 && !inc.Observed:
 		last := inc.view.Findings[len(inc.view.Findings)-1]
-		outcome := map[bool]string{true: outcomeMended, false: outcomeTransient}[inc.remedied()]
+		outcome := outcomeTransient
+		if inc.remedied() {
+			outcome = outcomeMended
+		}
 		c.end(inc, outcome, fmt.Sprintf("the rack passed its checks%s (%s: %s)", back, last.Step, last.Summary))
 	case inc.remedied() && !inc.Observed && inc.lead().Hand != nil:
 		c.end(inc, outcomeMended, "what was asked for is done; the node passed its checks"+back)

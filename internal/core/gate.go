@@ -96,6 +96,12 @@ func (c *Core) ask(inc *incident, action string) {
 	c.gate.asking = append(c.gate.asking, &petition{inc: inc, action: action, rank: inc.playbook().Rank, ticket: inc.ticket})
 }
 
+// consult asks the gate now, outside its queues, and carries nothing out.
+func (c *Core) consult(q rules.Question) rules.Decision {
+	d, _ := c.policy.Decide(q) // an error comes with a denial that says so
+	return d
+}
+
 // leaveGate withdraws the incident's petition. It asks again if it still needs to.
 func (c *Core) leaveGate(inc *incident) {
 	inc.ticket++

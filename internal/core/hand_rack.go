@@ -37,7 +37,7 @@ func (c *Core) orderRack(o Order, rack string, reply *Reply) {
 		}
 	}
 	words := fmt.Sprintf("%s %s", o.Verb, cluster.Compress(nodes))
-	d, _ := c.policy.Decide(c.question(trial, o.Verb)) // an error comes with a denial that says so
+	d := c.consult(c.question(trial, o.Verb))
 	switch {
 	case len(nodes) == 0:
 		reply.add(false, "rack "+rack, "none of its nodes can be taken")

@@ -33,7 +33,7 @@ func (c *Core) awaitJobs(inc *incident, waiting rules.Step) bool {
 	requeues := playbook.Requeue && jobs.RequeuedAt.IsZero() && c.reached(inc, deadline)
 	// No job is waited for, let alone requeued, for an action that the gate would not let follow.
 	if waiting.Kind == step.KindAction && (requeues || !inc.previewed) {
-		d, _ := c.policy.Decide(c.question(inc, name)) // an error comes with a denial that says so
+		d := c.consult(c.question(inc, name))
 		if inc.previewed = !d.Skip; d.Skip {
 			c.logDecision(inc, name, d)
 			c.skip(inc)
@@ -127,7 +127,7 @@ func (c *Core) endLingeringJobs(inc *incident) bool {
 	if byPolicy := inc.playbook().Requeue && !inc.Hold.Requeued; !asked && !byPolicy {
 		return false
 	}
-	d, _ := c.policy.Decide(c.question(inc, step.Requeue)) // an error comes with a denial that says so
+	d := c.consult(c.question(inc, step.Requeue))
 	c.logDecision(inc, step.Requeue, d)
 	inc.Approved, inc.Hold.Requeued = "", true
 	c.save(inc)

@@ -96,7 +96,7 @@ func (c *Core) outdateMachines() {
 		}
 	}
 	if c.settings.Survey > 0 && c.survey.due.IsZero() {
-		c.survey.due = earliest(c.survey.due, c.survey.last.Add(c.settings.Survey))
+		c.survey.due = c.survey.last.Add(c.settings.Survey)
 	}
 }
 

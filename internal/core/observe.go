@@ -33,7 +33,7 @@ func (c *Core) pretendLadder(inc *incident) {
 			if s.Kind != step.KindAction {
 				continue
 			}
-			d, _ := c.policy.Decide(c.question(inc, s.Name)) // an error comes with a denial that says so
+			d := c.consult(c.question(inc, s.Name))
 			c.log(inc, bus.Entry{Kind: bus.KindGate, Step: s.Name, Verdict: string(d.Verdict), Text: d.Reason})
 			if skipped = d.Skip; skipped {
 				break

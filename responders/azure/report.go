@@ -13,8 +13,7 @@ import (
 )
 
 const (
-	categoryPrefix  = "Resource.Hpc.Unhealthy."
-	defaultCategory = "HpcGenericFailure"
+	categoryPrefix = "Resource.Hpc.Unhealthy."
 
 	maxDescription = 2000
 	maxFindings    = 8
@@ -40,7 +39,7 @@ type hardware struct {
 }
 
 func newReport(req step.Request) (report, error) {
-	category := cmp.Or(req.With["category"], defaultCategory)
+	category := cmp.Or(req.With["category"], step.DefaultCategory)
 	if !slices.Contains(step.ReportCategories(), category) {
 		return report{}, fmt.Errorf("the category %.60q is not one of Azure's", category)
 	}

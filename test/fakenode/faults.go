@@ -49,9 +49,6 @@ func (n *Node) Break(f Fault, lasting Lasting) {
 	n.Faults[f] = lasting
 }
 
-// Mend takes a fault away.
-func (n *Node) Mend(f Fault) { delete(n.Faults, f) }
-
 // Has reports whether the node has the fault now.
 func (n Node) Has(f Fault) bool { return n.Faults[f] != "" }
 

@@ -21,13 +21,7 @@ func (l *Lab) StartDaemon(name string) {
 	l.Run(l.script, "start", l.Dir, name)
 }
 
-// Bounce reboots a node behind Slurm's back, and returns when the boot is over.
-func (l *Lab) Bounce(node string) {
-	l.t.Helper()
-	l.Run(l.script, "bounce", l.Dir, node)
-}
-
-// Reboots counts the reboots that a node has begun, by Slurm or by Bounce.
+// Reboots counts the reboots that a node has begun, by Slurm or by "slurm-lab bounce".
 func (l *Lab) Reboots(node string) int {
 	l.t.Helper()
 	log, err := os.ReadFile(filepath.Join(l.Dir, "log", "reboots"))
