@@ -43,8 +43,11 @@ func (s Sighting) applyTo(c *Core) {
 // RestoreMachine takes back a stored Machine, before the first Apply.
 func (c *Core) RestoreMachine(data []byte) error {
 	m := &Machine{}
-	if err := json.Unmarshal(data, m); err != nil || m.Version > bus.Version {
-		return fmt.Errorf("the stored identity of %q cannot be read, or is of a newer version: %w", m.Node, err)
+	if err := json.Unmarshal(data, m); err != nil {
+		return fmt.Errorf("the stored identity of %q cannot be read: %w", m.Node, err)
+	}
+	if m.Version > bus.Version {
+		return fmt.Errorf("the stored identity of %q has version %d; this release reads version %d", m.Node, m.Version, bus.Version)
 	}
 	c.machines[m.Node] = m
 	return nil
