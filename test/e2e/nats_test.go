@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -88,4 +89,7 @@ func TestAnOutsideNATSHoldsAllTheState(t *testing.T) {
 	awaitMended(t, s)
 	wantChanges(t, s, linkUp, reboot)
 	want(t, "incidents", len(s.Incidents()), 1)
+
+	outside.Shutdown()
+	site.Eventually(t, "status says that NATS is away", func() bool { return strings.Contains(s.Run("status"), "nats is away") })
 }

@@ -94,6 +94,14 @@ func (n *Nodemend) AwaitRepeats() {
 	}
 }
 
+// Post sends a body with the token of this name, and returns the answer whatever its status.
+func (n *Nodemend) Post(path, token, body string) (status int, answer string) {
+	n.t.Helper()
+	status, data, err := request(http.MethodPost, n.URL+path, n.Token(token), strings.NewReader(body))
+	must(n.t, err)
+	return status, string(data)
+}
+
 func (n *Nodemend) get(path string) []byte {
 	n.t.Helper()
 	status, answer, err := request(http.MethodGet, n.URL+path, n.Token("operator"), nil)
