@@ -28,6 +28,9 @@ type Cmd struct {
 	Dir       string
 	Stdin     []byte
 	MaxOutput int
+	// Stream, if set, gets stdout as it comes, in place of Output.Stdout. That suits megabytes.
+	// Nothing is taken out of it, so it is not for a Trusted program.
+	Stream func(chunk []byte)
 }
 
 // Output is what a program wrote, and how it ended.
@@ -46,7 +49,7 @@ func Run(ctx context.Context, c Cmd) (Output, error) {
 	if limit == 0 {
 		limit = DefaultMaxOutput
 	}
-	stdout, stderr := &cappedBuffer{limit: limit}, &cappedBuffer{limit: limit}
+	stdout, stderr := &cappedBuffer{limit: limit, passOn: c.Stream}, &cappedBuffer{limit: limit}
 	cmd := exec.CommandContext(ctx, c.Argv[0], c.Argv[1:]...)
 	cmd.Env = append(slices.DeleteFunc(os.Environ(), func(v string) bool { return !c.Trusted && isOwnSecret(v) }), c.Env...)
 	cmd.Dir = c.Dir
@@ -57,10 +60,21 @@ func Run(ctx context.Context, c Cmd) (Output, error) {
 	cmd.WaitDelay = pipeGrace
 	isolate(cmd)
 
-	if err := cmd.Start(); err != nil {
-		return Output{Exit: -1}, fmt.Errorf("%w: %w", ErrNotStarted, err)
+	started, finish := func() {}, func() error { return nil }
+	var err error
+	if c.Stream != nil {
+		if started, finish, err = stream(cmd, stdout); err != nil {
+			return Output{Exit: -1}, fmt.Errorf("%w: %w", ErrNotStarted, err)
+		}
 	}
-	err := cmd.Wait()
+	err = cmd.Start()
+	if started(); err != nil {
+		return Output{Exit: -1}, fmt.Errorf("%w: %w", ErrNotStarted, errors.Join(err, finish()))
+	}
+	err = cmd.Wait()
+	if err := finish(); err != nil {
+		return Output{Exit: -1}, fmt.Errorf("read the output of %s: %w", c.Argv[0], err)
+	}
 	out := Output{Stdout: stdout.bytes(), Stderr: stderr.bytes(), Exit: cmd.ProcessState.ExitCode(), Truncated: stdout.overflowed}
 	if c.Trusted {
 		out.Stdout, out.Stderr = hideOwnSecrets(out.Stdout), hideOwnSecrets(out.Stderr)
@@ -73,33 +87,3 @@ func Run(ctx context.Context, c Cmd) (Output, error) {
 
 // ErrNotStarted is wrapped by the error of a program that never ran, and so changed nothing.
 var ErrNotStarted = errors.New("could not start")
-
-// cappedBuffer keeps the writes apart until the end: growing one slice to megabytes leaves several times that as garbage.
-type cappedBuffer struct {
-	chunks      [][]byte
-	size, limit int
-	overflowed  bool
-}
-
-const (
-	chunkSize = 64 << 10
-	// A program that prints megabytes, 4 KiB at a time, would wake us for each. A rest lets its pipe fill.
-	smallRead  = 16 << 10
-	pipeRefill = 500 * time.Microsecond
-)
-
-func (b *cappedBuffer) Write(p []byte) (int, error) {
-	kept := min(len(p), b.limit-b.size)
-	if last := len(b.chunks) - 1; last >= 0 && len(b.chunks[last])+kept <= cap(b.chunks[last]) {
-		b.chunks[last] = append(b.chunks[last], p[:kept]...)
-	} else {
-		b.chunks = append(b.chunks, append(make([]byte, 0, min(b.size, chunkSize)), p[:kept]...))
-	}
-	b.size, b.overflowed = b.size+kept, b.overflowed || kept < len(p)
-	if b.size > chunkSize && len(p) < smallRead {
-		time.Sleep(pipeRefill)
-	}
-	return len(p), nil
-}
-
-func (b *cappedBuffer) bytes() []byte { return slices.Concat(b.chunks...) }

@@ -24,6 +24,33 @@ func TestPollIsRepeatedIfTheControllerRestarted(t *testing.T) {
 	}
 }
 
+func TestARestartBetweenTwoPollsIsNoticed(t *testing.T) {
+	pollUnder := func(start int, state string) []reply {
+		return []reply{{stdout: record("a1", state, "")}, {stdout: noReservations}, {stdout: config(start)}}
+	}
+	// The restart may have come before the second list or after it, so that list cannot count.
+	newFakeSlurm(t, slices.Concat(firstReading, pollUnder(1, "IDLE+DRAIN"), pollUnder(2, "IDLE+DRAIN"), pollUnder(2, "IDLE"))...)
+	r := New(Settings{})
+	for i, want := range []string{"drain", ""} {
+		if got, err := r.Poll(t.Context()); err != nil || got.ControllerStart.Unix() != int64(i+1) || flagsOf(got.Nodes[0]) != want {
+			t.Errorf("poll %d: got %+v, %v", i, got, err)
+		}
+	}
+}
+
+func TestAFailedListSaysItsLastWords(t *testing.T) {
+	newFakeSlurm(t, reply{stdout: config(1)}, reply{stdout: strings.Repeat(record("a1", "IDLE", ""), 1000) + "no more room\n", exit: 1})
+	if _, err := New(Settings{}).Poll(t.Context()); !refusedWith(err, "no more room") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestTheUsersZoneIsKept(t *testing.T) {
+	if env := newEnvironment([]string{"TZ=Asia/Tokyo"}); slices.Contains(env.extra, "TZ=:/etc/localtime") {
+		t.Errorf("got %q", env.extra)
+	}
+}
+
 func TestPollNeverGivesAnEmptyCluster(t *testing.T) {
 	for name, nodes := range map[string]reply{"silence": {}, "a failure half way": {stdout: record("a1", "IDLE", ""), exit: 1}} {
 		newFakeSlurm(t, reply{stdout: config(1)}, nodes, reply{stdout: noReservations}, reply{stdout: config(1)})

@@ -17,8 +17,13 @@ type environment struct {
 func newEnvironment(extra []string) environment {
 	// Without SLURM_TOPO_LEN, some releases cut each line of the topology short.
 	env := environment{extra: append(slices.Clone(extra), "SLURM_TIME_FORMAT=%s", "SLURM_TOPO_LEN=1048576")}
+	inherited := append(os.Environ(), extra...)
+	// It is the same zone, but with TZ unset glibc looks at that file again for each time that is printed.
+	if !slices.ContainsFunc(inherited, func(variable string) bool { return strings.HasPrefix(variable, "TZ=") }) {
+		env.extra = append(env.extra, "TZ=:/etc/localtime")
+	}
 	var unset []string
-	for _, variable := range append(os.Environ(), extra...) {
+	for _, variable := range inherited {
 		if name, _, _ := strings.Cut(variable, "="); isPreference(name) {
 			unset = append(unset, "-u", name)
 		}

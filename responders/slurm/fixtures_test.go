@@ -83,3 +83,9 @@ func (f fakeSlurm) lines(file string) []string {
 }
 
 func (f fakeSlurm) calls() []string { return f.lines("calls") }
+
+func parseNodes(out []byte) (nodeList, error) {
+	parser := newNodeParser(0)
+	parser.take(out)
+	return parser.finish()
+}

@@ -1,9 +1,32 @@
 package slurm
 
 import (
+	"fmt"
+	"reflect"
+	"slices"
 	"strings"
 	"testing"
 )
+
+func FuzzAListReadsTheSameInPieces(f *testing.F) {
+	two := record("a1", "IDLE+DRAIN", " Reason=x [root@1] Comment=y\nz") + record("a2", "IDLE", "") + "Node a3 not found\n"
+	for _, size := range []uint8{0, 1, 6, 200} {
+		f.Add(two, size)
+		f.Add(two[:len(two)-1], size)
+		f.Add(two+two, size)
+		f.Add(" \n\n", size)
+	}
+	f.Fuzz(func(t *testing.T, out string, size uint8) {
+		parser, reused := newNodeParser(0), make([]byte, int(size)+1)
+		for piece := range slices.Chunk([]byte(out), len(reused)) {
+			parser.take(reused[:copy(reused, piece)])
+		}
+		got, gotErr := parser.finish()
+		if want, wantErr := parseNodes([]byte(out)); !reflect.DeepEqual(got, want) || fmt.Sprint(gotErr) != fmt.Sprint(wantErr) {
+			t.Errorf("got %+v, %v; want %+v, %v", got, gotErr, want, wantErr)
+		}
+	})
+}
 
 func FuzzParsersSurviveAnything(f *testing.F) {
 	f.Add(record("a1", "IDLE+DRAIN", " Reason=x [root@1]        y Comment=z"))

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/nodemend/nodemend/internal/cluster"
 )
@@ -30,8 +29,12 @@ func (r *Responder) readNodes(ctx context.Context, names []string) (map[string]c
 	var lastRefusal error
 	for _, hostlist := range hostlists(names) {
 		// An unknown name makes scontrol exit 1, after it has printed the others.
-		out, runErr := r.run(ctx, slices.Concat(showNodes, []string{hostlist})...)
-		list, err := parseNodes(out)
+		parser := newNodeParser(max(0, len(names)-len(all.nodes)))
+		runErr := r.listNodes(ctx, parser, hostlist)
+		if runErr != nil && !refused(runErr) {
+			return nil, runErr
+		}
+		list, err := parser.finish()
 		if err != nil {
 			return nil, cmp.Or(runErr, fmt.Errorf("scontrol show node: %w", err))
 		}

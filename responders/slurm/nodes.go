@@ -2,54 +2,12 @@ package slurm
 
 import (
 	"bytes"
-	"errors"
-	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/nodemend/nodemend/internal/cluster"
 )
-
-// nodeList is what "scontrol show node -o" printed. It shares no memory with the output.
-type nodeList struct {
-	nodes []cluster.Node
-	// notFound holds the names that Slurm said it does not know.
-	notFound []string
-}
-
-var notFoundLine = regexp.MustCompile(`^Node (\S+) not found$`)
-
-func parseNodes(out []byte) (nodeList, error) {
-	if err := checkWhole(out); err != nil {
-		return nodeList{}, err
-	}
-	records := bytes.Count(out, []byte("\nNodeName=")) + 1
-	list := nodeList{nodes: make([]cluster.Node, 0, records)}
-	seen := make(map[string]bool, records)
-	words := interned{}
-	// Slurm prints the newlines of a Comment or an Extra as they are, so any line may follow one.
-	afterFreeText := false
-	for line := range bytes.Lines(out) {
-		line = bytes.TrimSuffix(line, []byte("\n"))
-		if node, freeText, ok := parseNode(line, words); ok {
-			if seen[node.Name] {
-				return nodeList{}, fmt.Errorf("%s is listed twice; look for a node whose Comment or Extra holds a copy of its record", node.Name)
-			}
-			seen[node.Name], afterFreeText = true, freeText
-			list.nodes = append(list.nodes, node)
-		} else if match := notFoundLine.FindSubmatch(line); match != nil {
-			list.notFound = append(list.notFound, string(match[1]))
-		} else if len(line) > 0 && !afterFreeText {
-			return nodeList{}, fmt.Errorf("%.80q is not a whole record of a node", line)
-		}
-	}
-	if len(list.nodes)+len(list.notFound) == 0 {
-		return nodeList{}, errors.New("no node is listed")
-	}
-	return list, nil
-}
 
 // parseNode reads one record, and reports whether it has a Comment or an Extra.
 func parseNode(line []byte, words interned) (node cluster.Node, freeText, ok bool) {
@@ -129,15 +87,6 @@ func joinReasonLines(rest []byte) string {
 		rest = rest[:next[0]]
 	}
 	return strings.ReplaceAll(string(rest), reasonIndent, " ")
-}
-
-// accountsFor reports whether each name was either listed or called unknown.
-func (l nodeList) accountsFor(names []string) bool {
-	answered := setOf(l.notFound)
-	for _, node := range l.nodes {
-		answered[node.Name] = true
-	}
-	return !slices.ContainsFunc(names, func(name string) bool { return !answered[name] })
 }
 
 // interned keeps one copy of each word that thousands of nodes share.

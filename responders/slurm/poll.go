@@ -3,23 +3,32 @@ package slurm
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/nodemend/nodemend/internal/cluster"
 )
 
 const pollAttempts = 3
 
-// showNodes includes the nodes of hidden partitions, and those in state FUTURE.
-var showNodes = []string{"scontrol", "--all", "--future", "-o", "show", "node"}
+// lastPoll is what spares the next poll some work.
+type lastPoll struct {
+	controllerStart time.Time
+	nodes           int
+}
 
 // Poll reads the whole cluster, as one run of slurmctld saw it.
 func (r *Responder) Poll(ctx context.Context) (cluster.Snapshot, error) {
-	before, err := r.readController(ctx)
-	if err != nil {
-		return cluster.Snapshot{}, err
+	// Any earlier reading of the start time will do: if it is the same afterwards, no restart came between.
+	last := r.lastPoll.Load()
+	if last == nil {
+		before, err := r.readController(ctx)
+		if err != nil {
+			return cluster.Snapshot{}, err
+		}
+		last = &lastPoll{controllerStart: before.started}
 	}
 	for range pollAttempts {
-		nodes, err := r.readAllNodes(ctx)
+		nodes, err := r.readAllNodes(ctx, last.nodes)
 		if err != nil {
 			return cluster.Snapshot{}, err
 		}
@@ -27,23 +36,25 @@ func (r *Responder) Poll(ctx context.Context) (cluster.Snapshot, error) {
 		if err != nil {
 			return cluster.Snapshot{}, err
 		}
+		restarted := !after.started.Equal(last.controllerStart)
+		last = &lastPoll{after.started, len(nodes)}
+		r.lastPoll.Store(last)
 		// Under the wrong start time, a drain that a restart lost would look like a person's resume.
-		if after.started.Equal(before.started) {
+		if !restarted {
 			r.markRacks(ctx, after.topologyPlugin, nodes)
 			r.markSuspendable(ctx, after.power, nodes)
 			return cluster.Snapshot{Nodes: nodes, ControllerStart: after.started, ResumeTimeout: after.resumeTimeout}, nil
 		}
-		before = after
 	}
 	return cluster.Snapshot{}, fmt.Errorf("%w: it restarted during each of %d polls", cluster.ErrAway, pollAttempts)
 }
 
-func (r *Responder) readAllNodes(ctx context.Context) ([]cluster.Node, error) {
-	out, err := r.run(ctx, showNodes...)
-	if err != nil {
+func (r *Responder) readAllNodes(ctx context.Context, expected int) ([]cluster.Node, error) {
+	parser := newNodeParser(expected)
+	if err := r.listNodes(ctx, parser); err != nil {
 		return nil, err
 	}
-	list, err := parseNodes(out)
+	list, err := parser.finish()
 	if err == nil && len(list.nodes) == 0 {
 		err = errEmpty
 	}

@@ -41,7 +41,7 @@ func TestWhichNodesPowerSavingWouldShutDown(t *testing.T) {
 		"down nodes":           {globallyOn + "SuspendExcStates = DOWN\n", global, true},
 		"partitions unread":    {globallyOn, []reply{{exit: 1}}, true},
 	} {
-		replies := pollOf(c.settings, c.partitions...)
+		replies := slices.Concat(firstReading, pollOf(c.settings, c.partitions...))
 		fake := newFakeSlurm(t, replies...)
 		got, err := New(Settings{}).Poll(t.Context())
 		if err != nil || got.Nodes[0].Suspendable != c.want || len(fake.calls()) != len(replies) {

@@ -16,6 +16,8 @@ import (
 // maxOutput is some forty times what 10,000 nodes print.
 const maxOutput = 256 << 20
 
+const maxComplaint = 400
+
 // awayWords are how Slurm says that slurmctld is stopped, frozen or not yet in charge.
 var awayWords = []string{
 	"Unable to contact slurm controller",
@@ -58,6 +60,11 @@ func refused(err error) bool { return refusedWith(err, "") }
 
 // run returns a command's standard output; with a refusal too, since Slurm fails after a partial answer.
 func (r *Responder) run(ctx context.Context, argv ...string) ([]byte, error) {
+	return r.runInto(ctx, nil, argv)
+}
+
+// runInto is run. If stream is set, that gets the output as it comes, and only its end is returned.
+func (r *Responder) runInto(ctx context.Context, stream func([]byte), argv []string) ([]byte, error) {
 	program := argv[0]
 	path, err := exec.LookPath(program)
 	if err != nil {
@@ -65,11 +72,18 @@ func (r *Responder) run(ctx context.Context, argv ...string) ([]byte, error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, r.timeout)
 	defer cancel()
-	out, err := proc.Run(ctx, proc.Cmd{
-		Argv:      slices.Concat(r.env.launcher, []string{path}, argv[1:]),
-		Env:       r.env.extra,
-		MaxOutput: maxOutput,
-	})
+	cmd := proc.Cmd{Argv: slices.Concat(r.env.launcher, []string{path}, argv[1:]), Env: r.env.extra, MaxOutput: maxOutput}
+	var end []byte
+	if stream != nil {
+		cmd.Stream = func(chunk []byte) {
+			stream(chunk)
+			end = lastWords(append(end, lastWords(chunk)...))
+		}
+	}
+	out, err := proc.Run(ctx, cmd)
+	if stream != nil {
+		out.Stdout = end
+	}
 	switch {
 	case errors.Is(err, context.DeadlineExceeded):
 		return nil, fmt.Errorf("%w: %s timed out", cluster.ErrAway, program)
@@ -89,13 +103,14 @@ func (r *Responder) run(ctx context.Context, argv ...string) ([]byte, error) {
 
 // complaint is the end of what a failed command said: warnings about slurm.conf come first.
 func complaint(out proc.Output) string {
-	const limit = 400
 	said := out.Stderr
 	if len(said) == 0 {
 		said = out.Stdout
 	}
-	return text.Line(strings.ToValidUTF8(string(said[max(0, len(said)-limit):]), ""), limit)
+	return text.Line(strings.ToValidUTF8(string(lastWords(said)), ""), maxComplaint)
 }
+
+func lastWords(said []byte) []byte { return said[max(0, len(said)-maxComplaint):] }
 
 func containsAny(s string, phrases []string) bool {
 	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(s, phrase) })

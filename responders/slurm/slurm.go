@@ -6,6 +6,7 @@ package slurm
 
 import (
 	"cmp"
+	"sync/atomic"
 	"time"
 
 	"github.com/nodemend/nodemend/internal/cluster"
@@ -26,6 +27,7 @@ type Responder struct {
 	env     environment
 	timeout time.Duration
 
+	lastPoll          atomic.Pointer[lastPoll]
 	racks             lastGood[map[string]string]
 	partitionSuspends lastGood[map[string]bool]
 	// annotating keeps two notes for one job from overwriting each other.

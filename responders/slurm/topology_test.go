@@ -25,15 +25,17 @@ func TestRacksAreBlocksOrLeaves(t *testing.T) {
 	}
 }
 
-// pollOf is the replies to one poll of the node a1, under these lines of configuration.
+// pollOf is the replies to one poll of the node a1, under these lines of configuration. A first poll needs firstReading before it.
 func pollOf(settings string, more ...reply) []reply {
 	conf := reply{stdout: config(1) + settings}
-	return append([]reply{conf, {stdout: record("a1", "IDLE", "")}, {stdout: noReservations}, conf}, more...)
+	return append([]reply{{stdout: record("a1", "IDLE", "")}, {stdout: noReservations}, conf}, more...)
 }
+
+var firstReading = []reply{{stdout: config(1)}}
 
 func TestRacksOutlastAFailedReading(t *testing.T) {
 	const plugin = "TopologyPlugin = topology/tree\n"
-	replies := slices.Concat(
+	replies := slices.Concat(firstReading,
 		pollOf(plugin, reply{stderr: "Socket timed out", exit: 1}),
 		pollOf(plugin, reply{stdout: tree}),
 		pollOf(plugin, reply{stderr: "Socket timed out", exit: 1}),
