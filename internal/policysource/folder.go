@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
@@ -30,6 +31,7 @@ type folder struct {
 	last      *snapshot
 	lastErr   error
 	sameSince time.Time
+	readAt    time.Time
 }
 
 // now is for a start or a reload, by which a person says that the writing is done.
@@ -46,13 +48,18 @@ func (f *folder) now(context.Context) (*snapshot, error) {
 }
 
 func (f *folder) poll(context.Context) (*snapshot, error) {
-	if f.read(); time.Since(f.sameSince) < quietTime {
+	// Reading an unchanged folder at each poll would be a good part of an idle server's work.
+	if atRest := f.readAt.Sub(f.sameSince) >= quietTime; !atRest || time.Since(f.readAt) >= quietTime {
+		f.read()
+	}
+	if f.readAt.Sub(f.sameSince) < quietTime {
 		return nil, nil
 	}
 	return f.last, f.lastErr
 }
 
 func (f *folder) read() (changed bool) {
+	f.readAt = time.Now()
 	files, err := readFolder(f.dir)
 	if err == nil && files.same(f.last) || err != nil && f.lastErr != nil && err.Error() == f.lastErr.Error() {
 		return false
@@ -114,8 +121,10 @@ func list(dir string) ([]folderEntry, error) {
 	var entries []folderEntry
 	for _, entry := range visible {
 		file := filepath.Join(dir, entry.Name())
-		if target, _ := os.Readlink(file); target == filepath.Join(kubeletData, entry.Name()) {
-			continue
+		if entry.Type() == fs.ModeSymlink {
+			if target, _ := os.Readlink(file); target == filepath.Join(kubeletData, entry.Name()) {
+				continue
+			}
 		}
 		if entry.Name() != kubeletData {
 			entries = append(entries, folderEntry{entry.Name(), file})

@@ -105,9 +105,16 @@ func startFolder(t *testing.T, changes ...files) (s *Source, first State, dir st
 
 // pollQuiet polls as if the folder had been left alone for long enough.
 func pollQuiet(t *testing.T, s *Source) State {
+	age(s)
 	s.Poll(t.Context())
-	s.origin.(*folder).sameSince = time.Now().Add(-quietTime)
+	age(s)
 	return s.Poll(t.Context())
+}
+
+// age lets the quiet time pass.
+func age(s *Source) {
+	f := s.origin.(*folder)
+	f.sameSince, f.readAt = f.sameSince.Add(-quietTime), f.readAt.Add(-quietTime)
 }
 
 func wantError(t *testing.T, err error, phrases ...string) {
