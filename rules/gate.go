@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -8,6 +9,7 @@ import (
 	"reflect"
 	"slices"
 	"time"
+	"unicode/utf8"
 
 	"github.com/open-policy-agent/opa/v1/metrics"
 	"github.com/open-policy-agent/opa/v1/rego"
@@ -140,7 +142,7 @@ func (p *Policy) Decide(q Question) (Decision, error) {
 
 func (p *Policy) decide(q Question) (Decision, error) {
 	q.History = q.History.forRego()
-	input, err := regoTerm(reflect.ValueOf(q), lastInput.Load())
+	input, err := toRego(reflect.ValueOf(&q), lastInput.Load())
 	if err != nil {
 		return Decision{}, err
 	}
@@ -150,7 +152,7 @@ func (p *Policy) decide(q Question) (Decision, error) {
 	defer time.AfterFunc(gateTimeout, stop.Cancel).Stop()
 	var strictest, wait *Decision
 	for _, f := range p.gate {
-		results, err := f.query.Eval(context.Background(), rego.EvalParsedInput(input.Value), rego.EvalTime(time.Unix(0, q.Now)),
+		results, err := f.query.Eval(context.Background(), rego.EvalParsedInput(input.term.Value), rego.EvalTime(time.Unix(0, q.Now)),
 			rego.EvalExternalCancel(stop), rego.EvalMetrics(metrics.NoOp()))
 		if err != nil && stop.Cancelled() {
 			return Decision{}, fmt.Errorf("%s: %w", f.name, ErrGateTimeout)
@@ -193,6 +195,12 @@ func (d Decision) strictness() int {
 }
 
 func readDecision(value *rego.ExpressionValue) (Decision, error) {
+	// A storm has this answer for each of its nodes, and is spared the detour through JSON.
+	if plain, _ := value.Value.(map[string]any); len(plain) == 2 && plain["verdict"] == string(Allow) {
+		if reason, ok := plain["reason"].(string); ok && utf8.ValidString(reason) {
+			return Decision{Verdict: Allow, Reason: reasonOf(reason)}, nil
+		}
+	}
 	var answer struct {
 		Verdict    Verdict         `json:"verdict"`
 		Reason     string          `json:"reason"`
@@ -204,12 +212,9 @@ func readDecision(value *rego.ExpressionValue) (Decision, error) {
 	if err != nil || json.Unmarshal(raw, &answer) != nil || !slices.Contains(byStrictness, answer.Verdict) {
 		return Decision{}, fmt.Errorf(`the decision %.100s is not {"verdict", "reason"} with one of the verdicts %v`, raw, byStrictness)
 	}
-	d := Decision{Verdict: answer.Verdict, Reason: text.Line(answer.Reason, 300), Skip: answer.Skip && answer.Verdict == Deny}
+	d := Decision{Verdict: answer.Verdict, Reason: reasonOf(answer.Reason), Skip: answer.Skip && answer.Verdict == Deny}
 	if d.Verdict == Wait {
 		d.Limit = text.Line(answer.Limit, 100)
-	}
-	if d.Reason == "" {
-		d.Reason = "the gate gave no reason"
 	}
 	var seconds float64
 	var length yamlfile.Duration
@@ -224,6 +229,8 @@ func readDecision(value *rego.ExpressionValue) (Decision, error) {
 	}
 	return d, nil
 }
+
+func reasonOf(given string) string { return cmp.Or(text.Line(given, 300), "the gate gave no reason") }
 
 // Final reports whether no approval can go past the verdict.
 func (v Verdict) Final() bool { return v == Deny || v == Observe }

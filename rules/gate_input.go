@@ -2,7 +2,9 @@ package rules
 
 import (
 	"encoding/json"
+	"fmt"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -13,29 +15,48 @@ import (
 )
 
 // lastInput is the latest question, as Rego saw it. It only saves work.
-var lastInput atomic.Pointer[ast.Term]
+var lastInput atomic.Pointer[regoPart]
 
-// regoTerm gives what ast.InterfaceToValue does, without its detour through JSON for the plain types.
-// One question is much like the one before, so each part that equals its part of last is taken from
-// there. last may be nil.
-func regoTerm(v reflect.Value, last *ast.Term) (*ast.Term, error) {
+// regoPart is a value as Rego sees it, with what tells quickly whether another is equal. It never changes.
+type regoPart struct {
+	term    ast.Term
+	integer int64
+	// members are an object's, or a list's with no keys.
+	members []regoMember
+}
+
+type regoMember struct {
+	key   *ast.Term
+	value *regoPart
+}
+
+var (
+	regoNull  = &regoPart{term: *ast.NullTerm()}
+	regoFalse = &regoPart{term: *ast.BooleanTerm(false)}
+	regoTrue  = &regoPart{term: *ast.BooleanTerm(true)}
+)
+
+// toRego gives what ast.InterfaceToValue does for a Question, without its detour through JSON. One question is
+// much like the one before, so each part that equals its part of last is taken from there. last may be nil.
+func toRego(v reflect.Value, last *regoPart) (*regoPart, error) {
+	if last == nil {
+		last = regoNull
+	}
 	switch kind := v.Kind(); {
-	case v.NumMethod() > 0 && v.Type().Implements(jsonMarshaler):
+	case kind == reflect.Bool && v.Bool():
+		return regoTrue, nil
 	case kind == reflect.Bool:
-		return ast.InternedTerm(v.Bool()), nil
+		return regoFalse, nil
 	case kind == reflect.Int || kind == reflect.Int64:
-		return regoNumber(strconv.AppendInt(make([]byte, 0, 20), v.Int(), 10), last), nil
+		return regoInteger(v.Int(), last), nil
 	case kind == reflect.Float64:
-		number, err := json.Marshal(v.Float())
-		return regoNumber(number, last), err
-	case kind == reflect.String && utf8.ValidString(v.String()):
-		return regoString(v.String(), last), nil
+		return regoFloat(v.Float(), last)
 	case kind == reflect.String:
-		return regoString(string([]rune(v.String())), last), nil
+		return regoString(v.String(), last), nil
 	case (kind == reflect.Slice || kind == reflect.Map || kind == reflect.Pointer) && v.IsNil():
-		return ast.InternedNullTerm, nil
+		return regoNull, nil
 	case kind == reflect.Pointer:
-		return regoTerm(v.Elem(), last)
+		return toRego(v.Elem(), last)
 	case kind == reflect.Slice:
 		return regoArray(v, last)
 	case kind == reflect.Map && v.Type().Key().Kind() == reflect.String:
@@ -43,98 +64,106 @@ func regoTerm(v reflect.Value, last *ast.Term) (*ast.Term, error) {
 	case kind == reflect.Struct:
 		return regoStruct(v, last)
 	}
-	value, err := ast.InterfaceToValue(v.Interface())
-	return ast.NewTerm(value), err
+	return nil, fmt.Errorf("a %s cannot be part of a question", v.Type())
 }
 
-var jsonMarshaler = reflect.TypeFor[json.Marshaler]()
-
-// valueOf returns the term's value, if it has one of that type.
-func valueOf[V ast.Value](term *ast.Term) (value V, ok bool) {
-	if term != nil {
-		value, ok = term.Value.(V)
-	}
-	return value, ok
-}
-
-func regoString(text string, last *ast.Term) *ast.Term {
-	if was, ok := valueOf[ast.String](last); ok && string(was) == text {
+func regoInteger(integer int64, last *regoPart) *regoPart {
+	if _, was := last.term.Value.(ast.Number); was && last.integer == integer {
 		return last
 	}
-	return ast.StringTerm(text)
+	return &regoPart{term: ast.Term{Value: ast.Number(strconv.FormatInt(integer, 10))}, integer: integer}
 }
 
-func regoNumber(digits []byte, last *ast.Term) *ast.Term {
-	if was, ok := valueOf[ast.Number](last); ok && string(was) == string(digits) {
+func regoFloat(number float64, last *regoPart) (*regoPart, error) {
+	digits, err := json.Marshal(number)
+	if was, ok := last.term.Value.(ast.Number); ok && string(was) == string(digits) {
+		return last, nil
+	}
+	return &regoPart{term: ast.Term{Value: ast.Number(digits)}}, err
+}
+
+func regoString(text string, last *regoPart) *regoPart {
+	if was, ok := last.term.Value.(ast.String); ok && string(was) == text {
 		return last
 	}
-	return ast.NewTerm(ast.Number(digits))
+	if !utf8.ValidString(text) {
+		text = string([]rune(text))
+	}
+	return &regoPart{term: ast.Term{Value: ast.String(text)}}
 }
 
-func regoArray(v reflect.Value, last *ast.Term) (*ast.Term, error) {
-	was, alike := valueOf[*ast.Array](last)
-	alike = alike && was.Len() == v.Len()
-	items, same := make([]*ast.Term, v.Len()), alike
-	for i := range items {
-		var before *ast.Term
-		if alike {
-			before = was.Elem(i)
+func regoArray(v reflect.Value, last *regoPart) (*regoPart, error) {
+	members := make([]regoMember, 0, 4)
+	for i := range v.Len() {
+		var before *regoPart
+		if i < len(last.members) {
+			before = last.members[i].value
 		}
-		item, err := regoTerm(v.Index(i), before)
+		item, err := toRego(v.Index(i), before)
 		if err != nil {
 			return nil, err
 		}
-		items[i], same = item, same && item == before
+		members = append(members, regoMember{value: item})
 	}
-	if same {
+	if _, was := last.term.Value.(*ast.Array); was && slices.Equal(members, last.members) {
 		return last, nil
 	}
-	return ast.ArrayTerm(items...), nil
-}
-
-func regoMap(v reflect.Value, last *ast.Term) (*ast.Term, error) {
-	members := make([]regoMember, 0, 16)
-	for each := v.MapRange(); each.Next(); {
-		members = append(members, regoMember{ast.StringTerm(each.Key().String()), each.Value()})
+	items := make([]*ast.Term, len(members))
+	for i, member := range members {
+		items[i] = &member.value.term
 	}
-	return regoObject(members, last)
+	return &regoPart{term: ast.Term{Value: ast.NewArray(items...)}, members: append([]regoMember{}, members...)}, nil
 }
 
-func regoStruct(v reflect.Value, last *ast.Term) (*ast.Term, error) {
+func regoMap(v reflect.Value, last *regoPart) (*regoPart, error) {
+	members := make([]regoMember, 0, 16)
+	byKey := func(m regoMember, key string) int { return strings.Compare(string(m.key.Value.(ast.String)), key) }
+	for each := v.MapRange(); each.Next(); {
+		key, member := each.Key().String(), regoMember{}
+		if i, found := slices.BinarySearchFunc(last.members, key, byKey); found {
+			member = last.members[i]
+		} else {
+			member.key = ast.StringTerm(key)
+		}
+		var err error
+		if member.value, err = toRego(each.Value(), member.value); err != nil {
+			return nil, err
+		}
+		i, _ := slices.BinarySearchFunc(members, key, byKey)
+		members = slices.Insert(members, i, member)
+	}
+	return regoObject(members, last), nil
+}
+
+func regoStruct(v reflect.Value, last *regoPart) (*regoPart, error) {
 	members := make([]regoMember, 0, 16)
 	for _, f := range regoFields(v.Type()) {
 		field := v.FieldByIndex(f.index)
 		if f.omitEmpty && (field.IsZero() || (field.Kind() == reflect.Map && field.Len() == 0)) {
 			continue
 		}
-		members = append(members, regoMember{f.key, field})
-	}
-	return regoObject(members, last)
-}
-
-type regoMember struct {
-	key   *ast.Term
-	value reflect.Value
-}
-
-func regoObject(members []regoMember, last *ast.Term) (*ast.Term, error) {
-	was, alike := valueOf[ast.Object](last)
-	items, same := make([][2]*ast.Term, 0, 16), alike && was.Len() == len(members)
-	for _, member := range members {
-		var before *ast.Term
-		if alike {
-			before = was.Get(member.key)
+		var before *regoPart
+		if i := len(members); i < len(last.members) && last.members[i].key == f.key {
+			before = last.members[i].value
 		}
-		item, err := regoTerm(member.value, before)
+		value, err := toRego(field, before)
 		if err != nil {
 			return nil, err
 		}
-		items, same = append(items, ast.Item(member.key, item)), same && item == before
+		members = append(members, regoMember{f.key, value})
 	}
-	if same {
-		return last, nil
+	return regoObject(members, last), nil
+}
+
+func regoObject(members []regoMember, last *regoPart) *regoPart {
+	if _, was := last.term.Value.(ast.Object); was && slices.Equal(members, last.members) {
+		return last
 	}
-	return ast.ObjectTerm(items...), nil
+	items := make([][2]*ast.Term, 0, 16)
+	for _, member := range members {
+		items = append(items, ast.Item(member.key, &member.value.term))
+	}
+	return &regoPart{term: ast.Term{Value: ast.NewObject(items...)}, members: append([]regoMember{}, members...)}
 }
 
 type regoField struct {

@@ -2,6 +2,7 @@ package rules
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"reflect"
 	"sync"
 	"testing"
@@ -47,17 +48,63 @@ func TestTheGateSeesAQuestionAsItsJSON(t *testing.T) {
 	renamed := full
 	renamed.Incident.Labels, renamed.Node.Partitions = map[string]string{"other": "<é>"}, []string{"<é>", "b"}
 	questions := []Question{{}, full, odd, renamed}
-	earlier := []*ast.Term{nil}
-	for _, q := range questions {
-		earlier = append(earlier, ast.NewTerm(ast.MustInterfaceToValue(q)))
-	}
-	for _, q := range questions {
-		for _, last := range earlier {
-			got, err := regoTerm(reflect.ValueOf(q), last)
-			if want := ast.MustInterfaceToValue(q); err != nil || got.String() != want.String() {
-				t.Errorf("after %v\ngot %v (%v)\nwant %v", last, got, err, want)
-			}
+	for _, first := range questions {
+		for _, second := range questions {
+			wantTheirJSON(t, first, second)
 		}
+	}
+}
+
+// Few values are drawn, so that many parts of a question equal the last one's, and many nearly do.
+func TestAQuestionKeepsNothingElseOfTheOneBefore(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	var vary func(v reflect.Value)
+	vary = func(v reflect.Value) {
+		switch kind := v.Kind(); {
+		case kind == reflect.Struct:
+			for _, field := range v.Fields() {
+				vary(field)
+			}
+		case random.IntN(3) > 0:
+		case random.IntN(2) == 0:
+			v.SetZero()
+		case kind == reflect.Map:
+			v.Set(reflect.MakeMap(v.Type()))
+			for range random.IntN(4) {
+				element := reflect.New(v.Type().Elem()).Elem()
+				vary(element)
+				v.SetMapIndex(reflect.ValueOf(fmt.Sprint(random.IntN(4))), element)
+			}
+		case kind == reflect.Slice:
+			length := random.IntN(3)
+			v.Set(reflect.MakeSlice(v.Type(), length, length))
+			for i := range length {
+				vary(v.Index(i))
+			}
+		default:
+			fill(v)
+		}
+	}
+	questions := make([]Question, 500)
+	for i := 1; i < len(questions); i++ {
+		questions[i] = questions[i-1]
+		vary(reflect.ValueOf(&questions[i]).Elem())
+	}
+	wantTheirJSON(t, questions...)
+}
+
+func wantTheirJSON(t *testing.T, inTurn ...Question) {
+	t.Helper()
+	var last *regoPart
+	for i, q := range inTurn {
+		got, err := toRego(reflect.ValueOf(q), last)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if want := ast.MustInterfaceToValue(q); got.term.String() != want.String() {
+			t.Fatalf("question %d\ngot %v\nwant %v", i, &got.term, want)
+		}
+		last = got
 	}
 }
 
