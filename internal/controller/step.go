@@ -3,12 +3,10 @@ package controller
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"time"
 
 	"github.com/nodemend/nodemend/internal/core"
-	"github.com/nodemend/nodemend/internal/store"
 )
 
 // From stormSize drains on, a step goes on to the events behind them, stormSlice at a time, and takes no more after
@@ -80,35 +78,6 @@ func inBackground(work func() error) (await func() error) {
 	done := make(chan error, 1)
 	go func() { done <- work() }()
 	return func() error { return <-done }
-}
-
-// encode moves the checkpoint, and returns the call that stores the output. That call reads nothing of the core.
-func (c *Controller) encode(ctx context.Context, out core.Output, cursor uint64) (commit func() error, err error) {
-	if len(out.Records)+len(out.Machines) == 0 && out.Notes == nil && cursor == c.checkpoint.Cursor {
-		return func() error { return nil }, nil
-	}
-	var encoder core.Encoder
-	records := make([]store.Record, len(out.Records))
-	for i, record := range out.Records {
-		records[i].ID = record.ID
-		if records[i].Data, err = encoder.Encode(record); err != nil {
-			return nil, err
-		}
-	}
-	for _, machine := range out.Machines {
-		data, err := json.Marshal(machine)
-		if err != nil {
-			return nil, err
-		}
-		records = append(records, store.Record{ID: machine.Node, Data: data, Machine: true})
-	}
-	if c.checkpoint.Cursor = cursor; out.Notes != nil {
-		if c.checkpoint.Data, err = json.Marshal(out.Notes); err != nil {
-			return nil, err
-		}
-	}
-	checkpoint := c.checkpoint
-	return func() error { return c.Store.Commit(ctx, records, checkpoint) }, nil
 }
 
 func (c *Controller) tell(d decision) {

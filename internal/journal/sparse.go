@@ -11,8 +11,10 @@ type Sparse[T any] struct{ Value T }
 // MarshalJSON implements [json.Marshaler].
 func (s Sparse[T]) MarshalJSON() ([]byte, error) {
 	written := []byte{'{'}
-	for field, value := range reflect.ValueOf(s.Value).Fields() {
-		if value.IsZero() || !field.IsExported() {
+	whole := reflect.ValueOf(&s.Value).Elem()
+	for i := range whole.NumField() { // most are zero, and describing a field costs more than writing it
+		value := whole.Field(i)
+		if value.IsZero() || !value.CanInterface() {
 			continue
 		}
 		data, err := json.Marshal(value.Interface())
@@ -22,7 +24,7 @@ func (s Sparse[T]) MarshalJSON() ([]byte, error) {
 		if len(written) > 1 {
 			written = append(written, ',')
 		}
-		written = append(append(written, `"`+field.Name+`":`...), data...)
+		written = append(append(written, `"`+whole.Type().Field(i).Name+`":`...), data...)
 	}
 	return append(written, '}'), nil
 }
