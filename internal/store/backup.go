@@ -30,7 +30,7 @@ func BackupAt(ctx context.Context, opts Options, w io.Writer) error {
 	}
 	defer s.Close()
 	for _, name := range []string{streamEvents, streamState} {
-		stream, err := s.js.Stream(ctx, name)
+		stream, err := s.findStream(ctx, name)
 		if err != nil {
 			return fmt.Errorf("the NATS stream %s: %w", name, err)
 		}
@@ -70,7 +70,7 @@ func (s *Store) Backup(ctx context.Context, w io.Writer) error {
 	if err := s.copyStream(ctx, streamJournal, file); err != nil && !errors.Is(err, jetstream.ErrStreamNotFound) {
 		return err
 	}
-	lastEvent, err := s.lastSequence(ctx, streamEvents)
+	lastEvent, err := askAgain(ctx, func(ctx context.Context) (uint64, error) { return s.lastSequence(ctx, streamEvents) })
 	if err != nil {
 		return fmt.Errorf("back up the NATS stream %s: %w", streamEvents, err)
 	}
@@ -81,7 +81,7 @@ func (s *Store) Backup(ctx context.Context, w io.Writer) error {
 }
 
 func (s *Store) copyStream(ctx context.Context, name string, file *backupWriter) error {
-	stream, err := s.js.Stream(ctx, name)
+	stream, err := s.findStream(ctx, name)
 	if err != nil {
 		return fmt.Errorf("back up the NATS stream %s: %w", name, err)
 	}
@@ -110,11 +110,15 @@ func (s *Store) copyStream(ctx context.Context, name string, file *backupWriter)
 	return nil
 }
 
+func (s *Store) findStream(ctx context.Context, name string) (jetstream.Stream, error) {
+	return askAgain(ctx, func(ctx context.Context) (jetstream.Stream, error) { return s.js.Stream(ctx, name) })
+}
+
 // lastStored asks the stream's leader, since a replica's count of pending messages can be behind.
 func lastStored(ctx context.Context, stream jetstream.Stream) (uint64, error) {
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
-	defer cancel()
-	last, err := stream.GetLastMsgForSubject(ctx, anySubject)
+	last, err := askAgain(ctx, func(ctx context.Context) (*jetstream.RawStreamMsg, error) {
+		return stream.GetLastMsgForSubject(ctx, anySubject)
+	})
 	if errors.Is(err, jetstream.ErrMsgNotFound) {
 		return 0, nil
 	} else if err != nil {

@@ -9,6 +9,7 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -86,6 +87,27 @@ func TestAStoreMovesToAClusterAndBack(t *testing.T) {
 	back := Options{DataDir: t.TempDir()}
 	must(t, restore(t, back, second.Bytes()))
 	wantUsedStore(t, open(t, back))
+}
+
+func TestABackupOutlivesARequestThatIsLost(t *testing.T) {
+	t.Parallel()
+	var losing sync.WaitGroup // each case only waits, so they need not take turns as parallel tests do
+	defer losing.Wait()
+	for _, request := range []string{"STREAM.INFO.STATE", "STREAM.MSG.GET.STATE", "STREAM.INFO.EVENTS"} {
+		losing.Go(func() {
+			t.Run(request, func(t *testing.T) {
+				var next atomic.Pointer[cut]
+				s := usedStore(t, Options{URL: proxy(t, startServer(t, &server.Options{}).Addr(), &next)})
+				next.Store(&cut{request, func() {}})
+				file, back := backUp(t, s), Options{DataDir: t.TempDir()}
+				if next.Load() != nil {
+					t.Fatal("nothing was lost")
+				}
+				must(t, restore(t, back, file))
+				wantUsedStore(t, open(t, back))
+			})
+		})
+	}
 }
 
 func TestABackupOfABusyStoreIsOneState(t *testing.T) {

@@ -11,7 +11,8 @@ const (
 	firstBackoff = 20 * time.Millisecond
 	maxBackoff   = 2 * time.Second
 	// requestTimeout ends the wait for an answer that was lost.
-	requestTimeout = 5 * time.Second
+	requestTimeout  = 5 * time.Second
+	requestAttempts = 3
 )
 
 var errClosed = errors.New("the store is closed")
@@ -48,4 +49,16 @@ func (s *Store) retry(ctx context.Context, what string, attempt func() error) er
 			return fmt.Errorf("%s: %w, after: %w", what, ctx.Err(), err)
 		}
 	}
+}
+
+// askAgain repeats a request that got no answer, for work that a person waits for and that must not try for good.
+func askAgain[T any](ctx context.Context, ask func(context.Context) (T, error)) (answer T, err error) {
+	for range requestAttempts {
+		brief, cancel := context.WithTimeout(ctx, requestTimeout)
+		answer, err = ask(brief)
+		if cancel(); !errors.Is(err, context.DeadlineExceeded) || ctx.Err() != nil {
+			break
+		}
+	}
+	return answer, err
 }
