@@ -81,20 +81,17 @@ borrow := approval(reason) if {
 } else := allow(sprintf("%d of %d borrowed, and it takes %d", [counts.borrowed, limits.borrow.max, counts.taking]))
 
 # Each of these is the wait for the first limit that is in the way, and is undefined if none is.
-# A search with min comes after a quick test that it could find anything, since a storm asks for each node.
+# What is seldom true comes first in each, since a storm asks for every node.
 
 no_room_to_drain := wait("out_of_service", reason) if {
 	counts.out_of_service + counts.taking > limits.out_of_service.max
 	reason := sprintf("out_of_service allows %d nodes held at once, with %d held now", [limits.out_of_service.max, counts.out_of_service])
 } else := wait(concat(":", ["out_of_service", part]), reason) if {
-	limits.parts[_].out_of_service
-	part := min({p | some p, c in counts.parts; c.out_of_service + c.taking > limits.parts[p].out_of_service})
+	part := min({p | most := limits.parts[p].out_of_service; counts.parts[p].out_of_service + counts.parts[p].taking > most})
 	reason := sprintf("out_of_service allows %d in %s, which has %d", [limits.parts[part].out_of_service, part, counts.parts[part].out_of_service])
 } else := wait(concat(":", ["min_available", name]), reason) if {
-	some candidate
-	counts.available[candidate] - counts.taking < limits.min_available[candidate]
+	name := min({n | counts.available[n] - counts.parts[concat(":", ["partition", n])].taking < limits.min_available[n]})
 	not input.node.out
-	name := min({n | some n, available in counts.available; available - taking_from(n) < limits.min_available[n]})
 	reason := sprintf("min_available keeps %d in partition %s, which has %d", [limits.min_available[name], name, counts.available[name]])
 } else := full("drain", counts.drains, limits.drain) if {
 	counts.drains.used + counts.taking > limits.drain.max
@@ -105,7 +102,6 @@ no_room_to_reboot := wait("reboot", reason) if {
 	counts.rebooting + counts.involved > limits.reboot.concurrent
 	reason := sprintf("reboot allows %d at once, and has %d", [limits.reboot.concurrent, counts.rebooting])
 } else := wait(concat(":", ["reboot", part]), reason) if {
-	limits.parts[_].reboots
 	part := min({p | some p, c in counts.parts; c.rebooting + c.involved > limits.parts[p].reboots})
 	reason := sprintf("reboots allows %d at once in %s, which has %d", [limits.parts[part].reboots, part, counts.parts[part].rebooting])
 }
@@ -113,8 +109,6 @@ no_room_to_reboot := wait("reboot", reason) if {
 no_room_to_replace := full("replace", counts.replaces, limits.replace) if {
 	counts.replaces.used + counts.involved > limits.replace.max
 }
-
-taking_from(partition) := counts.parts[concat(":", ["partition", partition])].taking
 
 allow(reason) := {"verdict": "allow", "reason": reason}
 
