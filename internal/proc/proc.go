@@ -3,6 +3,7 @@ package proc
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -72,15 +73,16 @@ func Run(ctx context.Context, c Cmd) (Output, error) {
 		return Output{Exit: -1}, fmt.Errorf("%w: %w", ErrNotStarted, errors.Join(err, finish()))
 	}
 	err = cmd.Wait()
-	if err := finish(); err != nil {
-		return Output{Exit: -1}, fmt.Errorf("read the output of %s: %w", c.Argv[0], err)
-	}
+	streamErr := finish()
 	out := Output{Stdout: stdout.bytes(), Stderr: stderr.bytes(), Exit: cmd.ProcessState.ExitCode(), Truncated: stdout.overflowed}
 	if c.Trusted {
 		out.Stdout, out.Stderr = hideOwnSecrets(out.Stdout), hideOwnSecrets(out.Stderr)
 	}
-	if err != nil && ctx.Err() != nil {
+	switch {
+	case cmp.Or(err, streamErr) != nil && ctx.Err() != nil:
 		return out, fmt.Errorf("%s was stopped: %w", c.Argv[0], ctx.Err())
+	case streamErr != nil && !errors.Is(streamErr, exec.ErrWaitDelay):
+		return out, fmt.Errorf("read the output of %s: %w", c.Argv[0], streamErr)
 	}
 	return out, nil
 }

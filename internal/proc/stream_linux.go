@@ -1,6 +1,7 @@
 package proc
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"os"
@@ -40,7 +41,7 @@ func stream(cmd *exec.Cmd, to io.Writer) (started func(), finish func() error, e
 	pipe, theirs := &streamPipe{fd: ends[0], rest: time.Duration(size>>10) * timePerKiB}, os.NewFile(uintptr(ends[1]), "stdout")
 	cmd.Stdout = theirs
 	done := make(chan error, 1)
-	go func() { done <- errors.Join(pipe.copyTo(to), unix.Close(pipe.fd)) }()
+	go func() { done <- cmp.Or(pipe.copyTo(to), unix.Close(pipe.fd)) }()
 	return func() { theirs.Close() }, func() error {
 		defer time.AfterFunc(pipeGrace, func() { pipe.late.Store(true) }).Stop()
 		return <-done
@@ -53,8 +54,11 @@ func (p *streamPipe) copyTo(to io.Writer) error {
 	for readLate := 0; readLate < streamPipeSize; {
 		late := p.late.Load()
 		ready, err := p.await(unix.POLLIN, lateLookEvery)
-		if err != nil || (late && !ready) {
+		if err != nil {
 			return err
+		}
+		if late && !ready {
+			break
 		}
 		if !ready {
 			continue
@@ -72,7 +76,7 @@ func (p *streamPipe) copyTo(to io.Writer) error {
 			_, _ = p.await(0, p.rest) // only the pipe's end cuts it short
 		}
 	}
-	return nil
+	return exec.ErrWaitDelay
 }
 
 func (p *streamPipe) await(events int16, patience time.Duration) (ready bool, err error) {

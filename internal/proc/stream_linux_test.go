@@ -68,6 +68,17 @@ func TestAStreamEndsWithItsContext(t *testing.T) {
 	}
 }
 
+func TestOutputThatAChildStillHoldsAtTheDeadlineIsNotWhole(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	// The child speaks only once the program is gone, and ends with its pipe.
+	const script = "(while kill -0 $$; do sleep 0.01; done; yes) 2>/dev/null &"
+	_, err := Run(ctx, Cmd{Argv: []string{"sh", "-c", script}, Stream: func([]byte) { cancel() }})
+	if !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestAStreamLeavesNoFileOpen(t *testing.T) {
 	openAfterRuns := func() int {
 		_, _, err := streamed(t.Context(), Cmd{Argv: []string{"true"}})

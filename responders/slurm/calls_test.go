@@ -38,6 +38,20 @@ func TestARestartBetweenTwoPollsIsNoticed(t *testing.T) {
 	}
 }
 
+func TestAPollAfterAnOutageListsTheNodesOnce(t *testing.T) {
+	restarted := []reply{{stdout: config(2)}, {stdout: record("a1", "IDLE", "")}, {stdout: noReservations}, {stdout: config(2)}}
+	replies := slices.Concat(firstReading, pollOf(""), []reply{{stderr: "Unable to contact slurm controller", exit: 1}}, restarted)
+	fake, r := newFakeSlurm(t, replies...), New(Settings{})
+	for i, want := range []error{nil, cluster.ErrAway, nil} {
+		if _, err := r.Poll(t.Context()); !errors.Is(err, want) {
+			t.Fatalf("poll %d: got %v", i, err)
+		}
+	}
+	if len(fake.calls()) != len(replies) {
+		t.Errorf("ran %q", fake.calls())
+	}
+}
+
 func TestAFailedListSaysItsLastWords(t *testing.T) {
 	newFakeSlurm(t, reply{stdout: config(1)}, reply{stdout: strings.Repeat(record("a1", "IDLE", ""), 1000) + "no more room\n", exit: 1})
 	if _, err := New(Settings{}).Poll(t.Context()); !refusedWith(err, "no more room") {

@@ -19,7 +19,8 @@ type lastPoll struct {
 // Poll reads the whole cluster, as one run of slurmctld saw it.
 func (r *Responder) Poll(ctx context.Context) (cluster.Snapshot, error) {
 	// Any earlier reading of the start time will do: if it is the same afterwards, no restart came between.
-	last := r.lastPoll.Load()
+	// Only a poll that succeeds leaves one, since a failure is often the start of a restart.
+	last := r.lastPoll.Swap(nil)
 	if last == nil {
 		before, err := r.readController(ctx)
 		if err != nil {
@@ -38,9 +39,9 @@ func (r *Responder) Poll(ctx context.Context) (cluster.Snapshot, error) {
 		}
 		restarted := !after.started.Equal(last.controllerStart)
 		last = &lastPoll{after.started, len(nodes)}
-		r.lastPoll.Store(last)
 		// Under the wrong start time, a drain that a restart lost would look like a person's resume.
 		if !restarted {
+			r.lastPoll.Store(last)
 			r.markRacks(ctx, after.topologyPlugin, nodes)
 			r.markSuspendable(ctx, after.power, nodes)
 			return cluster.Snapshot{Nodes: nodes, ControllerStart: after.started, ResumeTimeout: after.resumeTimeout}, nil
