@@ -132,3 +132,8 @@ func TestASharedFileSeesTheCountsAndLimitsOfTheShippedGate(t *testing.T) {
 	mustLoad(t, map[string]string{"gate/size.rego": `package nodemend.gate
 large if counts.nodes > limits.drain.max`})
 }
+
+func TestASharedFileCanCallTheShippedGatesTakingFrom(t *testing.T) {
+	mustLoad(t, map[string]string{"gate/size.rego": `package nodemend.gate
+takes_gpus if taking_from("gpu") > 0`})
+}

@@ -5,10 +5,12 @@ package nodemend.gate
 import input.counts
 import input.limits
 
-# The same names for the package's other files. This one uses the imports, which are faster.
+# These three are for the package's other files. This one uses the imports and makes no call, which is faster.
 counts := input.counts
 
 limits := input.limits
+
+taking_from(partition) := counts.parts[concat(":", ["partition", partition])].taking
 
 decision := borrow if input.action == "borrow"
 
