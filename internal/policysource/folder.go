@@ -49,14 +49,17 @@ func (f *folder) now(context.Context) (*snapshot, error) {
 
 func (f *folder) poll(context.Context) (*snapshot, error) {
 	// Reading an unchanged folder at each poll would be a good part of an idle server's work.
-	if atRest := f.readAt.Sub(f.sameSince) >= quietTime; !atRest || time.Since(f.readAt) >= quietTime {
+	if !f.atRest() || time.Since(f.readAt) >= quietTime {
 		f.read()
 	}
-	if f.readAt.Sub(f.sameSince) < quietTime {
+	if !f.atRest() {
 		return nil, nil
 	}
 	return f.last, f.lastErr
 }
+
+// atRest reports whether the readings so far have agreed for quietTime.
+func (f *folder) atRest() bool { return f.readAt.Sub(f.sameSince) >= quietTime }
 
 func (f *folder) read() (changed bool) {
 	f.readAt = time.Now()

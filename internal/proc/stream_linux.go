@@ -13,11 +13,11 @@ import (
 )
 
 const (
-	// A rest between two readings is as long as a fast writer takes to fill the pipe.
 	streamPipeSize = 512 << 10
 	usualPipeSize  = 64 << 10
-	timePerKiB     = 6 * time.Microsecond
-	lateLookEvery  = 100 * time.Millisecond
+	// timePerKiB makes a rest between two readings as long as a fast writer takes to fill the pipe.
+	timePerKiB    = 6 * time.Microsecond
+	lateLookEvery = 100 * time.Millisecond
 )
 
 // streamPipe is kept from Go's poller, which would wake a thread for each 4 KiB that a program writes.

@@ -103,6 +103,13 @@ func TestAnUnansweredNameIsNotAnUnknownOne(t *testing.T) {
 	}
 }
 
+func TestAWholeListCountsForNothingIfSlurmThenGoesAway(t *testing.T) {
+	newFakeSlurm(t, reply{stdout: record("a1", "IDLE", ""), stderr: "Socket timed out", exit: 1}, reply{stdout: noReservations})
+	if nodes, err := New(Settings{}).Inspect(t.Context(), []string{"a1"}); !errors.Is(err, cluster.ErrAway) {
+		t.Errorf("got %+v, %v", nodes, err)
+	}
+}
+
 func TestBadInputReachesNoCommand(t *testing.T) {
 	fake, r, ctx := newFakeSlurm(t), New(Settings{}), t.Context()
 	for _, names := range [][]string{nil, {""}, {"all"}, {"a[1-9]"}, {"a1,a2"}, {"a1 a2"}, {"-x"}, {"a1", "a\n"}} {
