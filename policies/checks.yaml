@@ -8,9 +8,12 @@ boot_settle: 3m
 # healthagent reports OK straight after a restart, and needs this long to look again.
 healthagent_settle: 60s
 
-# Xids that do not fail the xids check: an application's own (11 to 43, 69), the clean-up after
-# another Xid (45), and errors that the GPU has dealt with (63, 92, 94).
-harmless_xids: [11, 13, 25, 31, 32, 43, 45, 63, 69, 92, 94]
+# Xids that do not fail the xids check. NVIDIA's catalogue says to ignore them, or to restart the
+# application. 45 is the clean-up after another Xid.
+harmless_xids: [
+  8, 11, 13, 25, 31, 32, 37, 38, 39, 40, 41, 43, 44, 45, 60, 63, 66, 67, 68, 69, 70, 71, 72, 75, 76, 77, 80, 82, 83,
+  84, 85, 86, 88, 89, 92, 93, 94, 96, 97, 98, 99, 100, 101, 102, 103, 104, 105, 106, 107, 121, 126, 127, 128, 129,
+  130, 131, 132, 133, 134, 135, 137, 139, 141, 152, 153, 157, 160, 161]
 
 # A port that loses its link this often within the window is flapping. ib-flapping looks back through
 # the log, and then watches for as long as the playbook's "for" says, or else for "watch".

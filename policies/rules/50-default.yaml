@@ -25,9 +25,16 @@ rules:
     playbook: gpu-reset
     latch: true
 
-  # An application's own error, the clean-up after another Xid (45), or one that the GPU has dealt with.
+  # NVIDIA's catalogue says to ignore these, or to restart the application. 45 is the clean-up after
+  # another Xid. Keep the list the same as harmless_xids in checks.yaml.
   - name: harmless-xid
-    when: event.name == "GPUXidError" && event.labels.xid in ["11", "13", "25", "31", "32", "43", "45", "63", "69", "92", "94"]
+    when: >-
+      event.name == "GPUXidError" && event.labels.xid in [
+        "8", "11", "13", "25", "31", "32", "37", "38", "39", "40", "41", "43", "44", "45", "60", "63", "66", "67",
+        "68", "69", "70", "71", "72", "75", "76", "77", "80", "82", "83", "84", "85", "86", "88", "89", "92", "93",
+        "94", "96", "97", "98", "99", "100", "101", "102", "103", "104", "105", "106", "107", "121", "126", "127",
+        "128", "129", "130", "131", "132", "133", "134", "135", "137", "139", "141", "152", "153", "157", "160",
+        "161"]
     ignore: true
 
   - name: fabric-manager
@@ -82,3 +89,10 @@ rules:
     when: event.name in ["NodeUnhealthy", "CheckFailed"]
     issue: health_check_failed
     playbook: general
+
+  # Any Xid that no rule above knows.
+  - name: unknown-xid
+    when: event.name == "GPUXidError"
+    issue: XID{{ event.labels.xid }}
+    playbook: general
+    latch: true

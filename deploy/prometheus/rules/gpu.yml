@@ -12,10 +12,14 @@ groups:
         expr: |
           count_values by (cluster, node, Hostname, hostname, nodename, instance, gpu, UUID) ("xid",
             last_over_time(DCGM_FI_DEV_XID_ERRORS[3m]) > 0
-              != 11 != 13 != 25 != 31 != 32 != 43 != 45 != 63 != 69 != 92 != 94)
+              != 8 != 11 != 13 != 25 != 31 != 32 != 37 != 38 != 39 != 40 != 41 != 43 != 44 != 45 != 60 != 63 != 66
+              != 67 != 68 != 69 != 70 != 71 != 72 != 75 != 76 != 77 != 80 != 82 != 83 != 84 != 85 != 86 != 88 != 89
+              != 92 != 93 != 94 != 96 != 97 != 98 != 99 != 100 != 101 != 102 != 103 != 104 != 105 != 106 != 107 != 121
+              != 126 != 127 != 128 != 129 != 130 != 131 != 132 != 133 != 134 != 135 != 137 != 139 != 141 != 152 != 153
+              != 157 != 160 != 161)
           or
           max by (cluster, node, Hostname, hostname, nodename, instance, gpu, UUID, xid) (
-            last_over_time(DCGM_EXP_XID_ERRORS_COUNT{xid!~"|0|11|13|25|31|32|43|45|63|69|92|94"}[3m]) > 0
+            last_over_time(DCGM_EXP_XID_ERRORS_COUNT{xid!~"|0|8|11|13|25|31|32|37|38|39|40|41|43|44|45|60|63|66|67|68|69|70|71|72|75|76|77|80|82|83|84|85|86|88|89|92|93|94|96|97|98|99|100|101|102|103|104|105|106|107|121|126|127|128|129|130|131|132|133|134|135|137|139|141|152|153|157|160|161"}[3m]) > 0
             or
             label_replace(last_over_time(DCGM_FI_DEV_ROW_REMAP_FAILURE[3m]) == 1, "xid", "64", "", ""))
         labels: {nodemend: fault, severity: critical}
