@@ -3,14 +3,19 @@ SAMPLES ?= ../shared/samples
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)
 # The race detector needs a C compiler, so only CI turns it on: make test RACE=-race
 RACE ?=
-# Where Slurm 24.11 is unpacked, and the tests that run on it. For all of them: make e2e-24.11 ON_24_11=.
-SLURM_24_11 ?= $(or $(XDG_CACHE_HOME),$(or $(HOME),/tmp)/.cache)/nodemend/slurm-24.11
-ON_24_11 ?= OnRealSlurm|SomeoneElsesDrain|APersonsResume|SomeonesMaintenance|WorkIsKept|OnlyARebootMends|ALateBoot|AJobGetsANote|PowerSaving|WhereSlurmOwns
+# Where the later releases of Slurm are unpacked.
+CACHE ?= $(or $(XDG_CACHE_HOME),$(or $(HOME),/tmp)/.cache)/nodemend
+SLURM_24_11 ?= $(CACHE)/slurm-24.11
+SLURM_26_05 ?= $(CACHE)/slurm-26.05
+# The tests that run on each, with both backends. For all of them: make e2e-26.05 ON_26_05=.
+ON_26_05 ?= OnRealSlurm|SomeoneElsesDrain|SomeonesMaintenance|WorkIsKept|OnlyARebootMends|ALateBoot|AJobGetsANote|PowerSaving|WhereSlurmOwns
+# Only what is peculiar to 24.11: a reason outlasts a resume, and slurmrestd can do less.
+ON_24_11 ?= DrainsAndReasons|APersonsResume|EachAPIVersion|UnderOurReservation|JobsOnRealSlurm|PowerSaving|WhereSlurmOwns
 
 include deploy/dist.mk test/fuzz.mk test/simulation/simulation.mk
 .DEFAULT_GOAL := build
 
-.PHONY: build test lint e2e e2e-debian e2e-24.11 samples bench
+.PHONY: build test lint e2e e2e-debian e2e-24.11 e2e-26.05 samples bench
 
 build:
 	CGO_ENABLED=0 $(GO) build -ldflags '-X github.com/nodemend/nodemend/internal/cli.version=$(VERSION)' -o bin/ ./cmd/...
@@ -25,17 +30,20 @@ lint:
 	golangci-lint run
 
 # Needs root and the Debian packages that .ci/run installs. Everything listens on loopback.
-e2e: e2e-debian e2e-24.11
+e2e: e2e-debian e2e-24.11 e2e-26.05
 
 e2e-debian:
 	$(GO) test -tags e2e -count=1 -timeout 15m -parallel 6 $$(git grep -l '^//go:build e2e' | xargs dirname | sort -u | sed 's|^|./|')
 
-e2e-24.11:
-	test/get-slurm-24.11 $(SLURM_24_11)
+e2e-24.11 e2e-26.05: unpacked = $(SLURM_$(subst .,_,$*))
+e2e-24.11 e2e-26.05: tests = $(ON_$(subst .,_,$*))
+e2e-24.11 e2e-26.05: e2e-%:
+	test/get-slurm $* $(unpacked)
 	for backend in cli rest; do \
-		echo "Slurm 24.11, backend $$backend"; \
-		PATH=$(SLURM_24_11)/bin:$$PATH NODEMEND_E2E_RELEASE=24.11 NODEMEND_E2E_BACKEND=$$backend \
-			$(GO) test -tags e2e -count=1 -timeout 12m -parallel 6 -run '$(ON_24_11)' ./responders/slurm ./test/e2e || exit; \
+		echo "Slurm $*, backend $$backend"; \
+		PATH=$(unpacked)/bin:$$PATH NODEMEND_E2E_RELEASE=$* NODEMEND_E2E_BACKEND=$$backend \
+			$(GO) test -tags e2e -count=1 -timeout 12m -parallel 6 -run '$(tests)' \
+			$$(git grep -l '^func Test.*OnRealSlurm' '*_test.go' | xargs dirname | sort -u | sed 's|^|./|') || exit; \
 	done
 
 # Runs the parsers against real captures, which are not part of this repository.

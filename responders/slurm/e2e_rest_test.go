@@ -24,7 +24,11 @@ func TestEachAPIVersionOnRealSlurm(t *testing.T) {
 	s := startSlurmrestd(t, lab.Options{Live: 1, Total: 50})
 	ctx, job := t.Context(), s.StartJob(lab.Node(1), "sleep 300", "--time=10")
 	many, _ := cluster.Expand("ccw-gpu-[1-40]")
-	for _, version := range []string{"v0.0.40", "v0.0.41", "v0.0.42"} {
+	served, unserved := []string{"v0.0.40", "v0.0.41", "v0.0.42"}, "v0.0.44"
+	if s.Release() >= "26.05" {
+		served, unserved = []string{"v0.0.43", "v0.0.44"}, "v0.0.40"
+	}
+	for _, version := range served {
 		s.r = restOf(t, s.Lab, version)
 		reason := version + " " + cluster.Tag
 		request, err := s.r.Drain(ctx, many, reason)
@@ -42,10 +46,10 @@ func TestEachAPIVersionOnRealSlurm(t *testing.T) {
 		s.must(s.r.Resume(ctx, many))
 		lab.Eventually(t, patience, "the node is in service", func() bool { return s.look(lab.Node(1)).Available() })
 	}
-	if got := s.Run("squeue", "-h", "-j", job, "-O", "admin_comment:0"); got != "v0.0.40; v0.0.41; v0.0.42" {
+	if got := s.Run("squeue", "-h", "-j", job, "-O", "admin_comment:0"); got != strings.Join(served, "; ") {
 		t.Errorf("the notes are %q", got)
 	}
-	wantAway(t, errorOf(restOf(t, s.Lab, "v0.0.44").Poll(ctx)), "does not serve v0.0.44; set slurm.rest.version to v0.0.42")
+	wantAway(t, errorOf(restOf(t, s.Lab, unserved).Poll(ctx)), "does not serve "+unserved+"; set slurm.rest.version to "+served[len(served)-1])
 }
 
 func TestTokensOnRealSlurm(t *testing.T) {

@@ -144,7 +144,8 @@ func TestRebootUnderOurReservationOnRealSlurm(t *testing.T) {
 	s := startSlurm(t, lab.Options{Live: 2, Boot: time.Second})
 	ctx, ours, theirs := t.Context(), lab.Node(1), lab.Node(2)
 	s.must(s.r.Drain(ctx, []string{ours}, ourReason))
-	if lab.REST() {
+	cannotReserve := lab.REST() && s.Release() < "25.05"
+	if cannotReserve {
 		if _, err := s.r.Reserve(ctx, ours); !errors.Is(err, errors.ErrUnsupported) {
 			t.Fatalf("the API of 24.11 has no reservations, but Reserve gave %v", err)
 		}
@@ -164,7 +165,12 @@ func TestRebootUnderOurReservationOnRealSlurm(t *testing.T) {
 
 	if lab.REST() {
 		s.wantAdvice(errorOf(s.r.Reboot(ctx, ours, ourReason)), "reboot.method")
-		s.wantAdvice(errorOf(s.r.Unreserve(ctx, ours)), "scontrol delete ReservationName=nodemend-"+ours)
+		if cannotReserve {
+			s.wantAdvice(errorOf(s.r.Unreserve(ctx, ours)), "scontrol delete ReservationName=nodemend-"+ours)
+		} else {
+			s.must(s.r.Unreserve(ctx, ours))
+			s.wantNoReservation()
+		}
 		s.expect(ours, "drain", ourReason)
 		return
 	}
@@ -183,8 +189,13 @@ func TestRebootUnderOurReservationOnRealSlurm(t *testing.T) {
 	if node := s.inspect(ours); !node.Held() || !node.BootTime.After(before) || s.Reboots(ours) != 1 {
 		t.Errorf("after %d reboots: %+v", s.Reboots(ours), node)
 	}
+	s.wantNoReservation()
+}
+
+func (s realSlurm) wantNoReservation() {
+	s.t.Helper()
 	if left := s.Run("scontrol", "-o", "show", "reservation"); strings.Contains(left, cluster.ReservationPrefix) {
-		t.Errorf("left behind: %s", left)
+		s.t.Errorf("left behind: %s", left)
 	}
 }
 

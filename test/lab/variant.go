@@ -17,11 +17,11 @@ func (l *Lab) Release() string {
 	return release
 }
 
-// checkRelease keeps a run that is meant for one release from passing on another. PATH chooses it.
+// checkRelease keeps a run that is meant for one release from passing on an earlier one. PATH chooses it.
 func (l *Lab) checkRelease() {
 	l.t.Helper()
-	if want := os.Getenv("NODEMEND_E2E_RELEASE"); want != "" && !strings.HasPrefix(l.Release(), want) {
-		l.t.Fatalf("this run is for Slurm %s, and PATH leads to %s", want, l.Release())
+	if want := os.Getenv("NODEMEND_E2E_RELEASE"); l.Release() < want {
+		l.t.Fatalf("this run is for Slurm %s or later, and PATH leads to %s", want, l.Release())
 	}
 }
 
