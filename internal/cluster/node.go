@@ -79,6 +79,26 @@ func (n Node) Tagged() bool { return strings.Contains(n.Reason, Tag) }
 // releases of Slurm leave the reason behind after a resume.
 func (n Node) Held() bool { return n.Drain && n.Tagged() }
 
+// Invalid reports whether Slurm rejects slurmd's registration, because the node has less than it is configured with.
+func (n Node) Invalid() bool { return strings.Contains(n.State, "INVALID_REG") }
+
+// registrationReasons start the reasons that Slurm gives a node whose registration is invalid.
+var registrationReasons = []string{"gres/", "Low ", "Invalid ", "Resource spec"}
+
+// RegistrationReason reports whether the reason is Slurm's complaint about an invalid registration. From
+// 23.02.7 Slurm writes it over any other reason, each time that slurmd registers.
+func (n Node) RegistrationReason() bool {
+	return n.Invalid() && HasPrefix(n.Reason, registrationReasons)
+}
+
+// StillHeld is Held for a node that nodemend has drained, where Slurm lets no tag last.
+func (n Node) StillHeld() bool { return n.Held() || (n.Drain && n.RegistrationReason()) }
+
+// HasPrefix reports whether the reason starts with one of the prefixes.
+func HasPrefix(reason string, prefixes []string) bool {
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(reason, prefix) })
+}
+
 // Available reports whether Slurm would start a job here.
 func (n Node) Available() bool {
 	return !n.Drain && !n.Down && !n.Fail && !n.NotResponding && !n.Rebooting && !n.Off && !n.Maintenance
@@ -132,7 +152,7 @@ func (n Node) AutomaticReason() bool {
 			return true
 		}
 	}
-	return n.LostTo != ""
+	return n.LostTo != "" || n.RegistrationReason()
 }
 
 // Snapshot is one poll of the whole cluster.
