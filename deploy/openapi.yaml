@@ -600,6 +600,9 @@ components:
         links:
           type: [array, "null"]
           items: {$ref: '#/components/schemas/controller.Link'}
+        losses:
+          type: [array, "null"]
+          items: {$ref: '#/components/schemas/core.Loss'}
         mode:
           type: [string]
         needs_person:
@@ -1118,6 +1121,9 @@ components:
         links:
           type: [array, "null"]
           items: {$ref: '#/components/schemas/controller.Link'}
+        losses:
+          type: [array, "null"]
+          items: {$ref: '#/components/schemas/core.Loss'}
         mode:
           type: [string]
         needs_person:
@@ -1181,6 +1187,16 @@ components:
           type: [string]
         used:
           type: [integer]
+    core.Loss:
+      type: [object]
+      properties:
+        found_at:
+          type: [string]
+          format: date-time
+        state:
+          type: [boolean]
+        what:
+          type: [string]
     core.Notice:
       type: [object]
       properties:

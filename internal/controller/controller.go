@@ -128,6 +128,9 @@ func (c *Controller) restore(ctx context.Context) (core.Resume, error) {
 	if err != nil {
 		return resume, err
 	}
+	if err := c.noteLoss(ctx); err != nil {
+		return resume, err
+	}
 	for _, id := range ids {
 		c.board.put(c.core.RestoreDecoded(latest[id]))
 		delete(latest, id)

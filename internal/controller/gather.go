@@ -28,6 +28,9 @@ func (b *batch) addMessage(m message) {
 }
 
 func (b *batch) addDelivery(d store.Delivery) {
+	if d.Missing > 0 {
+		b.inputs = append(b.inputs, core.LostEvents(d.Missing))
+	}
 	b.inputs = append(b.inputs, core.Delivery{Source: d.Source, Events: d.Events, Truncated: d.Truncated, Rejected: d.RejectedCount, Why: d.Rejected})
 	b.cursor, b.size = d.Sequence, b.size+1+len(d.Events)
 }

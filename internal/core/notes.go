@@ -35,6 +35,9 @@ type Notes struct {
 	Resets map[string]Reset `json:"resets,omitempty"`
 	// RestoredFrom is the time of a backup, until the first start after its restore.
 	RestoredFrom time.Time `json:"restored_from,omitzero"`
+	// Losses are the store's. LostState is set from a loss of state until the start that follows it.
+	Losses    []Loss `json:"losses,omitempty"`
+	LostState bool   `json:"lost_state,omitempty"`
 }
 
 // Notice is one way in which events were dropped, with how often and when last.

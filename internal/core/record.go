@@ -54,6 +54,7 @@ func (r Resume) applyTo(c *Core) {
 		c.notes = *r.Notes
 	}
 	c.takeUpRestored()
+	c.takeUpLostState()
 	for _, inc := range c.openInOrder() {
 		if inc.Claim == nil {
 			continue

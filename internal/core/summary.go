@@ -30,6 +30,8 @@ type Summary struct {
 
 	Silences  []SilenceHold `json:"silences,omitempty"`
 	Rebooting []Rebooting   `json:"-"`
+
+	Losses []Loss `json:"losses,omitempty"`
 }
 
 // LimitUse is how much of a limit is used. For min_available, Used counts the nodes that are not available.
@@ -74,5 +76,6 @@ func (c *Core) Summary() Summary {
 		Pause: c.notes.Pause.public(), Pauses: pauses, Limits: limits,
 		Dropped: maps.Clone(c.notes.Dropped), Notices: slices.Clone(c.notes.Notices), ReportedHosts: c.reportedHosts(),
 		HostWarnings: c.fleet.warnings, Silences: c.silenceHolds(), Rebooting: c.rebooting(),
+		Losses: c.notes.shownLosses(c.now),
 	}
 }

@@ -34,9 +34,12 @@ func (c *Core) unpause(o Order, reply *Reply) {
 		left = append(left, cmp.Or(strings.TrimSpace(p.named()), "the whole cluster"))
 	}
 	still := suffix("; still paused: ", text.Line(strings.Join(left, "; "), 1000))
+	dismissed := forWhole && c.dismissLosses()
 	switch {
 	case changed:
 		reply.add(true, "", "unpaused"+still)
+	case dismissed:
+		reply.add(true, "", "nodemend was not paused; what the store lost is no longer shown"+still)
 	case forWhole:
 		reply.add(true, "", "nodemend was not paused"+still)
 	default:

@@ -45,6 +45,7 @@ func (c concern) alert() notify.Alert {
 func concernsOf(s controller.Status) []concern {
 	observing := s.Mode == "observe"
 	concerns := limitConcerns(s.Held, observing)
+	concerns = append(concerns, lossConcerns(s.Losses, observing)...)
 	for _, incident := range s.NeedsPerson {
 		concerns = append(concerns, incidentConcern(incident))
 	}

@@ -77,6 +77,7 @@ func Status(w io.Writer, s controller.Status, now time.Time) {
 }
 
 func troubles(w io.Writer, s controller.Status, now time.Time) {
+	losses(w, s.Losses, now)
 	if s.Pause != nil {
 		pause(w, s.Pause, "", now)
 	}

@@ -37,6 +37,8 @@ type Checkpoint struct {
 	Cursor uint64
 	// Data is written only when it has changed.
 	Data []byte
+	// Loss is set by Claim alone. The next Commit must record it, since the store then counts as whole.
+	Loss Loss
 }
 
 // writer is what STATE is known to hold.

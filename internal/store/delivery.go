@@ -27,6 +27,8 @@ const maxEventMessage = 128 << 10
 type Delivery struct {
 	// Sequence is set by Follow. No two deliveries share one, so it serves as the cursor.
 	Sequence uint64 `json:"-"`
+	// Missing is set by Follow, and counts the messages just before this one that are gone unread.
+	Missing uint64 `json:"-"`
 	// Source is "alertmanager", "agent" or "external.<name>".
 	Source     string      `json:"source"`
 	ReceivedAt time.Time   `json:"received_at"`

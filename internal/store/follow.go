@@ -27,9 +27,7 @@ func (s *Store) Follow(ctx context.Context, after uint64, out chan<- Delivery) e
 			if err != nil {
 				return false, finalError{err}
 			}
-			if missing := delivery.Sequence - after - 1; missing > 0 {
-				s.log.Warn().Uint64("messages", missing).Msg("events expired or were deleted before they were read")
-			}
+			delivery.Missing = delivery.Sequence - after - 1
 			select {
 			case out <- delivery:
 				after = delivery.Sequence
