@@ -152,6 +152,7 @@ func (c *Core) endLoan(inc *incident) bool {
 	inc.Jobs = nil
 	if rack := c.open[rackKey(c.rackOf(inc.view.Node))]; rack != nil && rack.drained() && !rack.Observed && rack.Ending == nil {
 		c.holdWithRack(rack, inc.view.Node)
+		inc.Hold.Disturbed = true // the rack's checks have begun without it
 		return true
 	}
 	f := inc.worst(func(f *fault) bool { return f.isOpen() && !f.SetOff && f.Plan.Drain && len(f.Plan.Triage) == 0 })
@@ -193,5 +194,6 @@ func (c *Core) membersOf(inc *incident) []string {
 
 // hasOwnWork reports whether the node has a fault that is no part of a group.
 func (inc *incident) hasOwnWork() bool {
-	return !inc.interruptible() || inc.Parked != nil || inc.worst(func(f *fault) bool { return f.Parent == "" }) != nil
+	relabels := inc.Call != nil && inc.Call.Role == roleRelabel
+	return (!inc.interruptible() && !relabels) || inc.Parked != nil || inc.worst(func(f *fault) bool { return f.Parent == "" }) != nil
 }
