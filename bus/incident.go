@@ -111,6 +111,9 @@ type Fault struct {
 	Labels   map[string]string `json:"labels,omitempty"`
 	Since    time.Time         `json:"since"`
 	Firing   bool              `json:"firing"`
+	// Source is where that alert came from, such as alertmanager or agent, and Summary is its own text.
+	Source  string `json:"source,omitempty"`
+	Summary string `json:"summary,omitempty"`
 }
 
 // Finding is the result of one step, without its evidence.

@@ -642,6 +642,9 @@ components:
           items: {$ref: '#/components/schemas/core.SilenceHold'}
         slurm:
           $ref: '#/components/schemas/controller.SlurmStatus'
+        unhandled:
+          type: [array, "null"]
+          items: {$ref: '#/components/schemas/core.Unhandled'}
         warning:
           type: [string]
     api.problem:
@@ -713,6 +716,10 @@ components:
         since:
           type: [string]
           format: date-time
+        source:
+          type: [string]
+        summary:
+          type: [string]
     bus.Finding:
       type: [object]
       properties:
@@ -1160,6 +1167,9 @@ components:
           items: {$ref: '#/components/schemas/core.SilenceHold'}
         slurm:
           $ref: '#/components/schemas/controller.SlurmStatus'
+        unhandled:
+          type: [array, "null"]
+          items: {$ref: '#/components/schemas/core.Unhandled'}
         warning:
           type: [string]
     core.History:
@@ -1358,6 +1368,28 @@ components:
         until:
           type: [string]
           format: date-time
+    core.Unhandled:
+      type: [object]
+      properties:
+        critical:
+          type: [boolean]
+        fate:
+          type: [string]
+        more:
+          type: [boolean]
+        name:
+          type: [string]
+        nodes:
+          type: [string]
+        silenced:
+          type: [boolean]
+        since:
+          type: [string]
+          format: date-time
+        target:
+          type: [string]
+        text:
+          type: [string]
     executor.Readiness:
       type: [object]
       properties:

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 
 	"github.com/expr-lang/expr"
 	exprfile "github.com/expr-lang/expr/file"
@@ -72,11 +73,32 @@ type environment struct {
 // Match returns the fault from the first rule that matches, or nil. A rule whose expression fails
 // does not match; the error says which, and can come together with a later rule's match.
 func (p *Policy) Match(s Subject) (*Match, error) {
-	var env environment
+	match, _, err := p.Classify(s)
+	return match, err
+}
+
+// TurnedOff reports whether a rule with "enabled: false" matches.
+func (p *Policy) TurnedOff(s Subject) bool {
+	env := environmentOf(s)
+	return slices.ContainsFunc(p.written, func(r rule) bool {
+		if r.enabled || r.skipTo != "" {
+			return false
+		}
+		matched, err := expr.Run(r.when, &env)
+		return err == nil && matched == true
+	})
+}
+
+func environmentOf(s Subject) (env environment) {
 	env.Event.Name, env.Event.Node, env.Event.Source, env.Event.Labels = s.Event.Name, s.Event.Node, s.Source, s.Event.Labels
 	env.Node.Name, env.Node.Partitions, env.Node.Rack, env.Node.Reason = s.Event.Node, s.Partitions, s.Rack, s.Reason
 	env.History, env.Slurm = s.History, s.Slurm
+	return env
+}
 
+// Classify is Match, and also tells an event that a rule ignores from one that no rule matches.
+func (p *Policy) Classify(s Subject) (_ *Match, ignored bool, _ error) {
+	env := environmentOf(s)
 	var failures []error
 	for _, r := range p.rules {
 		matched, err := expr.Run(r.when, &env)
@@ -89,17 +111,17 @@ func (p *Policy) Match(s Subject) (*Match, error) {
 			continue
 		}
 		if err == nil && match.Playbook == nil {
-			break
+			return nil, true, errors.Join(failures...)
 		}
 		if err == nil {
 			if match.Scope == bus.ScopeNode {
 				failures = append(failures, p.findSkip(&match, &env))
 			}
-			return &match, errors.Join(failures...)
+			return &match, false, errors.Join(failures...)
 		}
 		failures = append(failures, r.failed(err))
 	}
-	return nil, errors.Join(failures...)
+	return nil, false, errors.Join(failures...)
 }
 
 func (r rule) fillIn(match *Match, env *environment) (err error) {

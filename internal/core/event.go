@@ -20,6 +20,7 @@ const (
 	maxFaults         = 16
 	maxAlertsPerFault = 100
 	maxLabelBytes     = 2 << 10
+	maxAlertSummary   = 300
 	// An alert gets no entry of its own in a commit that has this many.
 	maxEntriesAtOnce = 64
 )
@@ -46,6 +47,12 @@ const (
 	FateRuleError         Fate = "rule_error"
 )
 
+// These are only fates of the Unhandled. Their events count as faults or repeats.
+const (
+	FateObserved Fate = "observed"
+	FateNoRoom   Fate = "no_room"
+)
+
 func (c *Core) count(fate Fate, n int) {
 	if c.out.Events == nil {
 		c.out.Events = map[Fate]int{}
@@ -55,13 +62,13 @@ func (c *Core) count(fate Fate, n int) {
 
 func (d Delivery) applyTo(c *Core) {
 	if d.Truncated > 0 {
-		c.notice(FateTruncated, d.Truncated, d.Source+" cut alerts from a group; set max_alerts: 0 in its webhook_configs")
+		c.dropUnread(FateTruncated, d.Truncated, d.Source+" cut alerts from a group; set max_alerts: 0 in its webhook_configs")
 	}
 	for _, why := range d.Why {
-		c.notice(FateRejected, 1, d.Source+": "+why)
+		c.dropUnread(FateRejected, 1, d.Source+": "+why)
 	}
 	if rest := d.Rejected - len(d.Why); rest > 0 {
-		c.notice(FateRejected, rest, d.Source+": more that could not be read")
+		c.dropUnread(FateRejected, rest, d.Source+": more that could not be read")
 	}
 	for _, event := range d.Events {
 		c.takeEvent(d.Source, event)
@@ -85,9 +92,11 @@ func (c *Core) takeEvent(source string, sent bus.Event) {
 	c.learnRack(event)
 	key := alertKey(event)
 	if event.Status == bus.Resolved {
+		c.unlistResolved(sent, key)
 		c.resolve(event, key)
 		return
 	}
+	c.observeAgain(event.Node, key)
 	if event.At.After(c.now.Add(maxClockSkew)) {
 		// As the latest start of its key, it would make every real alert until then look like a repeat.
 		key += " " + event.At.Format(time.RFC3339Nano)
@@ -97,22 +106,28 @@ func (c *Core) takeEvent(source string, sent bus.Event) {
 		return
 	}
 	node := c.fleet.nodes[event.Node]
-	match, err := c.policy.Match(rules.Subject{
-		Event: event, Source: source, Partitions: node.Partitions, Rack: c.rackOf(event.Node), Reason: node.Reason,
-		History: c.historyOf(event.Node, event.Labels), Slurm: c.slurmMetrics(node.Partitions),
-	})
+	subject := c.subjectOf(source, event)
+	match, ignored, err := c.policy.Classify(subject)
 	if err != nil {
 		c.notice(FateRuleError, 1, err.Error())
 	}
 	switch {
 	case match == nil:
-		c.count(FateUnmatched, 1)
+		c.unmatched(subject, sent, ignored, err)
+		return
 	case match.Scope == bus.ScopeRack:
-		c.raiseOnRack(source, event, key, match)
+		if err := c.raiseOnRack(source, event, key, match); err != nil {
+			c.drop(FateUnknownRack, source, sent, err.Error())
+			return
+		}
 	case match.Scope == bus.ScopeFilesystem:
-		c.raiseOnFilesystem(source, event, key, match)
+		if err := c.raiseOnFilesystem(source, event, key, match); err != nil {
+			c.drop(FateUnknownFilesystem, source, sent, err.Error())
+			return
+		}
 	case event.Node == "":
 		c.keepUnplaced(source, sent, key)
+		return
 	case node.Off:
 		c.notice(FatePoweredDown, 1, fmt.Sprintf("%s on %s changed nothing: the node is powered down", event.Name, event.Node))
 	case c.memories[event.Node].hasDealtWith(issueKey(match.Issue), event.At, c):
@@ -120,17 +135,27 @@ func (c *Core) takeEvent(source string, sent bus.Event) {
 	default:
 		c.raise(c.nodeIncident(event.Node), source, event, key, match)
 	}
+	c.unlistTaken(sent)
 }
 
-func (c *Core) raiseOnRack(source string, event bus.Event, key string, match *rules.Match) {
+func (c *Core) subjectOf(source string, event bus.Event) rules.Subject {
+	node := c.fleet.nodes[event.Node]
+	return rules.Subject{
+		Event: event, Source: source, Partitions: node.Partitions, Rack: c.rackOf(event.Node), Reason: node.Reason,
+		History: c.historyOf(event.Node, event.Labels), Slurm: c.slurmMetrics(node.Partitions),
+	}
+}
+
+func (c *Core) raiseOnRack(source string, event bus.Event, key string, match *rules.Match) error {
 	switch rack := cmp.Or(c.findRack(match.Key), c.rackOf(event.Node)); {
 	case rack == "":
-		c.notice(FateUnknownRack, 1, fmt.Sprintf("%.100s is about the rack %.80q, of which no node is known; see racks in the configuration", event.Name, match.Key))
+		return fmt.Errorf("%.100s is about the rack %.80q, of which no node is known; see racks in the configuration", event.Name, match.Key)
 	case c.isRepeat(rackKey(rack), event, key):
 		c.count(FateRepeat, 1)
 	default:
 		c.raise(c.rackIncident(rackKey(rack), rack), source, event, key, match)
 	}
+	return nil
 }
 
 func alertKey(event bus.Event) string {
@@ -188,9 +213,13 @@ func (c *Core) raise(inc *incident, source string, event bus.Event, key string, 
 		f = &fault{Plan: match.Playbook, Fault: bus.Fault{
 			Issue: match.Issue, Playbook: match.Playbook.Name, Rule: match.Rule,
 			Alert: text.Line(event.Name, 100), Labels: trimLabels(event.Labels), Since: earliest(event.At, c.now),
+			Source: source, Summary: text.Line(event.Summary, maxAlertSummary),
 		}}
 		f.SetOff = source != sourceStep && (c.setOffByReboot(inc, event.At, f.Plan.Settle) || c.setOffByTest(inc, event.At, f.Plan.Settle))
 		inc.Faults = append(inc.Faults, f)
+	}
+	if known == nil && f.Issue != match.Issue && len(f.Alerts) >= maxAlertsPerFault {
+		c.listWithNoRoom(inc, source, event, key)
 	}
 	latest := alert{Key: key, Start: event.At, Seen: c.now, Fresh: true}
 	switch {

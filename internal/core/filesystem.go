@@ -44,17 +44,21 @@ func (c *Core) filesystemIncident(path string) *incident {
 	return c.openIncident(filesystemKey(path), bus.Incident{Scope: bus.ScopeFilesystem, Filesystem: path})
 }
 
-func (c *Core) raiseOnFilesystem(source string, event bus.Event, key string, match *rules.Match) {
+func (c *Core) raiseOnFilesystem(source string, event bus.Event, key string, match *rules.Match) error {
 	path := text.Line(cmp.Or(match.Key, event.Labels[step.Mountpoint]), maxFilesystemName)
 	if path == "" {
-		c.notice(FateUnknownFilesystem, 1, fmt.Sprintf("%.100s names no filesystem; give it the label %s", event.Name, step.Mountpoint))
-	} else if c.isRepeat(filesystemKey(path), event, key) {
-		c.count(FateRepeat, 1)
-	} else if inc := c.filesystemIncident(path); inc == nil {
-		c.notice(FateUnknownFilesystem, 1, fmt.Sprintf("%.100s changed nothing: %d filesystems have an incident already", event.Name, maxFilesystems))
-	} else {
-		c.raise(inc, source, event, key, match)
+		return fmt.Errorf("%.100s names no filesystem; give it the label %s", event.Name, step.Mountpoint)
 	}
+	if c.isRepeat(filesystemKey(path), event, key) {
+		c.count(FateRepeat, 1)
+		return nil
+	}
+	inc := c.filesystemIncident(path)
+	if inc == nil {
+		return fmt.Errorf("%.100s changed nothing: %d filesystems have an incident already", event.Name, maxFilesystems)
+	}
+	c.raise(inc, source, event, key, match)
+	return nil
 }
 
 // clientsFor picks the nodes that the storage check may ask: some that complain too, and some

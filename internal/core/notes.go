@@ -14,6 +14,8 @@ const (
 	maxNotices = 50
 	// An event can name a node before a poll has seen it join, so it is kept until the next one.
 	maxUnplaced = 32
+	// maxStoredEvent is in bytes of JSON. All of Notes is stored in one message.
+	maxStoredEvent = 4 << 10
 )
 
 // Notes is the stored state that belongs to no incident.
@@ -31,6 +33,8 @@ type Notes struct {
 	// Notices explain the latest of them, oldest first.
 	Notices  []Notice   `json:"notices,omitempty"`
 	Unplaced []unplaced `json:"unplaced,omitempty"`
+	// Unhandled are the firing alerts that a person must hear of, oldest first.
+	Unhandled []*unhandledEntry `json:"unhandled,omitempty"`
 	// Resets are by the history's own keys.
 	Resets map[string]Reset `json:"resets,omitempty"`
 	// RestoredFrom is the time of a backup, until the first start after its restore.
@@ -88,12 +92,11 @@ func (c *Core) keepUnplaced(source string, event bus.Event, key string) {
 	if len(tried) == 0 {
 		tried = []string{"it has none of the labels " + strings.Join(c.settings.NodeLabels, ", ")}
 	}
-	c.notice(FateUnknownNode, 1, fmt.Sprintf("%.100s names no single node of Slurm's (%s)", event.Name, strings.Join(tried, ", ")))
+	c.drop(FateUnknownNode, source, event, fmt.Sprintf("%.100s names no single node of Slurm's (%s)", event.Name, strings.Join(tried, ", ")))
 	c.notes.Unplaced = slices.DeleteFunc(c.notes.Unplaced, func(u unplaced) bool { return u.Key == key && u.Event.Node == event.Node })
-	// All of this is stored in one message.
 	event.Summary = text.Line(event.Summary, maxSummary)
-	if len(event.Name)+len(event.Node) <= maxLabelBytes && len(trimLabels(event.Labels)) == len(event.Labels) {
-		c.notes.Unplaced = lastOf(append(c.notes.Unplaced, unplaced{source, event, key, c.now}), maxUnplaced)
+	if u := (unplaced{source, event, key, c.now}); storedSize(u) <= maxStoredEvent {
+		c.notes.Unplaced = lastOf(append(c.notes.Unplaced, u), maxUnplaced)
 	}
 }
 
@@ -102,7 +105,9 @@ func (c *Core) forgetUnplaced(key string) {
 }
 
 // placeUnplaced takes the events whose nodes have joined, and drops those that a later poll lacks.
+// Each policy that goes live is followed by a poll, so the unhandled are reviewed here too.
 func (c *Core) placeUnplaced(pollBegan time.Time) {
+	c.reviewUnhandled()
 	var placed []unplaced
 	c.dropUnplaced(func(u unplaced) bool {
 		if c.fleet.index.Resolve(u.Event, c.settings.NodeLabels) == "" {

@@ -11,6 +11,7 @@ type Record struct {
 }
 
 func (c *Core) record(inc *incident) Record {
+	c.listObserved(inc)
 	inc.sequence++
 	inc.view.UpdatedAt = c.now
 	change := bus.Change{Version: bus.Version, Sequence: inc.sequence, Incident: inc.public(), Entries: inc.entries}

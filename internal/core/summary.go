@@ -27,6 +27,7 @@ type Summary struct {
 	Limits        []LimitUse     `json:"limits"`
 	Dropped       map[Fate]int   `json:"dropped,omitempty"`
 	Notices       []Notice       `json:"notices,omitempty"`
+	Unhandled     []Unhandled    `json:"unhandled,omitempty"`
 
 	Silences  []SilenceHold `json:"silences,omitempty"`
 	Rebooting []Rebooting   `json:"-"`
@@ -75,7 +76,7 @@ func (c *Core) Summary() Summary {
 		Revision: c.policy.Revision, Nodes: len(c.fleet.nodes), PoweredUp: c.fleet.poweredUp, Identified: c.survey.known, Warning: c.powerWarning(), Orphans: c.orphans,
 		Pause: c.notes.Pause.public(), Pauses: pauses, Limits: limits,
 		Dropped: maps.Clone(c.notes.Dropped), Notices: slices.Clone(c.notes.Notices), ReportedHosts: c.reportedHosts(),
-		HostWarnings: c.fleet.warnings, Silences: c.silenceHolds(), Rebooting: c.rebooting(),
+		HostWarnings: c.fleet.warnings, Silences: c.silenceHolds(), Rebooting: c.rebooting(), Unhandled: c.unhandled(),
 		Losses: c.notes.shownLosses(c.now),
 	}
 }

@@ -141,6 +141,7 @@ type expectation struct {
 	States    map[string]yamlfile.At[int] `yaml:"states"`
 	Incidents yamlfile.At[int]            `yaml:"incidents"`
 	Notice    word                        `yaml:"notice"`
+	Unhandled yamlfile.At[[]word]         `yaml:"unhandled"`
 }
 
 func (e expectation) aboutNodes() bool {
@@ -149,5 +150,5 @@ func (e expectation) aboutNodes() bool {
 }
 
 func (e expectation) aboutCluster() bool {
-	return len(e.Total) > 0 || len(e.States) > 0 || e.Incidents.Set() || e.Notice.Set()
+	return len(e.Total) > 0 || len(e.States) > 0 || e.Incidents.Set() || e.Notice.Set() || e.Unhandled.Set()
 }

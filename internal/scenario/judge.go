@@ -43,8 +43,24 @@ func (p *player) judge(e expectation, rack string, nodes []string) {
 	compare(p, e.Incidents, "incidents", countOf(p.opened, func(inc *storedIncident) bool { return inc.Parent == "" }))
 	summary := p.core.Summary()
 	notices := slices.Concat(summary.Notices, []core.Notice{{Text: summary.Warning}, {Text: "orphans: " + strings.Join(summary.Orphans, ",")}})
+	p.judgeUnhandled(e.Unhandled, summary.Unhandled)
+	for _, u := range summary.Unhandled {
+		notices = append(notices, core.Notice{Text: u.String()})
+	}
 	if e.Notice.Set() && !slices.ContainsFunc(notices, func(n core.Notice) bool { return strings.Contains(n.Text, e.Notice.Value) }) {
 		p.fail(e.Notice.Line, "no notice holds %q; there are %v", e.Notice.Value, notices)
+	}
+}
+
+func (p *player) judgeUnhandled(want yamlfile.At[[]word], all []core.Unhandled) {
+	var paged []string
+	for _, u := range all {
+		if !u.Silenced {
+			paged = append(paged, u.String())
+		}
+	}
+	if want.Set() && !slices.EqualFunc(paged, want.Value, func(got string, w word) bool { return strings.Contains(got, w.Value) }) {
+		p.fail(want.Line, "the unhandled alerts differ; they are %q", paged)
 	}
 }
 
