@@ -616,6 +616,9 @@ components:
         now:
           type: [string]
           format: date-time
+        leftovers:
+          type: [array, "null"]
+          items: {type: [string]}
         orphans:
           type: [array, "null"]
           items: {type: [string]}
@@ -1141,6 +1144,9 @@ components:
         notices:
           type: [array, "null"]
           items: {$ref: '#/components/schemas/core.Notice'}
+        leftovers:
+          type: [array, "null"]
+          items: {type: [string]}
         orphans:
           type: [array, "null"]
           items: {type: [string]}

@@ -163,6 +163,8 @@ type Snapshot struct {
 	// ControllerStart is when slurmctld started; a new value means that it may have lost recent drains.
 	ControllerStart time.Time
 	ResumeTimeout   time.Duration
+	// Reserved lists the nodes that have a reservation of nodemend's, even if Slurm no longer has the node.
+	Reserved []string
 	// Warnings are what the backend needs a person for, each with the way out.
 	Warnings []string
 }

@@ -3,7 +3,11 @@ package cluster
 import (
 	"context"
 	"errors"
+	"time"
 )
+
+// SavesWithin is three times the longest that slurmctld puts off saving a change. Until then a crash can undo it.
+const SavesWithin = 15 * time.Second
 
 // ErrAway is wrapped by the error of any call that slurmctld did not answer. A write that failed
 // this way may still have been applied.
@@ -16,6 +20,8 @@ var ErrAway = errors.New("slurmctld does not answer")
 type Scheduler interface {
 	// Poll reads the whole cluster. It leaves Snapshot.Began to the caller.
 	Poll(ctx context.Context) (Snapshot, error)
+	// Started reads Snapshot.ControllerStart alone. It is cheap, and fails at once while slurmctld is down.
+	Started(ctx context.Context) (time.Time, error)
 	// Look reads the flags and reasons of some nodes, cheaply. A name that Slurm does not know is left out.
 	Look(ctx context.Context, names []string) (map[string]Node, error)
 	// Inspect is Look with every field filled in, at a higher cost.

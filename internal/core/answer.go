@@ -40,6 +40,7 @@ func (a Answer) applyTo(c *Core) {
 	if inc == nil {
 		c.surveyed(a)
 		c.swept(a)
+		c.removedLeftover(a)
 		return
 	}
 	delete(c.inFlight, a.ID)

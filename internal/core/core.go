@@ -49,6 +49,7 @@ type Core struct {
 	// othersDrains holds the reasons of other people's drains that have been put to the rules.
 	othersDrains map[string]string
 	orphans      []string
+	leftovers    leftovers
 	survey       survey
 	metrics      metrics
 	sweep        sweep
@@ -56,6 +57,8 @@ type Core struct {
 	flagged      map[string]*ReportedHost // by node
 	found        []bus.Event
 	silences     silences
+	// restartSeen is when a poll last showed that slurmctld had restarted.
+	restartSeen time.Time
 	// Pretended actions count against limits of their own.
 	enforced, observed *books
 
@@ -101,7 +104,8 @@ func New(settings Settings, policy *rules.Policy) *Core {
 		survey:  survey{out: map[string]string{}, notBefore: map[string]time.Time{}},
 		history: history{byKey: map[string][]*Past{}, byIncident: map[string][]*Past{}}, flagged: map[string]*ReportedHost{},
 		enforced: newBooks(), observed: newBooks(),
-		gate: gate{queues: map[queueKey]*queue{}},
+		leftovers: newLeftovers(),
+		gate:      gate{queues: map[queueKey]*queue{}},
 	}
 }
 

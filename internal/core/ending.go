@@ -175,6 +175,7 @@ func (c *Core) close(inc *incident) {
 	c.releaseMembers(inc)
 	c.disband(inc, inc.Ending.Outcome != outcomeResolved, anyFault)
 	c.remember(inc)
+	c.noteEndedHold(inc)
 	// A rack can claim a node that is already on its way back. It is then drained anew.
 	reclaimed := claim != nil && claim.Fault && inc.Ending.returnsNode() && c.byID[claim.By] != nil
 	if len(late) == 0 && !reclaimed {

@@ -10,9 +10,6 @@ import (
 	"github.com/nodemend/nodemend/rules"
 )
 
-// slurmSavesWithin is far more than slurmctld takes to get a drain onto its disk.
-const slurmSavesWithin = time.Minute
-
 // hold is an incident's drain of its node. It counts from the moment the gate allows the drain.
 type hold struct {
 	Drained bool `json:"drained,omitempty"`
@@ -36,6 +33,8 @@ type hold struct {
 	Controller time.Time `json:"controller,omitzero"`
 	// Reserved is set before the reservation is asked for, so that one is never left behind.
 	Reserved bool `json:"reserved,omitempty"`
+	// Unreserved: a restart of slurmctld has lost the reservation, and it has not been made again.
+	Unreserved bool `json:"unreserved,omitempty"`
 	// Guarded: a reported node has its reservation, or Slurm has refused it.
 	Guarded bool `json:"guarded,omitempty"`
 	// RebootAt is set for as long as a reboot's timeout could still cost the node its drain.
@@ -83,7 +82,7 @@ func (c *Core) watchHold(inc *incident, began time.Time) {
 	case !present:
 	case node.Held():
 		updated.Lost, updated.Moved = false, updated.Moved && (inc.moving() || node.Off)
-		if updated.Controller = c.fleet.controllerStart; began.Sub(updated.WrittenAt) > slurmSavesWithin {
+		if updated.Controller = c.fleet.controllerStart; began.Sub(updated.WrittenAt) > cluster.SavesWithin {
 			updated.WrittenAt = time.Time{}
 		}
 		if !node.Rebooting && !inc.Reboot.Until.IsZero() {
@@ -128,7 +127,7 @@ func (c *Core) watchHost(inc *incident, h *hold, node cluster.Node) {
 // secureHold starts the first upkeep that the held node still lacks.
 func (c *Core) secureHold(inc *incident, h *hold, node cluster.Node) {
 	switch {
-	case inc.view.Report != "" && !h.Guarded:
+	case h.Unreserved, inc.view.Report != "" && !h.Guarded:
 		// Power saving or the cloud's tooling can clear the drain, and the node come back, between two polls.
 		h.Reserved = true
 		c.startUpkeep(inc, step.Reserve)
@@ -186,6 +185,7 @@ func (c *Core) held(inc *incident) {
 	}
 	inc.Hold.Drained, inc.Hold.WrittenAt, inc.Hold.Controller = true, c.now, c.fleet.controllerStart
 	inc.Hold.Away = inc.Hold.Away && c.fleet.nodes[inc.view.Node].Off
+	c.doubtDrain(inc)
 	c.cover(inc, c.now)
 	c.touchClaimant(inc)
 }

@@ -23,6 +23,8 @@ type Machine struct {
 	RackLabel  string        `json:"rack_label,omitempty"`
 	Flag       *ReportedHost `json:"flag,omitempty"`
 	Remembered []Remembered  `json:"remembered,omitempty"`
+	// LetSleep is set from the end of an exemption from power saving until Slurm has saved that.
+	LetSleep *slurmWrite `json:"let_sleep,omitempty"`
 }
 
 // Sighting is a node's identity, as its agent has just reported it.

@@ -45,6 +45,9 @@ func (c *Core) next(inc *incident) bool {
 	if c.endIfMoot(inc) {
 		return true
 	}
+	if c.awaitsRemoval(inc) {
+		return false
+	}
 	if inc.Upkeep != nil {
 		c.keepUp(inc)
 		return false
@@ -330,6 +333,7 @@ func (c *Core) concludeHold(inc *incident, cl *call, r step.Result) {
 		inc.Hold.Reserved = false
 	case roleLetSleep:
 		inc.Hold.Awake = false
+		c.noteLetSleep(inc.view.Node)
 	case roleUndrain:
 		c.endCleared(inc)
 	}

@@ -19,6 +19,7 @@ func (p Poll) applyTo(c *Core) {
 			c.out.Warnings = append(c.out.Warnings, warning)
 		}
 	}
+	c.noteRestart(p.Snapshot)
 	if c.fleet.replace(p.Snapshot, func(name string) bool {
 		return c.open[name] != nil && p.Began.Before(c.open[name].pollAfter)
 	}) {
@@ -29,12 +30,15 @@ func (p Poll) applyTo(c *Core) {
 	for _, inc := range c.openInOrder() {
 		if p.Began.Before(inc.pollAfter) {
 			c.out.WantPoll = c.out.WantPoll || inc.awaitsPoll
+			c.pollAgainAfterRestart(inc)
 			continue
 		}
 		if isFirst || c.waitsOnSlurm(inc) || !sameFlags(before[inc.view.Node], c.fleet.nodes[inc.view.Node]) {
 			c.touch(inc)
 		}
+		c.watchReservation(inc, p.Reserved)
 		c.watchHold(inc, p.Began)
+		c.pollAgainAfterRestart(inc)
 		c.watchComeback(inc)
 		c.followOthersDrain(inc)
 		c.book(inc)
@@ -42,6 +46,7 @@ func (p Poll) applyTo(c *Core) {
 	c.placeUnplaced(p.Began)
 	c.raiseOthersDrains()
 	c.findOrphans(p.Began)
+	c.findLeftovers(p.Snapshot)
 	c.sweepMounts()
 }
 

@@ -41,6 +41,7 @@ func (c *Core) RestoreDecoded(r *Record) bus.Incident {
 	}
 	if r.State == bus.Closed {
 		c.remember(inc)
+		c.noteEndedHold(inc)
 	} else {
 		c.enlist(inc)
 	}

@@ -19,6 +19,8 @@ type Summary struct {
 	Warning    string `json:"warning,omitempty"`
 	// HostWarnings are about the hosts of nodes that are pods.
 	HostWarnings []string `json:"host_warnings,omitempty"`
+	// Leftovers are the reservations, drains and exemptions that belong to no incident and cannot be removed.
+	Leftovers []string `json:"leftovers,omitempty"`
 	// Orphans are drained under nodemend's tag with no open incident.
 	Orphans       []string       `json:"orphans,omitempty"`
 	ReportedHosts []ReportedHost `json:"reported_hosts,omitempty"`
@@ -76,7 +78,7 @@ func (c *Core) Summary() Summary {
 		Revision: c.policy.Revision, Nodes: len(c.fleet.nodes), PoweredUp: c.fleet.poweredUp, Identified: c.survey.known, Warning: c.powerWarning(), Orphans: c.orphans,
 		Pause: c.notes.Pause.public(), Pauses: pauses, Limits: limits,
 		Dropped: maps.Clone(c.notes.Dropped), Notices: slices.Clone(c.notes.Notices), ReportedHosts: c.reportedHosts(),
-		HostWarnings: c.fleet.warnings, Silences: c.silenceHolds(), Rebooting: c.rebooting(), Unhandled: c.unhandled(),
+		HostWarnings: c.fleet.warnings, Leftovers: c.leftoverWarnings(), Silences: c.silenceHolds(), Rebooting: c.rebooting(), Unhandled: c.unhandled(),
 		Losses: c.notes.shownLosses(c.now),
 	}
 }

@@ -39,6 +39,7 @@ func (c *Core) keptUp(inc *incident, r step.Result) {
 		inc.Hold.Unnoted = notDone
 	case name == step.Reserve:
 		inc.Hold.Guarded = !notDone
+		inc.Hold.Unreserved = inc.Hold.Unreserved && notDone
 	case name == step.Requeue:
 		c.out.WantPoll = true
 	case name == step.KeepAwake && r.Verdict == step.Pass:

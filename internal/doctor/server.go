@@ -50,7 +50,7 @@ func (x *exam) checkServer(context.Context) findings {
 	case err != nil:
 		return unless(err, "see what listens on "+x.config.Listen+": restart nodemend serve if it hangs or has another tls or auth, or set listen to a free port")
 	case s == nil:
-		return skipped("none runs at " + x.config.Listen + "; nodemend serve starts it")
+		return append(skipped("none runs at "+x.config.Listen+"; nodemend serve starts it"), x.strayReservations()...)
 	}
 	found := passed("it runs in %s mode, with the policy %s and %s", s.Mode, s.Revision, text.Count(len(s.open), "open incident"))
 	if s.Mode != x.config.Mode() {
@@ -71,7 +71,7 @@ func (x *exam) checkServer(context.Context) findings {
 		nodes := cluster.Compress(s.Orphans)
 		found = append(found, warned(nodes+" is drained under nodemend's tag, with no incident to return it", "nodemend undrain '"+nodes+"'")...)
 	}
-	return found
+	return append(found, leftoversOf(s)...)
 }
 
 func (x *exam) checkNATS(ctx context.Context) findings {

@@ -62,6 +62,10 @@ func concernsOf(s controller.Status) []concern {
 			strings.Join(s.HostWarnings, ". "), "nodemend status",
 		})
 	}
+	if len(s.Leftovers) > 0 {
+		// A healthy node is out of service, in observe mode too.
+		concerns = append(concerns, concern{identity{name: "NodemendLeftovers", severity: "warning"}, strings.Join(s.Leftovers, ". "), "nodemend status"})
+	}
 	if s.PolicyError != "" {
 		concerns = append(concerns, concern{
 			identity{name: "NodemendPolicyBroken", severity: "warning"},

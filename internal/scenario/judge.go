@@ -47,6 +47,9 @@ func (p *player) judge(e expectation, rack string, nodes []string) {
 	for _, u := range summary.Unhandled {
 		notices = append(notices, core.Notice{Text: u.String()})
 	}
+	for _, leftover := range summary.Leftovers {
+		notices = append(notices, core.Notice{Text: leftover})
+	}
 	if e.Notice.Set() && !slices.ContainsFunc(notices, func(n core.Notice) bool { return strings.Contains(n.Text, e.Notice.Value) }) {
 		p.fail(e.Notice.Line, "no notice holds %q; there are %v", e.Notice.Value, notices)
 	}

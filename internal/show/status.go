@@ -96,7 +96,7 @@ func troubles(w io.Writer, s controller.Status, now time.Time) {
 	if s.Warning != "" {
 		printf(w, "\nWARNING: %s\n", s.Warning)
 	}
-	for _, warning := range s.HostWarnings {
+	for _, warning := range slices.Concat(s.HostWarnings, s.Leftovers) {
 		printf(w, "\nWARNING: %s\n", warning)
 	}
 	if len(s.Orphans) > 0 {

@@ -75,6 +75,7 @@ func (c *Cluster) crashController() {
 			n.resume()
 		}
 	}
+	c.loseUnsaved()
 }
 
 // Happenings lists the names that Happen takes.

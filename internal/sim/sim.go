@@ -53,6 +53,7 @@ type Cluster struct {
 	lastReported    string
 	loads           map[string]*load
 	actions         []Action
+	unsaved         []unsaved
 	breaches        []string
 	witness         func(string, Truth)
 }

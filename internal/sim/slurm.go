@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/nodemend/nodemend/internal/cluster"
 	"github.com/nodemend/nodemend/internal/step"
@@ -19,6 +20,9 @@ func (s scheduler) Poll(context.Context) (cluster.Snapshot, error) {
 	}
 	snapshot := cluster.Snapshot{ControllerStart: s.c.controllerStart, ResumeTimeout: s.c.settings.ResumeTimeout}
 	for _, n := range s.c.nodes {
+		if n.reserved {
+			snapshot.Reserved = append(snapshot.Reserved, n.name)
+		}
 		if !n.absent {
 			view := n.view()
 			view.Suspendable = s.c.settings.PowerSaving != "" && !n.exempt
@@ -26,6 +30,14 @@ func (s scheduler) Poll(context.Context) (cluster.Snapshot, error) {
 		}
 	}
 	return snapshot, nil
+}
+
+func (s scheduler) Started(context.Context) (time.Time, error) {
+	defer s.c.enter()()
+	if s.c.slurmAway {
+		return time.Time{}, cluster.ErrAway
+	}
+	return s.c.controllerStart, nil
 }
 
 // visit calls do for each named node that Slurm knows.
@@ -81,6 +93,7 @@ func (s scheduler) Resume(_ context.Context, names []string) (string, error) {
 			s.c.breach(n, "it was resumed under a load test")
 		}
 		s.c.did(step.Undrain, n)
+		s.c.noteUnsavedResume(n)
 		n.resume()
 	})
 }
@@ -118,7 +131,7 @@ func (s scheduler) PowerUp(_ context.Context, name string) (string, error) {
 }
 
 func (s scheduler) Reserve(_ context.Context, name string) (string, error) {
-	return "(simulated) reserve " + name, s.visit([]string{name}, func(n *node) { n.reserved = true })
+	return "(simulated) reserve " + name, s.visit([]string{name}, func(n *node) { s.c.setUnsaved(&n.reserved, true) })
 }
 
 func (s scheduler) Unreserve(_ context.Context, name string) (string, error) {
@@ -126,7 +139,7 @@ func (s scheduler) Unreserve(_ context.Context, name string) (string, error) {
 	if s.c.slurmAway {
 		return "", cluster.ErrAway
 	}
-	s.c.byName[name].reserved = false
+	s.c.setUnsaved(&s.c.byName[name].reserved, false)
 	s.c.schedule(s.c.byName[name])
 	return "(simulated) unreserve " + name, nil
 }
@@ -147,7 +160,7 @@ func (s scheduler) Exempt(_ context.Context, name string, exempt bool) (string, 
 	if s.c.settings.PowerSaving == "old" {
 		return "", errors.New("this Slurm cannot leave a node out; set SuspendExcParts")
 	}
-	return "(simulated) exempt " + name, s.visit([]string{name}, func(n *node) { n.exempt = exempt })
+	return "(simulated) exempt " + name, s.visit([]string{name}, func(n *node) { s.c.setUnsaved(&n.exempt, exempt) })
 }
 
 func (s scheduler) Annotate(_ context.Context, jobID, note string) (string, error) {

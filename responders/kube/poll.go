@@ -136,6 +136,7 @@ func (h *Holder) follow(s *cluster.Snapshot, began time.Time, suspects map[strin
 		h.present(n)
 	}
 	maps.DeleteFunc(h.holds, func(_ string, held *hold) bool { return held.absent && held.host == "" })
+	changed = h.followReservations(s) || changed
 	return orphans, changed
 }
 

@@ -18,6 +18,19 @@ func (h *Holder) Unreserve(ctx context.Context, name string) (string, error) {
 	return command, err
 }
 
+// followReservations leaves in the poll only the reservations that belong to no hold, for the core to
+// remove. It reports whether a hold has lost its own, as to a crash of slurmctld. It is called with mu.
+func (h *Holder) followReservations(s *cluster.Snapshot) (lost bool) {
+	for name, sure := range h.reserved {
+		if sure && !slices.Contains(s.Reserved, name) {
+			h.doubtReservation(name)
+			lost = true
+		}
+	}
+	s.Reserved = slices.DeleteFunc(slices.Clone(s.Reserved), func(name string) bool { return !h.recalled || h.holds[name] != nil })
+	return lost
+}
+
 // doubtReservation has the next pass ask for it again. It is called with mu.
 func (h *Holder) doubtReservation(name string) {
 	if h.reserved[name] {

@@ -33,6 +33,13 @@ func (r *Responder) Poll(ctx context.Context) (cluster.Snapshot, error) {
 		if err != nil {
 			return cluster.Snapshot{}, err
 		}
+		reserved, err := r.readMaintenance(ctx)
+		if err != nil {
+			return cluster.Snapshot{}, err
+		}
+		for i := range nodes {
+			nodes[i].Maintenance = reserved.covers(nodes[i].Name)
+		}
 		after, err := r.readController(ctx)
 		if err != nil {
 			return cluster.Snapshot{}, err
@@ -44,7 +51,7 @@ func (r *Responder) Poll(ctx context.Context) (cluster.Snapshot, error) {
 			r.lastPoll.Store(last)
 			r.markRacks(ctx, after.topologyPlugin, nodes)
 			r.markSuspendable(ctx, after.power, nodes)
-			return cluster.Snapshot{Nodes: nodes, ControllerStart: after.started, ResumeTimeout: after.resumeTimeout}, nil
+			return cluster.Snapshot{Nodes: nodes, ControllerStart: after.started, ResumeTimeout: after.resumeTimeout, Reserved: reserved.own}, nil
 		}
 	}
 	return cluster.Snapshot{}, fmt.Errorf("%w: it restarted during each of %d polls", cluster.ErrAway, pollAttempts)
@@ -61,13 +68,6 @@ func (r *Responder) readAllNodes(ctx context.Context, expected int) ([]cluster.N
 	}
 	if err != nil {
 		return nil, fmt.Errorf("scontrol show node: %w", err)
-	}
-	reserved, err := r.readMaintenance(ctx)
-	if err != nil {
-		return nil, err
-	}
-	for i := range list.nodes {
-		list.nodes[i].Maintenance = reserved.covers(list.nodes[i].Name)
 	}
 	return list.nodes, nil
 }

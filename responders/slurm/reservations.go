@@ -14,6 +14,8 @@ import (
 type maintenance struct {
 	everyNode bool
 	nodes     map[string]bool
+	// own lists the nodes of the reservations that are nodemend's.
+	own []string
 }
 
 func (m maintenance) covers(name string) bool { return m.everyNode || m.nodes[name] }
@@ -48,14 +50,22 @@ func parseMaintenance(out []byte) (maintenance, error) {
 			return maintenance{}, fmt.Errorf("%.80q is not a whole record of a reservation", line)
 		}
 		afterFreeText = hasFreeText(line)
-		if !res.foreignMaintenance() {
-			continue
-		}
-		if err := m.add(res.hostlist); err != nil {
+		if err := m.take(res); err != nil {
 			return maintenance{}, fmt.Errorf("reservation %.80q: %w", res.name, err)
 		}
 	}
 	return m, nil
+}
+
+func (m *maintenance) take(res reservation) error {
+	if node, ours := res.ownNode(); ours {
+		m.own = append(m.own, node)
+		return nil
+	}
+	if res.state != "ACTIVE" || !res.isMaintenance() {
+		return nil
+	}
+	return m.add(res.hostlist)
 }
 
 func (m *maintenance) add(hostlist string) error {
@@ -88,7 +98,16 @@ func parseReservation(line []byte) (reservation, bool) {
 	return reservation{string(name), string(hostlist), string(flags), string(state)}, isRecord && hasNodes && hasState
 }
 
-func (r reservation) foreignMaintenance() bool {
-	return r.state == "ACTIVE" && slices.Contains(strings.Split(r.flags, ","), "MAINT") &&
-		!strings.HasPrefix(r.name, cluster.ReservationPrefix)
+func (r reservation) hasFlag(flag string) bool {
+	return slices.Contains(strings.Split(r.flags, ","), flag)
+}
+
+func (r reservation) isMaintenance() bool { return r.hasFlag("MAINT") }
+
+// ownNode reports whether the reservation is one that Reserve makes. The prefix alone does not show
+// that: a person may name one nodemend-upgrade. It has no nodes once Slurm has lost its one.
+func (r reservation) ownNode() (node string, ours bool) {
+	node, prefixed := strings.CutPrefix(r.name, cluster.ReservationPrefix)
+	emptied := (r.hostlist == "" || r.hostlist == "(null)") && r.hasFlag("IGNORE_JOBS")
+	return node, prefixed && cluster.ValidName(node) && r.isMaintenance() && (r.hostlist == node || emptied)
 }

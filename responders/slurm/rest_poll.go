@@ -37,7 +37,7 @@ func (r *REST) Poll(ctx context.Context) (cluster.Snapshot, error) {
 				// Only a CLOUD node gives away that the global SuspendTime is likely to be finite.
 				nodes[i].Suspendable = powerSaving{byDefault: node.Cloud}.suspendsIn(node.Partitions, partitions)
 			}
-			return cluster.Snapshot{Nodes: nodes, ControllerStart: after.controllerStart()}, nil
+			return cluster.Snapshot{Nodes: nodes, ControllerStart: after.controllerStart(), Reserved: reserved.own}, nil
 		}
 		before = after
 	}
@@ -51,7 +51,7 @@ type restStatistics struct {
 }
 
 // controllerStart is when the counting began. That also moves at midnight UTC and with
-// "sdiag --reset", which at worst undoes a person's resume of a drain less than a minute old.
+// "sdiag --reset", which at worst undoes a person's resume of a drain that is only seconds old.
 func (s restStatistics) controllerStart() time.Time {
 	if s.Since.Number == 0 { // in slurmctld's first second
 		return s.Now.time()

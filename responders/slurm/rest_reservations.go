@@ -51,10 +51,7 @@ func (r *REST) readMaintenance(ctx context.Context) (maintenance, error) {
 func maintenanceAt(now time.Time, reservations []restReservation) (maintenance, error) {
 	m := maintenance{nodes: map[string]bool{}}
 	for _, res := range reservations {
-		if !res.at(now).foreignMaintenance() {
-			continue
-		}
-		if err := m.add(res.Hostlist); err != nil {
+		if err := m.take(res.at(now)); err != nil {
 			return maintenance{}, fmt.Errorf("reservation %.80q: %w", res.Name, err)
 		}
 	}

@@ -47,6 +47,6 @@ export function troubles(status) {
     unverified && banner("attention", "The policy fails its checks or tests, and runs only because none has passed yet", h("pre", { tabindex: 0 }, unverified)),
     firstFew([pause, ...pauses].filter(Boolean).map((one) => pauseBanner(one, now)), "pause"),
     firstFew(silences.map((one) => silenceBanner(one, now)), "silence"),
-    [status.warning, ...(status.host_warnings ?? [])].filter(Boolean).slice(0, 5).map((warning) => banner("approval", "Warning", h("p", sentence(warning)))),
+    [status.warning, ...(status.host_warnings ?? []), ...(status.leftovers ?? [])].filter(Boolean).slice(0, 5).map((warning) => banner("approval", "Warning", h("p", sentence(warning)))),
   ];
 }
