@@ -594,6 +594,9 @@ components:
         incidents:
           type: [object, "null"]
           additionalProperties: {type: [integer]}
+        leftovers:
+          type: [array, "null"]
+          items: {type: [string]}
         limits:
           type: [array, "null"]
           items: {$ref: '#/components/schemas/core.LimitUse'}
@@ -616,9 +619,6 @@ components:
         now:
           type: [string]
           format: date-time
-        leftovers:
-          type: [array, "null"]
-          items: {type: [string]}
         orphans:
           type: [array, "null"]
           items: {type: [string]}
@@ -1125,6 +1125,9 @@ components:
         incidents:
           type: [object, "null"]
           additionalProperties: {type: [integer]}
+        leftovers:
+          type: [array, "null"]
+          items: {type: [string]}
         limits:
           type: [array, "null"]
           items: {$ref: '#/components/schemas/core.LimitUse'}
@@ -1144,9 +1147,6 @@ components:
         notices:
           type: [array, "null"]
           items: {$ref: '#/components/schemas/core.Notice'}
-        leftovers:
-          type: [array, "null"]
-          items: {type: [string]}
         orphans:
           type: [array, "null"]
           items: {type: [string]}
