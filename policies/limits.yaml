@@ -7,6 +7,8 @@ out_of_service: {max: 10%, at_least: 3}
 min_available: 50%
 # A node that is out already does not count.
 drain: {max: 5%, at_least: 3, per: 10m}
+# Healthy nodes that operators' orders hold. They use up none of the limits above.
+planned: {max: 10%, at_least: 3}
 # Nodes held for a test, outside the limits above.
 borrow: {max: 18}
 # A node that has had its reboots skips that rung.

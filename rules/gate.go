@@ -61,6 +61,8 @@ type GateIncident struct {
 	// ByHand: an operator asked for it. Adopts: it takes over somebody else's drain.
 	ByHand bool `json:"by_hand"`
 	Adopts bool `json:"adopts"`
+	// Planned: an operator asked for it, and the node or rack has no fault.
+	Planned bool `json:"planned"`
 	// Reported: the cloud has accepted a report, and the hardware is not back yet.
 	Reported bool `json:"reported"`
 }
@@ -75,6 +77,8 @@ type GateNode struct {
 }
 
 // Counts is what the limits are compared with. None includes the action that is being decided.
+// For planned work they count every node and action. For a fault they leave out planned work, and
+// the nodes that it and tests hold count as available.
 type Counts struct {
 	Nodes        int `json:"nodes"`
 	OutOfService int `json:"out_of_service"`
@@ -87,6 +91,8 @@ type Counts struct {
 	// only earlier incidents count.
 	OnNode   int `json:"on_node"`
 	Borrowed int `json:"borrowed"`
+	// Planned counts the healthy nodes that orders hold.
+	Planned int `json:"planned"`
 	// Nodes that the action is about: all of them, those with jobs, and those not yet held.
 	Involved int `json:"involved"`
 	Busy     int `json:"busy"`
@@ -137,7 +143,7 @@ func (p *Policy) Decide(q Question) (Decision, error) {
 	if err != nil {
 		return Decision{Verdict: Deny, Reason: "the gate failed: " + text.Line(err.Error(), 300)}, err
 	}
-	return p.Limits.holdDeallocation(q, decision), nil
+	return holdPlanned(q, p.Limits.holdDeallocation(q, decision)), nil
 }
 
 func (p *Policy) decide(q Question) (Decision, error) {

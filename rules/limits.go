@@ -17,6 +17,7 @@ type Allowance struct {
 	// MinAvailable is by partition.
 	MinAvailable map[string]int `json:"min_available"`
 	Drain        Ceiling        `json:"drain"`
+	Planned      Ceiling        `json:"planned"`
 	Borrow       Ceiling        `json:"borrow"`
 	Reboot       Ceiling        `json:"reboot"`
 	Replace      Ceiling        `json:"replace"`
@@ -52,6 +53,7 @@ func (l Limits) For(nodes int, parts map[string]int) Allowance {
 		MinAvailable: map[string]int{},
 		Parts:        map[string]map[string]int{},
 		Drain:        t.Drain.Per.apply(Ceiling{Max: ceiling(t.Drain.Max, t.Drain.AtLeast, nodes)}),
+		Planned:      Ceiling{Max: ceiling(t.Planned.Max, t.Planned.AtLeast, nodes)},
 		Borrow:       Ceiling{Max: ceiling(t.Borrow.Max, t.Borrow.AtLeast, nodes)},
 		Reboot:       t.Reboot.Per.apply(Ceiling{Concurrent: t.Reboot.Concurrent.roundedUp(nodes), PerNode: int(t.Reboot.PerNode)}),
 		Replace:      t.Replace.Per.apply(Ceiling{Max: ceiling(t.Replace.Max, t.Replace.AtLeast, nodes)}),

@@ -39,6 +39,7 @@ func (t limitsText) doubts(f file) yamlfile.Findings {
 	d.ceiling("out_of_service", t.OutOfService.Max, t.OutOfService.AtLeast, "drain")
 	d.ceiling("drain", t.Drain.Max, t.Drain.AtLeast, "drain of a node in service")
 	d.ceiling("replace", t.Replace.Max, t.Replace.AtLeast, "report")
+	d.ceiling("planned", t.Planned.Max, t.Planned.AtLeast, "order for a healthy node")
 	d.ceiling("borrow", t.Borrow.Max, t.Borrow.AtLeast, "test that needs another node")
 	if t.MinAvailable.millionths == million {
 		d.add(false, []string{"min_available"}, "is 100%%, so no node in service could ever be drained; it is the share that must stay")

@@ -10,6 +10,7 @@ type limitsText struct {
 	OutOfService capText    `yaml:"out_of_service"`
 	MinAvailable amount     `yaml:"min_available"`
 	Drain        rateText   `yaml:"drain"`
+	Planned      capText    `yaml:"planned"`
 	Borrow       capText    `yaml:"borrow"`
 	Reboot       rebootText `yaml:"reboot"`
 	Replace      rateText   `yaml:"replace"`
@@ -82,6 +83,7 @@ func (l *Limits) YAMLTarget() (target any, finish func()) {
 		OutOfService: capText{Max: percent(10), AtLeast: unsetCount},
 		MinAvailable: percent(50),
 		Drain:        rateText{Max: percent(5), AtLeast: unsetCount, Per: window{10 * time.Minute, "10m"}},
+		Planned:      capText{Max: percent(10), AtLeast: unsetCount},
 		Borrow:       capText{Max: amount{count: 18}},
 		Reboot:       rebootText{Concurrent: percent(5), PerNode: 2, Per: day},
 		Replace:      rateText{Max: percent(2), AtLeast: unsetCount, Per: day},
@@ -95,6 +97,12 @@ func (l *Limits) YAMLTarget() (target any, finish func()) {
 	}
 	return t, func() {
 		fillIn(t.OutOfService.Max, &t.OutOfService.AtLeast, 3)
+		if !t.Planned.Max.given && t.Planned.AtLeast == unsetCount {
+			t.Planned = t.OutOfService
+			t.Planned.Max.given = false // a doubt about it belongs to out_of_service
+		} else {
+			fillIn(t.Planned.Max, &t.Planned.AtLeast, 3)
+		}
 		fillIn(t.Drain.Max, &t.Drain.AtLeast, 3)
 		fillIn(t.Replace.Max, &t.Replace.AtLeast, 2)
 	}

@@ -31,7 +31,7 @@ func statusCommand(s *site) *cobra.Command {
 		case !*judge:
 		case latest.PolicyError != "" || slices.ContainsFunc(latest.Links, func(l controller.Link) bool { return !l.Up }):
 			return errDegraded
-		case len(latest.NeedsPerson)+len(latest.Held) > 0:
+		case len(latest.NeedsPerson) > 0 || slices.ContainsFunc(latest.Held, func(h controller.Held) bool { return !h.Planned() }):
 			return errFound
 		}
 		return nil

@@ -13,6 +13,7 @@ import (
 	"github.com/nodemend/nodemend/bus"
 	"github.com/nodemend/nodemend/internal/cluster"
 	"github.com/nodemend/nodemend/internal/core"
+	"github.com/nodemend/nodemend/rules"
 )
 
 const (
@@ -47,6 +48,9 @@ type Held struct {
 	Nodes  string `json:"nodes"`
 	Reason string `json:"reason"`
 }
+
+// Planned reports whether these are orders for healthy nodes, which wait their turn and need nobody.
+func (h Held) Planned() bool { return rules.IsPlannedLimit(h.Limit) }
 
 func needsPerson(incident *bus.Incident) bool {
 	return incident.State == bus.Attention || incident.State == bus.Approval

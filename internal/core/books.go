@@ -14,6 +14,8 @@ type use struct {
 	At     time.Time `json:"at"`
 	// Free is the drain of a node that was out already.
 	Free bool `json:"free,omitempty"`
+	// Planned is an order's action on a healthy node, which no fault's limit counts.
+	Planned bool `json:"planned,omitempty"`
 }
 
 // grant is the gate's leave for one action, and is always the incident's last use. It counts from
@@ -37,9 +39,23 @@ type tally struct {
 	outOfService, rebooting, borrowed int
 	// claimed counts the held nodes that Slurm still shows as available.
 	claimed int
+	// planned and plannedReboots are for orders, and no part of outOfService and rebooting.
+	planned, plannedReboots int
+	// healthy counts the nodes that would be available but for an order or a test.
+	healthy int
 }
 
-type useKey struct{ action, key string }
+// withPlanned is the tally as planned work sees it.
+func (t tally) withPlanned() tally {
+	t.outOfService += t.planned
+	t.rebooting += t.plannedReboots
+	return t
+}
+
+type useKey struct {
+	action, key string
+	planned     bool
+}
 
 // standing is one incident's share of the books.
 type standing struct {
@@ -69,6 +85,7 @@ func (c *Core) partsOf(node string) []string {
 	return parts
 }
 
+// heldForFault reports whether the node is held for more than a test. An order counts as a fault here.
 func (inc *incident) heldForFault() bool {
 	return (inc.Hold != nil && !inc.Hold.Lent) || (inc.Claim != nil && inc.Claim.Fault)
 }
@@ -76,21 +93,42 @@ func (inc *incident) heldForFault() bool {
 // book brings the counts up to date with the incident.
 func (c *Core) book(inc *incident) {
 	var now standing
-	if (inc.Hold != nil || inc.Claim != nil) && inc.view.ClosedAt.IsZero() && inc.isNode() {
-		now = standing{books: c.booksOf(inc), parts: c.partsOf(inc.view.Node), tally: tally{
-			outOfService: oneIf(inc.heldForFault() && inc.view.Report == ""),
-			borrowed:     oneIf(!inc.heldForFault()),
-			rebooting:    oneIf(inc.Grant != nil && inc.Grant.Action == step.Reboot),
-			claimed:      oneIf(c.fleet.nodes[inc.view.Node].Available()),
-		}}
+	if (inc.Hold != nil || inc.Claim != nil) && inc.view.ClosedAt.IsZero() && inc.isNode() && !c.isGone(inc) {
+		now = standing{books: c.booksOf(inc), parts: c.partsOf(inc.view.Node), tally: c.shareOf(inc)}
 	}
 	was := inc.booked
-	if now.outOfService < was.outOfService || now.rebooting < was.rebooting || now.borrowed < was.borrowed {
+	if now.outOfService < was.outOfService || now.rebooting < was.rebooting || now.borrowed < was.borrowed ||
+		now.planned < was.planned || now.plannedReboots < was.plannedReboots || now.healthy > was.healthy {
 		c.gate.stirred = true
 	}
 	was.post(-1)
 	now.post(1)
 	inc.booked = now
+}
+
+// isGone reports whether Slurm no longer has the node. A pod can be missing while its host reboots.
+func (c *Core) isGone(inc *incident) bool {
+	_, present := c.fleet.nodes[inc.view.Node]
+	podReboots := inc.Hold != nil && inc.Hold.Host != "" && inc.rebootUnderWay()
+	return c.Ready() && !present && !podReboots
+}
+
+// shareOf counts the node of an incident that holds it.
+func (c *Core) shareOf(inc *incident) tally {
+	node := c.fleet.nodes[inc.view.Node]
+	t := tally{claimed: oneIf(node.Available())}
+	held := oneIf(inc.view.Report == "")
+	rebooting := oneIf(inc.Grant != nil && inc.Grant.Action == step.Reboot)
+	switch {
+	case !inc.heldForFault():
+		t.borrowed, t.healthy = 1, oneIf(!node.Off)
+	case inc.planned():
+		t.planned, t.plannedReboots = held, rebooting
+		t.healthy = held * oneIf(!node.Off && !inc.wasOut())
+	default:
+		t.outOfService, t.rebooting = held, rebooting
+	}
+	return t
 }
 
 func (s standing) post(sign int) {
@@ -99,18 +137,23 @@ func (s standing) post(sign int) {
 	}
 	for _, part := range append([]string{""}, s.parts...) {
 		t := s.books.tallies[part]
-		s.books.tallies[part] = tally{
-			t.outOfService + sign*s.outOfService, t.rebooting + sign*s.rebooting,
-			t.borrowed + sign*s.borrowed, t.claimed + sign*s.claimed,
-		}
+		t.outOfService += sign * s.outOfService
+		t.rebooting += sign * s.rebooting
+		t.borrowed += sign * s.borrowed
+		t.claimed += sign * s.claimed
+		t.planned += sign * s.planned
+		t.plannedReboots += sign * s.plannedReboots
+		t.healthy += sign * s.healthy
+		s.books.tallies[part] = t
 	}
 }
 
 func (u use) keys(incidentKey string) []useKey {
+	own := useKey{u.Action, incidentKey, u.Planned}
 	if u.Free {
-		return []useKey{{u.Action, incidentKey}}
+		return []useKey{own}
 	}
-	return []useKey{{u.Action, incidentKey}, {u.Action, ""}}
+	return []useKey{own, {u.Action, "", u.Planned}}
 }
 
 func (b *books) add(incidentKey string, u use) {
@@ -135,17 +178,35 @@ func after(times []time.Time, moment time.Time) []time.Time {
 	return times[i:]
 }
 
-func (b *books) usage(key useKey, now time.Time, window time.Duration) rules.Usage {
-	times := after(b.uses[key], now.Add(-window))
-	if len(times) == 0 {
+// usage counts an action under an incident's key, or for the whole cluster under "".
+func (b *books) usage(action, key string, withPlanned bool, now time.Time, window time.Duration) rules.Usage {
+	from := now.Add(-window)
+	var used int
+	var oldest time.Time
+	count := func(planned bool) {
+		if times := after(b.uses[useKey{action, key, planned}], from); len(times) > 0 {
+			used += len(times)
+			oldest = earliest(oldest, times[0])
+		}
+	}
+	count(false)
+	if withPlanned {
+		count(true)
+	}
+	if used == 0 {
 		return rules.Usage{}
 	}
-	freesIn := times[0].Add(window).Sub(now)
-	return rules.Usage{Used: len(times), FreesIn: int((freesIn + time.Second - 1) / time.Second)}
+	return rules.Usage{Used: used, FreesIn: int((oldest.Sub(from) + time.Second - 1) / time.Second)}
+}
+
+// useOf is the action as the incident would take it now. A report says that the hardware is faulty,
+// so none is planned work.
+func (c *Core) useOf(inc *incident, action string) use {
+	return use{Action: action, At: c.now, Free: action == step.Drain && c.isOut(inc), Planned: action != step.Replace && inc.planned()}
 }
 
 func (c *Core) charge(inc *incident, action string) {
-	u := use{Action: action, At: c.now, Free: action == step.Drain && c.isOut(inc)}
+	u := c.useOf(inc, action)
 	inc.Uses = append(inc.Uses, u)
 	c.booksOf(inc).add(inc.Key, u)
 	c.save(inc)

@@ -38,10 +38,11 @@ type queue struct {
 }
 
 type petition struct {
-	inc    *incident
-	action string
-	rank   int
-	ticket int
+	inc     *incident
+	action  string
+	rank    int
+	planned bool
+	ticket  int
 	// head is the queue whose next petition gets a turn if this one leaves it.
 	head *queue
 }
@@ -57,7 +58,7 @@ type decided struct {
 func (p *petition) withdrawn() bool { return p.ticket != p.inc.ticket }
 
 func worstFirst(a, b *petition) int {
-	return cmp.Or(cmp.Compare(b.rank, a.rank), cmp.Compare(a.inc.Serial, b.inc.Serial))
+	return cmp.Or(compareTruth(a.planned, b.planned), cmp.Compare(b.rank, a.rank), cmp.Compare(a.inc.Serial, b.inc.Serial))
 }
 
 func insertSorted(petitions []*petition, p *petition) []*petition {
@@ -93,7 +94,7 @@ func (q *queue) pop() *petition {
 // ask queues the action for a decision. All are made together, so that the worst fault goes first.
 func (c *Core) ask(inc *incident, action string) {
 	inc.asking = true
-	c.gate.asking = append(c.gate.asking, &petition{inc: inc, action: action, rank: inc.playbook().Rank, ticket: inc.ticket})
+	c.gate.asking = append(c.gate.asking, &petition{inc: inc, action: action, rank: inc.playbook().Rank, planned: inc.planned(), ticket: inc.ticket})
 }
 
 // consult asks the gate now, outside its queues, and carries nothing out.
@@ -245,7 +246,7 @@ func (c *Core) skip(inc *incident) {
 
 func (c *Core) refuse(p *petition, d rules.Decision) *queue {
 	inc := p.inc
-	s := status{action: p.action, limit: d.Limit}
+	s := status{action: p.action, limit: d.Limit, ownDeadline: rules.IsPlannedLimit(d.Limit)}
 	approve := fmt.Sprintf("nodemend approve %s --action %s", inc.handle(), p.action)
 	switch reason := inc.Decided.Reason; d.Verdict {
 	case rules.Wait:

@@ -53,7 +53,7 @@ func (c *Core) orderByHand(o Order, reply *Reply) {
 	case o.Rack != "":
 		c.undrainRack(o, rack, reply)
 	default:
-		scratch := c.enforced.clone(o.DryRun)
+		scratch := c.enforced.clone()
 		for _, name := range o.Nodes {
 			if inc := c.byID[name]; inc != nil && inc.isRack() && o.Verb == OrderUndrain {
 				c.undrainRack(o, inc.view.Rack, reply)
@@ -74,6 +74,7 @@ func (c *Core) orderNode(o Order, typed string, scratch *books, reply *Reply) {
 		reply.add(true, name, c.dryRun(o, name, scratch))
 		return
 	}
+	waits := c.waitNote(o, name, scratch)
 	inc := c.nodeIncident(name)
 	h := hand{Verb: o.Verb, By: o.By, Reason: o.Reason, Category: o.Category}
 	if o.Verb == OrderUndrain {
@@ -88,7 +89,7 @@ func (c *Core) orderNode(o Order, typed string, scratch *books, reply *Reply) {
 		words = "the repair is done, so its checks run"
 	}
 	c.logOrder(inc, o, words)
-	reply.add(true, name, fmt.Sprintf("%s (incident %s)%s", words, inc.view.ID, c.pausedNote(inc)))
+	reply.add(true, name, fmt.Sprintf("%s (incident %s)%s%s", words, inc.view.ID, waits, c.pausedNote(inc)))
 	reply.Incidents = append(reply.Incidents, inc.view.ID)
 }
 

@@ -84,7 +84,7 @@ func (c *Core) undrainRack(o Order, rack string, reply *Reply) {
 		}
 		reply.add(true, "rack "+rack, describeUndrain(o, parent.lead().checks()))
 	}
-	scratch := c.enforced.clone(o.DryRun)
+	scratch := c.enforced.clone()
 	for _, name := range c.rackMembers(rack) {
 		node, inc := c.fleet.nodes[name], c.open[name]
 		switch {

@@ -14,18 +14,19 @@ func (c *Core) question(inc *incident, action string) rules.Question {
 }
 
 func (c *Core) questionFrom(b *books, inc *incident, action string) rules.Question {
-	all, lead := b.tallies[""], inc.lead()
+	lead, planned := inc.lead(), inc.planned()
+	all := b.tallyFor("", planned)
 	q := rules.Question{
 		Now: c.now.UnixNano(), Action: action,
 		Incident: rules.GateIncident{
 			ID: inc.view.ID, Issue: lead.Issue, Playbook: lead.Playbook, Rank: lead.Plan.Rank, Labels: lead.Labels,
-			Observed: inc.Observed, Scope: inc.view.Scope, ByHand: lead.Hand != nil,
+			Observed: inc.Observed, Scope: inc.view.Scope, ByHand: lead.Hand != nil, Planned: planned,
 			Adopts: inc.adopted(c.fleet.nodes[inc.view.Node]) != nil, Reported: inc.view.Report != "",
 		},
 		History: c.historyOf(inc.view.Node, lead.Labels),
 		Node:    rules.GateNode{Name: inc.view.Node, Partitions: []string{}, Rack: inc.view.Rack, Out: c.isOut(inc)},
 		Counts: rules.Counts{
-			Nodes: c.fleet.poweredUp, OutOfService: all.outOfService, Rebooting: all.rebooting, Borrowed: all.borrowed,
+			Nodes: c.fleet.poweredUp, OutOfService: all.outOfService, Rebooting: all.rebooting, Borrowed: all.borrowed, Planned: all.planned,
 			Available: map[string]int{}, Parts: map[string]rules.PartCounts{},
 		},
 	}
@@ -35,7 +36,7 @@ func (c *Core) questionFrom(b *books, inc *incident, action string) rules.Questi
 	if inc.isNode() {
 		q.Node.Rack = c.rackOf(inc.view.Node)
 	}
-	c.countInvolved(b, &q.Counts, c.involved(inc, action))
+	c.countInvolved(b, &q.Counts, c.involved(inc, action), planned)
 
 	sizes := map[string]int{}
 	for part := range q.Counts.Parts {
@@ -46,7 +47,9 @@ func (c *Core) questionFrom(b *books, inc *incident, action string) rules.Questi
 		}
 		sizes[part], q.Node.Partitions = c.fleet.size[name], append(q.Node.Partitions, name)
 		q.Counts.Available[name] = c.fleet.available[name] - b.tallies[part].claimed
-		if inc.isRack() || (inc.Hold != nil && inc.Hold.Lent) {
+		if !planned {
+			q.Counts.Available[name] += b.tallies[part].healthy
+		} else if inc.isRack() || (inc.Hold != nil && inc.Hold.Lent) {
 			// Keeping a borrowed node is judged by what is left once the others are back.
 			q.Counts.Available[name] += b.tallies[part].borrowed
 		}
@@ -54,10 +57,18 @@ func (c *Core) questionFrom(b *books, inc *incident, action string) rules.Questi
 	slices.Sort(q.Node.Partitions)
 	q.Slurm = c.slurmMetrics(q.Node.Partitions)
 	q.Limits = c.policy.Limits.For(c.fleet.poweredUp, sizes)
-	q.Counts.Drains = b.usage(useKey{step.Drain, ""}, c.now, q.Limits.Drain.Window())
-	q.Counts.Replaces = b.usage(useKey{step.Replace, ""}, c.now, q.Limits.Replace.Window())
+	q.Counts.Drains = b.usage(step.Drain, "", planned, c.now, q.Limits.Drain.Window())
+	q.Counts.Replaces = b.usage(step.Replace, "", planned, c.now, q.Limits.Replace.Window())
 	q.Counts.OnNode = c.usesOnNode(b, inc, action, q.Limits)
 	return q
+}
+
+// tallyFor hides planned work from a fault. Planned work sees both, and so gives way.
+func (b *books) tallyFor(part string, planned bool) tally {
+	if planned {
+		return b.tallies[part].withPlanned()
+	}
+	return b.tallies[part]
 }
 
 // involved lists the nodes that an action is about.
@@ -73,30 +84,30 @@ func (c *Core) involved(inc *incident, action string) []string {
 	return []string{inc.view.Node}
 }
 
-func (c *Core) countInvolved(b *books, counts *rules.Counts, nodes []string) {
+func (c *Core) countInvolved(b *books, counts *rules.Counts, nodes []string, planned bool) {
 	for _, node := range nodes {
 		own := c.open[node]
-		taking := oneIf(own == nil || !own.heldForFault())
+		taking := oneIf(own == nil || !own.heldForFault() || (!planned && own.planned()))
 		counts.Involved++
 		counts.Taking += taking
 		counts.Busy += taking * oneIf(c.fleet.nodes[node].Busy)
 		for _, part := range c.partsOf(node) {
-			sofar, t := counts.Parts[part], b.tallies[part]
+			sofar, t := counts.Parts[part], b.tallyFor(part, planned)
 			counts.Parts[part] = rules.PartCounts{OutOfService: t.outOfService, Rebooting: t.rebooting, Involved: sofar.Involved + 1, Taking: sofar.Taking + taking}
 		}
 	}
 }
 
 func (c *Core) usesOnNode(b *books, inc *incident, action string, limits rules.Allowance) int {
-	times := b.uses[useKey{action, inc.Key}]
+	byHand := inc.lead().Hand != nil
 	if action == step.Reboot {
-		return len(after(times, c.now.Add(-limits.Reboot.Window())))
+		return b.usage(action, inc.Key, byHand, c.now, limits.Reboot.Window()).Used
 	}
 	// A playbook's own attempts are its author's choice; it is coming back that shows a fix has not lasted.
 	from := c.now.Add(-limits.Remedy.Window())
-	count := len(after(times, from))
+	count := b.usage(action, inc.Key, byHand, c.now, limits.Remedy.Window()).Used
 	for _, u := range inc.Uses {
-		if u.Action == action && u.At.After(from) {
+		if u.Action == action && u.At.After(from) && (byHand || !u.Planned) {
 			count--
 		}
 	}

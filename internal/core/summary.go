@@ -58,10 +58,11 @@ func (c *Core) Summary() Summary {
 	allowed, all := c.policy.Limits.For(c.fleet.poweredUp, sizes), b.tallies[""]
 	limits := []LimitUse{
 		{Name: "out_of_service", Used: all.outOfService, Max: allowed.OutOfService.Max},
-		{Name: step.Drain, Used: b.usage(useKey{step.Drain, ""}, c.now, allowed.Drain.Window()).Used, Max: allowed.Drain.Max, Per: allowed.Drain.Per},
+		{Name: step.Drain, Used: b.usage(step.Drain, "", false, c.now, allowed.Drain.Window()).Used, Max: allowed.Drain.Max, Per: allowed.Drain.Per},
+		{Name: rules.LimitPlanned, Used: all.planned, Max: allowed.Planned.Max},
 		{Name: step.BorrowNodes, Used: all.borrowed, Max: allowed.Borrow.Max},
 		{Name: step.Reboot, Used: all.rebooting, Max: allowed.Reboot.Concurrent},
-		{Name: step.Replace, Used: b.usage(useKey{step.Replace, ""}, c.now, allowed.Replace.Window()).Used, Max: allowed.Replace.Max, Per: allowed.Replace.Per},
+		{Name: step.Replace, Used: b.usage(step.Replace, "", false, c.now, allowed.Replace.Window()).Used, Max: allowed.Replace.Max, Per: allowed.Replace.Per},
 	}
 	for _, name := range slices.SortedFunc(maps.Keys(c.fleet.size), strings.Compare) {
 		size := c.fleet.size[name]

@@ -100,7 +100,7 @@ func incidentConcern(incident bus.Incident) concern {
 func limitConcerns(held []controller.Held, observing bool) []concern {
 	byLimit := map[string][]controller.Held{}
 	for _, h := range held {
-		if h.Limit != "" {
+		if h.Limit != "" && !h.Planned() {
 			byLimit[h.Limit] = append(byLimit[h.Limit], h)
 		}
 	}

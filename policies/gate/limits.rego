@@ -29,6 +29,8 @@ else := remedy
 
 drain := refusal if {
 	refusal := no_room_to_drain
+} else := allow(sprintf("%d of %d held for planned work", [counts.planned, limits.planned.max])) if {
+	input.incident.planned
 } else := allow(sprintf("%d of %d out of service, %d of %d drains in %s", [
 	counts.out_of_service, limits.out_of_service.max,
 	counts.drains.used, limits.drain.max, limits.drain.per,
@@ -85,11 +87,14 @@ borrow := approval(reason) if {
 # Each of these is the wait for the first limit that is in the way, and is undefined if none is.
 # What is seldom true comes first in each, since a storm asks for every node.
 
+# nodemend itself holds planned work to the limit "planned". Of these, only min_available applies to it.
 no_room_to_drain := wait("out_of_service", reason) if {
 	counts.out_of_service + counts.taking > limits.out_of_service.max
+	not input.incident.planned
 	reason := sprintf("out_of_service allows %d nodes held at once, with %d held now", [limits.out_of_service.max, counts.out_of_service])
 } else := wait(concat(":", ["out_of_service", part]), reason) if {
 	part := min({p | most := limits.parts[p].out_of_service; counts.parts[p].out_of_service + counts.parts[p].taking > most})
+	not input.incident.planned
 	reason := sprintf("out_of_service allows %d in %s, which has %d", [limits.parts[part].out_of_service, part, counts.parts[part].out_of_service])
 } else := wait(concat(":", ["min_available", name]), reason) if {
 	name := min({n | counts.available[n] - counts.parts[concat(":", ["partition", n])].taking < limits.min_available[n]})
@@ -98,6 +103,7 @@ no_room_to_drain := wait("out_of_service", reason) if {
 } else := full("drain", counts.drains, limits.drain) if {
 	counts.drains.used + counts.taking > limits.drain.max
 	not input.node.out
+	not input.incident.planned
 }
 
 no_room_to_reboot := wait("reboot", reason) if {

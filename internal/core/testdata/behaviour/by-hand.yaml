@@ -47,7 +47,7 @@ scenarios:
         operator:
           do: reboot
           dry_run: true
-          says: ["gpu-1: would drain (gate: allow", "reboot (gate: wait", "gpu-4: would drain (gate: wait; out_of_service"]
+          says: ["gpu-1: would drain (gate: allow", "reboot (gate: wait", "gpu-4: would drain (gate: wait; planned"]
         expect: {actions: [], incidents: 0}
 
   - name: a whole rack asks for one approval, and leaves out what is somebody else's

@@ -77,7 +77,7 @@ function fleetCard(fleet) {
     legend(fleet.states)));
 }
 
-const limitWords = { out_of_service: "Out of service", drain: "Drains", borrow: "Borrowed for tests", reboot: "Reboots", replace: "Replacements" };
+const limitWords = { out_of_service: "Out of service", drain: "Drains", planned: "Held by orders", borrow: "Borrowed for tests", reboot: "Reboots", replace: "Replacements" };
 
 function limitRow({ name, used, max, per }) {
   const [kind, partition] = name.split(/:(.*)/s);
