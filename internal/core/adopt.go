@@ -31,7 +31,7 @@ func (c *Core) raiseOthersDrains() {
 		}
 		c.othersDrains[name] = node.Reason
 		c.takeEvent(sourceSlurm, bus.Event{
-			At: earliest(node.ReasonAt, c.now), Name: eventSlurmDrain, Status: bus.Firing, Node: name,
+			At: earliest(node.ReasonAt, c.clock.wall), Name: eventSlurmDrain, Status: bus.Firing, Node: name,
 			Labels: map[string]string{"reason": text.Line(node.Cause(), maxReasonLabel), "user": node.ReasonBy},
 		})
 	}

@@ -60,6 +60,7 @@ func (a Answer) applyTo(c *Core) {
 	c.book(inc)
 	c.touch(inc)
 	for _, event := range r.Events {
+		event.At = c.toWall(event.At)
 		c.takeEvent(sourceStep, event)
 	}
 }

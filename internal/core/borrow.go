@@ -41,7 +41,7 @@ func (c *Core) borrow(inc *incident, cl *call) bool {
 		}
 	}
 	deadline := b.Since.Add(inc.playbook().JobsWait)
-	s := status{state: bus.Waiting, next: fmt.Sprintf("%s; at %s it gives up", cl.Step.Name, text.Time(deadline))}
+	s := status{state: bus.Waiting, next: fmt.Sprintf("%s; at %s it gives up", cl.Step.Name, text.Time(c.toWall(deadline)))}
 	switch {
 	case len(b.Nodes) > 0 && len(pending) == 0:
 		cl.Peers, cl.Borrowing, cl.Wanted, inc.MovedAt = append(cl.Peers, b.Nodes...), nil, step.Pass, c.now

@@ -33,7 +33,8 @@ type Settings struct {
 type Core struct {
 	settings Settings
 	policy   *rules.Policy
-	now      time.Time
+	now      time.Time // steady time: see clock.go
+	clock    clock
 
 	notes    Notes
 	serial   int
@@ -112,7 +113,8 @@ func New(settings Settings, policy *rules.Policy) *Core {
 // Apply moves time to now, takes the inputs in order, and runs every incident as far as it can go.
 // With no inputs it is a tick. Deliveries must wait until Ready.
 func (c *Core) Apply(now time.Time, inputs ...Input) Output {
-	c.now, c.out = now.UTC(), Output{}
+	c.setTime(now)
+	c.out = Output{}
 	for _, input := range inputs {
 		input.applyTo(c)
 		c.raiseFound()
@@ -130,6 +132,7 @@ func (c *Core) Apply(now time.Time, inputs ...Input) Output {
 }
 
 func (c *Core) output() Output {
+	c.saveClock()
 	for _, inc := range c.changed {
 		c.out.Records = append(c.out.Records, c.record(inc))
 	}
@@ -149,7 +152,7 @@ func (c *Core) NextTick() time.Time {
 	if len(c.timers) > 0 {
 		next = earliest(next, c.timers[0].wakeAt)
 	}
-	return next
+	return c.toWall(next)
 }
 
 // Delivery is a group of events from one source.

@@ -189,6 +189,7 @@ func (c *Core) close(inc *incident) {
 	}
 	successor.Faults, successor.Load = late, inc.Load
 	for _, f := range late {
+		f.Since = c.startOf(f.Since)
 		c.logf(successor, bus.KindAlert, "%s came as incident %s ended", describeEvent(bus.Event{Name: f.Alert, Labels: f.Labels}), inc.view.ID)
 		c.logf(successor, bus.KindRule, "the rule %s makes it the fault %s, with the playbook %s", f.Rule, f.Issue, f.Playbook)
 	}

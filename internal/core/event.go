@@ -97,7 +97,7 @@ func (c *Core) takeEvent(source string, sent bus.Event) {
 		return
 	}
 	c.observeAgain(event.Node, key)
-	if event.At.After(c.now.Add(maxClockSkew)) {
+	if event.At.After(c.clock.wall.Add(maxClockSkew)) {
 		// As the latest start of its key, it would make every real alert until then look like a repeat.
 		key += " " + event.At.Format(time.RFC3339Nano)
 	}
@@ -212,10 +212,10 @@ func (c *Core) raise(inc *incident, source string, event bus.Event, key string, 
 	if isNew {
 		f = &fault{Plan: match.Playbook, Fault: bus.Fault{
 			Issue: match.Issue, Playbook: match.Playbook.Name, Rule: match.Rule,
-			Alert: text.Line(event.Name, 100), Labels: trimLabels(event.Labels), Since: earliest(event.At, c.now),
+			Alert: text.Line(event.Name, 100), Labels: trimLabels(event.Labels), Since: c.startOf(event.At),
 			Source: source, Summary: text.Line(event.Summary, maxAlertSummary),
 		}}
-		f.SetOff = source != sourceStep && (c.setOffByReboot(inc, event.At, f.Plan.Settle) || c.setOffByTest(inc, event.At, f.Plan.Settle))
+		f.SetOff = source != sourceStep && (c.setOffByReboot(inc, f.Since, f.Plan.Settle) || c.setOffByTest(inc, f.Since, f.Plan.Settle))
 		inc.Faults = append(inc.Faults, f)
 	}
 	if known == nil && f.Issue != match.Issue && len(f.Alerts) >= maxAlertsPerFault {

@@ -70,9 +70,12 @@ func (q HistoryQuery) applyTo(c *Core) {
 			h.Reset = &reset
 		}
 	}
+	if h.Reset != nil {
+		h.Reset.At = c.toWall(h.Reset.At)
+	}
 	all := slices.SortedFunc(maps.Keys(counted), newestFirst)
 	for _, p := range all[:min(len(all), maxPastShown)] {
-		h.Faults = append(h.Faults, PastEntry{*p, counted[p]})
+		h.Faults = append(h.Faults, PastEntry{c.pastOnWall(*p), counted[p]})
 	}
 	h.More = len(all) - len(h.Faults)
 	c.out.Replies = append(c.out.Replies, Reply{History: h})

@@ -39,6 +39,8 @@ type hold struct {
 	Guarded bool `json:"guarded,omitempty"`
 	// RebootAt is set for as long as a reboot's timeout could still cost the node its drain.
 	RebootAt time.Time `json:"reboot_at,omitzero"`
+	// SlurmdStart is that of the last slurmd under which the drain was seen, while RebootAt is set.
+	SlurmdStart time.Time `json:"slurmd_start,omitzero"`
 	// Moved is set from the start of a deallocation until a poll shows the drain after it.
 	Moved bool `json:"moved,omitempty"`
 	// Disturbed: it has been away or in maintenance while held.
@@ -57,7 +59,7 @@ func ownStep(name string, kind step.Kind) rules.Step {
 
 // label sets the reason that the next drain gives Slurm.
 func (c *Core) label(inc *incident, issue string) {
-	inc.view.DrainReason = fmt.Sprintf("%s_%s %s", issue, c.now.Format("20060102"), cluster.Tag)
+	inc.view.DrainReason = fmt.Sprintf("%s_%s %s", issue, c.clock.wall.Format("20060102"), cluster.Tag)
 }
 
 func (c *Core) relabel(inc *incident, issue string) bool {
@@ -87,6 +89,9 @@ func (c *Core) watchHold(inc *incident, began time.Time) {
 		}
 		if !node.Rebooting && !inc.Reboot.Until.IsZero() {
 			updated.RebootAt = time.Time{}
+		}
+		if !updated.RebootAt.IsZero() && node.SlurmdStartedSince(updated.SlurmdStart) {
+			updated.SlurmdStart = node.SlurmdStart
 		}
 		c.cover(inc, began)
 		if !node.Maintenance && c.settings.Enforce {
@@ -154,7 +159,7 @@ func (c *Core) causeOfLoss(h *hold, node cluster.Node) string {
 		return "a reboot that outlasted ResumeTimeout"
 	case (node.Down || node.Drain) && node.AutomaticReason():
 		return "Slurm or the cloud's tooling"
-	case !h.RebootAt.IsZero() && c.fleet.resumeTimeout > 0 && node.SlurmdStart.After(h.RebootAt.Add(c.fleet.resumeTimeout)):
+	case !h.RebootAt.IsZero() && c.fleet.resumeTimeout > 0 && c.now.Sub(h.RebootAt) > c.fleet.resumeTimeout && node.SlurmdStartedSince(h.SlurmdStart):
 		return "a boot that ended after ResumeTimeout"
 	case !h.WrittenAt.IsZero() && !h.Controller.Equal(c.fleet.controllerStart):
 		return "a restart of slurmctld"

@@ -55,9 +55,9 @@ func (c *Core) awaitJobs(inc *incident, waiting rules.Step) bool {
 		s.reason = fmt.Sprintf("%s has waited %s for %s", name, text.Duration(playbook.JobsWait), jobs.Summary)
 		s.next = fmt.Sprintf("it goes on when they end; to requeue them now: nodemend approve %s --action requeue", inc.view.Node)
 	case playbook.Requeue:
-		s.next = fmt.Sprintf("%s when they end; at %s they are requeued", name, text.Time(deadline))
+		s.next = fmt.Sprintf("%s when they end; at %s they are requeued", name, text.Time(c.toWall(deadline)))
 	default:
-		s.next = fmt.Sprintf("%s when they end; at %s a person is asked", name, text.Time(deadline))
+		s.next = fmt.Sprintf("%s when they end; at %s a person is asked", name, text.Time(c.toWall(deadline)))
 	}
 	c.show(inc, s)
 	return false

@@ -11,7 +11,10 @@ import (
 	"github.com/nodemend/nodemend/internal/text"
 )
 
-const identityLasts = 24 * time.Hour
+const (
+	identityLasts = 24 * time.Hour
+	shortestBoot  = time.Minute
+)
 
 // Machine is what is known of a node ahead of need, so that one that has died can still be reported.
 type Machine struct {
@@ -19,7 +22,9 @@ type Machine struct {
 	Node     string       `json:"node"`
 	Identity bus.Identity `json:"identity,omitzero"`
 	// ReadAt is zero once the node has booted or powered down since: the name may then be another machine's.
-	ReadAt     time.Time     `json:"read_at,omitzero"`
+	ReadAt time.Time `json:"read_at,omitzero"`
+	// BootTime is Slurm's, for the boot in which the identity was read.
+	BootTime   time.Time     `json:"boot_time,omitzero"`
 	RackLabel  string        `json:"rack_label,omitempty"`
 	Flag       *ReportedHost `json:"flag,omitempty"`
 	Remembered []Remembered  `json:"remembered,omitempty"`
@@ -89,23 +94,30 @@ func (c *Core) sighted(node string, read bus.Identity) {
 	}
 	c.survey.known += oneIf(m.ReadAt.IsZero())
 	m.Identity, m.ReadAt = read, c.now
+	m.BootTime = c.fleet.nodes[node].BootTime
 	c.saveMachine(m)
 }
 
 // outdateMachines follows a poll.
-func (c *Core) outdateMachines() {
+func (c *Core) outdateMachines(lastPollBegan time.Time) {
 	c.survey.known = 0
 	for _, name := range c.fleet.names {
 		m, node := c.machines[name], c.fleet.nodes[name]
 		if m == nil || m.ReadAt.IsZero() {
 			continue
 		}
-		if node.Off || node.BootTime.After(m.ReadAt) {
+		booted := node.BootTimeMoved(m.BootTime)
+		// An identity that is read just after a boot is ahead of the poll that shows the boot.
+		justRead := !m.ReadAt.Before(lastPollBegan) && c.now.Sub(m.ReadAt) < shortestBoot
+		switch {
+		case node.Off, booted && !justRead && (!m.BootTime.IsZero() || node.BootTime.After(c.toWall(m.ReadAt))):
 			m.ReadAt = time.Time{}
 			c.saveMachine(m)
-		} else {
-			c.survey.known++
+		case booted:
+			m.BootTime = node.BootTime
+			c.saveMachine(m)
 		}
+		c.survey.known += oneIf(!m.ReadAt.IsZero())
 	}
 	if c.settings.Survey > 0 && c.survey.due.IsZero() {
 		c.survey.due = c.survey.last.Add(c.settings.Survey)

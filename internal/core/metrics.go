@@ -33,7 +33,7 @@ func (m Metrics) applyTo(c *Core) {
 	values := map[string]knownValues{}
 	for _, partition := range append(m.Partitions(), "") {
 		var v knownValues
-		for f, sample := range m.Row(partition, c.now) {
+		for f, sample := range m.Row(partition, c.clock.wall) {
 			v[f].known, v[f].value = sample.Known(), sample.Value
 		}
 		values[partition] = v
@@ -65,9 +65,9 @@ func (c *Core) slurmMetrics(partitions []string) rules.Slurm {
 
 func (c *Core) figuresOf(partition string) (p rules.SlurmPartition) {
 	values, ages := fieldsOf(&p.SlurmFigures), fieldsOf(&p.Age)
-	for f, sample := range c.metrics.latest.Row(partition, c.now) {
+	for f, sample := range c.metrics.latest.Row(partition, c.clock.wall) {
 		if sample.Known() {
-			*values[f], *ages[f] = new(sample.Value), new(sample.Age(c.now))
+			*values[f], *ages[f] = new(sample.Value), new(sample.Age(c.clock.wall))
 		}
 	}
 	return p

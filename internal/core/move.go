@@ -23,9 +23,6 @@ func (inc *incident) moving() bool { return inc.wantsMove() && inc.rebootUnderWa
 func (c *Core) hostInDoubt(inc *incident) bool {
 	node := c.fleet.nodes[inc.view.Node]
 	anew := !node.SlurmdStart.Equal(inc.SeenStart)
-	if inc.SeenStart.IsZero() {
-		anew = node.SlurmdStart.After(inc.lastReport().At)
-	}
 	if node.Name == "" || (node.Off && !node.PoweringUp) || (!anew && !node.PoweringUp) {
 		return false
 	}

@@ -37,6 +37,8 @@ type Notes struct {
 	Unhandled []*unhandledEntry `json:"unhandled,omitempty"`
 	// Resets are by the history's own keys.
 	Resets map[string]Reset `json:"resets,omitempty"`
+	// Clock keeps waits and limits on elapsed time.
+	Clock ClockNotes `json:"clock,omitzero"`
 	// RestoredFrom is the time of a backup, until the first start after its restore.
 	RestoredFrom time.Time `json:"restored_from,omitzero"`
 	// Losses are the store's. LostState is set from a loss of state until the start that follows it.
@@ -67,7 +69,7 @@ func (c *Core) notice(fate Fate, count int, words string) {
 		c.notes.Dropped = map[Fate]int{}
 	}
 	c.notes.Dropped[fate] += count
-	latest := Notice{Fate: fate, Text: text.Line(words, 400), Count: count, Last: c.now}
+	latest := Notice{Fate: fate, Text: text.Line(words, 400), Count: count, Last: c.clock.wall}
 	notices := c.notes.Notices
 	if i := slices.IndexFunc(notices, func(n Notice) bool { return n.Text == latest.Text }); i >= 0 {
 		latest.Count += notices[i].Count

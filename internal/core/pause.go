@@ -187,7 +187,7 @@ func (c *Core) pause(o Order, reply *Reply) {
 	for _, name := range unknown {
 		reply.add(false, name, "it is not known from Slurm, and is not paused")
 	}
-	p := &Pause{Reason: o.Reason, By: o.By, Since: c.now, Until: o.Until.UTC(), Nodes: cluster.Compress(nodes)}
+	p := &Pause{Reason: o.Reason, By: o.By, Since: c.clock.wall, Until: o.Until.UTC(), Nodes: cluster.Compress(nodes)}
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(o.Playbooks))) {
 		if c.knowsPlaybook(name) {
 			p.Playbooks = append(p.Playbooks, name)

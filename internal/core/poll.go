@@ -10,6 +10,13 @@ import (
 )
 
 func (p Poll) applyTo(c *Core) {
+	if c.clock.pollInDoubt {
+		c.clock.pollInDoubt = false
+		c.out.WantPoll = true
+		return
+	}
+	p.Began = earliest(c.toSteady(p.Began), c.now)
+	lastBegan := c.fleet.polledAt
 	isFirst, before := !c.Ready(), make(map[string]cluster.Node, len(c.open))
 	for _, inc := range c.open {
 		before[inc.view.Node] = c.fleet.nodes[inc.view.Node]
@@ -26,7 +33,7 @@ func (p Poll) applyTo(c *Core) {
 		c.gate.stirred = true
 	}
 	c.racks = nil
-	c.outdateMachines()
+	c.outdateMachines(lastBegan)
 	for _, inc := range c.openInOrder() {
 		if p.Began.Before(inc.pollAfter) {
 			c.out.WantPoll = c.out.WantPoll || inc.awaitsPoll

@@ -17,7 +17,7 @@ func (c *Core) questionFrom(b *books, inc *incident, action string) rules.Questi
 	lead, planned := inc.lead(), inc.planned()
 	all := b.tallyFor("", planned)
 	q := rules.Question{
-		Now: c.now.UnixNano(), Action: action,
+		Now: c.clock.wall.UnixNano(), Action: action,
 		Incident: rules.GateIncident{
 			ID: inc.view.ID, Issue: lead.Issue, Playbook: lead.Playbook, Rank: lead.Plan.Rank, Labels: lead.Labels,
 			Observed: inc.Observed, Scope: inc.view.Scope, ByHand: lead.Hand != nil, Planned: planned,

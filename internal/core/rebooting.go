@@ -37,7 +37,7 @@ func (c *Core) rebooting() []Rebooting {
 		}
 		if node := c.fleet.nodes[inc.view.Node]; inc.isNode() && c.now.Before(until) {
 			node.Name = inc.view.Node // Slurm may not have been read yet
-			all = append(all, Rebooting{node, until})
+			all = append(all, Rebooting{node, c.toWall(until)})
 		}
 	}
 	slices.SortFunc(all, func(a, b Rebooting) int { return cmp.Compare(a.Node.Name, b.Node.Name) })

@@ -44,11 +44,11 @@ func (c *Core) flagIfReported(m *Machine, host string) {
 		if !p.reported() || !c.counts(key, p) || (p.Node == m.Node && m.Identity.PhysicalHost == "") {
 			continue
 		}
-		m.Flag = &ReportedHost{Node: m.Node, Host: host, SeenAt: c.now, As: p.Node, Issue: p.Issue, Incident: p.Incident, ReportedAt: p.Reports[0].At}
+		m.Flag = &ReportedHost{Node: m.Node, Host: host, SeenAt: c.now, As: p.Node, Issue: p.Issue, Incident: p.Incident, ReportedAt: c.toWall(p.Reports[0].At)}
 		c.flagged[m.Node] = m.Flag
 		c.out.Warnings = append(c.out.Warnings, m.Flag.String())
 		c.found = append(c.found, bus.Event{
-			At: c.now, Name: eventReportedHost, Status: bus.Firing, Node: m.Node, Summary: m.Flag.String(),
+			At: c.clock.wall, Name: eventReportedHost, Status: bus.Firing, Node: m.Node, Summary: m.Flag.String(),
 			Labels: map[string]string{"host": host, "reported_as": p.Node, "issue": p.Issue},
 		})
 		if inc := c.open[m.Node]; inc != nil {

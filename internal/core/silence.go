@@ -103,7 +103,7 @@ func (s Silences) applyTo(c *Core) {
 }
 
 func (c *Core) inForce(s *knownSilence) bool {
-	return c.now.Before(s.Until) && (!s.Pending || !c.now.Before(s.From))
+	return c.now.Before(c.endOf(s)) && (!s.Pending || !c.clock.wall.Before(s.From))
 }
 
 // silenceOn returns the silence that holds the incident longest, or nil.
@@ -126,7 +126,7 @@ func (c *Core) silenceOn(inc *incident) (longest *knownSilence) {
 		subjects = append(subjects, silenceSubject{c.fleet.nodes[name], c.open[name].alertLabels()})
 	}
 	for _, s := range c.knownSilences() {
-		if c.inForce(s) && (longest == nil || s.Until.After(longest.Until)) && !inc.orderedPast(s) &&
+		if c.inForce(s) && (longest == nil || s.Until.After(longest.Until)) && !inc.orderedPast(c.startOf(s.From)) &&
 			slices.ContainsFunc(subjects, func(subject silenceSubject) bool { return c.silenceCovers(s, subject) }) {
 			longest = s
 		}
@@ -143,9 +143,9 @@ func (c *Core) nodeIsSilenced(name string) bool {
 
 // orderedPast lets the later word win. An order covers its own action, the checks and the return to
 // service, and never a playbook's drain or remedy.
-func (inc *incident) orderedPast(s *knownSilence) bool {
+func (inc *incident) orderedPast(silencedAt time.Time) bool {
 	checking := inc.Phase != phaseTriage && inc.Phase != phaseDrain && inc.Phase != phaseRemedy && inc.Wanted == nil
-	return !inc.OrderedAt.IsZero() && !inc.OrderedAt.Before(s.From) && (inc.lead().Hand != nil || checking)
+	return !inc.OrderedAt.IsZero() && !inc.OrderedAt.Before(silencedAt) && (inc.lead().Hand != nil || checking)
 }
 
 // silenced is the obstacle that a silence makes, or nil.
@@ -165,7 +165,7 @@ func (c *Core) silenced(inc *incident) *status {
 // A silence of one of those holds only that one.
 func (c *Core) keepsRackForSilence(inc *incident) bool {
 	if !inc.isRack() || !inc.drained() || inc.Observed || !slices.ContainsFunc(c.knownSilences(), func(s *knownSilence) bool {
-		return c.inForce(s) && !inc.orderedPast(s) && c.silenceCovers(s, silenceSubject{alerts: inc.alertLabels()})
+		return c.inForce(s) && !inc.orderedPast(c.startOf(s.From)) && c.silenceCovers(s, silenceSubject{alerts: inc.alertLabels()})
 	}) {
 		return false
 	}
@@ -181,12 +181,12 @@ func (c *Core) followSilence(inc *incident) {
 	}
 	for _, s := range c.knownSilences() {
 		if s.Pending {
-			c.reached(inc, s.From)
+			c.reached(inc, c.toSteady(s.From))
 		}
 	}
 	s, was := c.silenceOn(inc), inc.Silenced
 	if s != nil {
-		c.reached(inc, s.Until)
+		c.reached(inc, c.endOf(s))
 	}
 	switch {
 	case s == nil && was == nil:

@@ -94,7 +94,7 @@ func (c *Core) replacePause(p, rest *Pause) []*incident {
 
 func (c *Core) endPausesThatRanOut() {
 	for _, p := range c.pauses() {
-		if p.Until.IsZero() || c.now.Before(p.Until) {
+		if p.Until.IsZero() || c.clock.wall.Before(p.Until) {
 			continue
 		}
 		for _, inc := range c.replacePause(p, nil) {
@@ -105,7 +105,7 @@ func (c *Core) endPausesThatRanOut() {
 
 func (c *Core) nextPauseEnd() (next time.Time) {
 	for _, p := range c.pauses() {
-		next = earliest(next, p.Until)
+		next = earliest(next, c.toSteady(p.Until))
 	}
 	return next
 }

@@ -127,7 +127,7 @@ func (h *Holder) watchNewPod(ctx context.Context, req step.Request, memo remount
 	node, waited := nodes[req.Node], req.Now.Sub(memo.Since)
 	isNew := p.UID != "" && p.UID != memo.UID
 	switch {
-	case isNew && p.ready() && node.SlurmdStart.After(memo.SlurmdStart) && !node.NotResponding:
+	case isNew && p.ready() && node.SlurmdStartedSince(memo.SlurmdStart) && !node.NotResponding:
 		summary := fmt.Sprintf("the node has a new pod on %s after %s", p.Spec.Host, text.Duration(waited))
 		if p.Spec.Host != memo.Host {
 			summary += ", and has left " + memo.Host
