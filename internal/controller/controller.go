@@ -154,6 +154,7 @@ func (c *Controller) Run(ctx context.Context) error {
 	cursor := c.checkpoint.Cursor
 	group.Go(func() error { return c.Store.Follow(ctx, cursor, c.deliveries) })
 	group.Go(func() error { return c.pollSlurm(ctx) })
+	group.Go(func() error { return c.watchSlurm(ctx) })
 	group.Go(func() error { return c.readFigures(ctx) })
 	group.Go(func() error {
 		defer cut()

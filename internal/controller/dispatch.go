@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	// maxCallsAtOnce bounds the ssh sessions and commands that run together.
+	// maxCallsAtOnce bounds the checks that run together, and likewise the calls of each other step.
 	maxCallsAtOnce = 512
 	// A run of drains ends after drainLull with no new one. No other call waits for it beyond maxYield.
 	drainLull = 100 * time.Millisecond
@@ -29,12 +29,14 @@ type dispatcher struct {
 	// instead gets the calls in a simulation, in place of goroutines.
 	instead  func([]executor.Call)
 	answers  chan<- message
-	slots    chan struct{}
+	checks   checkSlots
+	watch    *slurmWatch
 	pending  sync.WaitGroup
 	stopping atomic.Bool
 	early    atomic.Pointer[earlyLook]
 
-	// These two belong to the controller's goroutine.
+	// These three belong to the controller's goroutine.
+	slots    map[string]chan struct{}     // by step
 	batchers map[string]*batcher[*flight] // by step
 	prepared []*flight
 
@@ -60,7 +62,8 @@ func newDispatcher(o Options, answers chan<- message) *dispatcher {
 	shared := *o.Executor
 	shared.Slurm = newSharedLooks(shared.Slurm)
 	return &dispatcher{
-		executor: &shared, leased: o.Leased, instead: o.Dispatch, answers: answers, slots: make(chan struct{}, maxCallsAtOnce),
+		executor: &shared, leased: o.Leased, instead: o.Dispatch, answers: answers,
+		checks: checkSlots{size: maxCallsAtOnce}, slots: map[string]chan struct{}{}, watch: newSlurmWatch(),
 		batchers: map[string]*batcher[*flight]{}, flights: map[string]*flight{},
 	}
 }
@@ -104,12 +107,11 @@ func (d *dispatcher) start(ctx context.Context) {
 			batches[f.request.Step] = append(batches[f.request.Step], f)
 			continue
 		}
-		go func() {
-			d.letDrainsGoFirst(f.ctx)
-			d.slots <- struct{}{}
-			defer func() { <-d.slots }()
-			d.run(ctx, f.ctx, []*flight{f})
-		}()
+		if req := f.request; req.Action || req.Loads || req.NeedsIdle || req.Stop {
+			go d.runInSlot(ctx, f, d.slotsOf(req.Step))
+		} else {
+			go d.runCheck(ctx, f)
+		}
 	}
 	d.prepared = nil
 	if len(batches[step.Drain]) > 0 {
@@ -121,6 +123,31 @@ func (d *dispatcher) start(ctx context.Context) {
 		}
 		d.batchers[name].add(flights...)
 	}
+}
+
+// slotsOf gives each step its own slots, so that soft fixes that hang hold up no reboot.
+func (d *dispatcher) slotsOf(name string) chan struct{} {
+	if d.slots[name] == nil {
+		d.slots[name] = make(chan struct{}, maxCallsAtOnce)
+	}
+	return d.slots[name]
+}
+
+// runInSlot is for a call that must not be interrupted.
+func (d *dispatcher) runInSlot(ctx context.Context, f *flight, slots chan struct{}) {
+	d.letDrainsGoFirst(f.ctx)
+	slots <- struct{}{}
+	defer func() { <-slots }()
+	d.run(ctx, f.ctx, []*flight{f})
+}
+
+// runCheck is for a call that changes nothing, and so can start again.
+func (d *dispatcher) runCheck(ctx context.Context, f *flight) {
+	d.letDrainsGoFirst(f.ctx)
+	flights := []*flight{f}
+	var results []step.Result
+	d.checks.run(f.ctx, func(turn context.Context) { results = d.execute(ctx, turn, flights) })
+	d.answer(ctx, flights, results)
 }
 
 func (d *dispatcher) noteDrain() {
@@ -165,19 +192,24 @@ func awaitLease(ctx context.Context, leased func() bool) {
 	}
 }
 
-func (d *dispatcher) run(ctx, callCtx context.Context, flights []*flight) {
+func (d *dispatcher) execute(ctx, callCtx context.Context, flights []*flight) []step.Result {
 	awaitLease(ctx, d.leased)
 	calls := d.callsOf(flights)
 	for i := range calls {
 		calls[i].Now = time.Now().UTC() // it may have waited for its turn
 	}
-	var results []step.Result
-	if early := d.takeEarlyLook(calls); early != nil {
-		results = d.executor.DrainAfter(callCtx, calls, early.await)
-	} else {
-		results = d.executor.Run(callCtx, calls)
+	if slices.Contains(slurmWrites, calls[0].Step) && slices.ContainsFunc(calls, executor.Call.Acts) {
+		defer d.watch.noteWrite()
 	}
-	if calls[0].Step != step.Drain || len(calls) == 1 {
+	if early := d.takeEarlyLook(calls); early != nil {
+		return d.executor.DrainAfter(callCtx, calls, early.await)
+	}
+	return d.executor.Run(callCtx, calls)
+}
+
+func (d *dispatcher) run(ctx, callCtx context.Context, flights []*flight) {
+	results := d.execute(ctx, callCtx, flights)
+	if flights[0].request.Step != step.Drain || len(flights) == 1 {
 		d.answer(ctx, flights, results)
 		return
 	}

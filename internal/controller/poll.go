@@ -2,8 +2,10 @@ package controller
 
 import (
 	"context"
+	"errors"
 	"time"
 
+	"github.com/nodemend/nodemend/internal/cluster"
 	"github.com/nodemend/nodemend/internal/core"
 	"github.com/nodemend/nodemend/internal/figures"
 )
@@ -17,15 +19,20 @@ func (c *Controller) pollSlurm(ctx context.Context) error {
 	case <-time.After(firstFiguresPatience):
 	case <-ctx.Done():
 	}
+	watch := c.dispatcher.watch
 	for failures := 0; ; {
 		awaitLease(ctx, c.Leased) // on Kubernetes a poll also writes
 		began := time.Now()
-		snapshot, err := c.Executor.Slurm.Poll(ctx)
+		snapshot, restarted, err := c.pollUnlessRestarted(ctx)
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
+		if restarted {
+			continue
+		}
 		wait := c.Poll
 		if err == nil {
+			watch.noteStart(snapshot.ControllerStart)
 			snapshot.Began, failures = began, 0
 			c.countNodes(ctx, snapshot)
 			if _, err := c.submit(ctx, core.Poll{Snapshot: snapshot}); err != nil {
@@ -37,18 +44,43 @@ func (c *Controller) pollSlurm(ctx context.Context) error {
 			failures++
 		}
 		c.noteSlurm(err)
+		if errors.Is(err, cluster.ErrAway) {
+			signal(watch.wake)
+		}
 
 		gap := min(minPollGap, wait)
 		select {
 		case <-time.After(gap):
+		case <-watch.restarted:
+			continue
 		case <-ctx.Done():
 		}
 		select {
 		case <-time.After(wait - gap):
 		case <-c.pollNow:
+		case <-watch.restarted:
 		case <-ctx.Done():
 		}
 	}
+}
+
+// pollUnlessRestarted gives up a poll when slurmctld is seen to be back. One that began while it was
+// down would take up to a second to try again.
+func (c *Controller) pollUnlessRestarted(ctx context.Context) (_ cluster.Snapshot, restarted bool, _ error) {
+	ctx, cancel := context.WithCancel(ctx)
+	gaveUp := make(chan bool)
+	go func() {
+		select {
+		case <-c.dispatcher.watch.restarted:
+			cancel()
+			gaveUp <- true
+		case <-ctx.Done():
+			gaveUp <- false
+		}
+	}()
+	snapshot, err := c.Executor.Slurm.Poll(ctx)
+	cancel()
+	return snapshot, <-gaveUp, err
 }
 
 func (c *Controller) noteSlurm(err error) {

@@ -20,6 +20,8 @@ const (
 	errnoUserID         = 2010
 )
 
+var errTokenRefused = errors.New("Slurm refuses the token")
+
 // kindError counts as an error of its kind, without that one's words.
 type kindError struct {
 	error
@@ -94,7 +96,7 @@ func judgeAnswer(method string, status int, body []byte) error {
 	switch {
 	case status == http.StatusUnauthorized || status == http.StatusNetworkAuthenticationRequired ||
 		slices.Contains(r.numbers, errnoAuthentication) || (notJSON && strings.HasPrefix(r.words, "Authentication")):
-		return unusable("Slurm refuses the token (%s); %s", r.words, renew)
+		return unusable("%w (%s); %s", errTokenRefused, r.words, renew)
 	case (status >= http.StatusBadGateway && status <= http.StatusGatewayTimeout) || containsAny(r.words, awayWords):
 		return fmt.Errorf("%w: %s", cluster.ErrAway, r.Error())
 	case method == http.MethodGet && slices.Contains(r.numbers, errnoUnspecified):

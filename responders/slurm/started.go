@@ -3,6 +3,7 @@ package slurm
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -28,7 +29,9 @@ func (r *Responder) Started(ctx context.Context) (time.Time, error) {
 // Started pings first, since slurmrestd hangs as Slurm's commands do.
 func (r *REST) Started(ctx context.Context) (time.Time, error) {
 	body, err := r.get(ctx, "ping/")
-	if err != nil {
+	if errors.Is(err, errTokenRefused) {
+		return time.Time{}, errTokenRefused // which is no outage to watch
+	} else if err != nil {
 		return time.Time{}, err
 	}
 	var answer struct{ Pings []restPing }
