@@ -34,14 +34,18 @@ func backupCommand(s *site) *cobra.Command {
 				if isTerminal(os.Stdout) {
 					return errors.New("a backup is not text; name a file, or redirect it")
 				}
-				_, err := writeChecked(cmd.OutOrStdout(), take)
-				return err
+				contents, err := writeChecked(cmd.OutOrStdout(), take)
+				if err != nil {
+					return err
+				}
+				return warnOfLosses(cmd, contents)
 			}
 			contents, err := writeBackupFile(args[0], take)
-			if err == nil {
-				cmd.Printf("%s holds %s\n", args[0], describeBackup(contents))
+			if err != nil {
+				return err
 			}
-			return err
+			cmd.Printf("%s holds %s\n", args[0], describeBackup(contents))
+			return warnOfLosses(cmd, contents)
 		},
 	}
 }
@@ -97,7 +101,34 @@ func writeBackupFile(path string, take func(io.Writer) error) (contents store.Co
 	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
 		return contents, err
 	}
+	if err := keepEarlierBackup(path, contents); err != nil {
+		return contents, err
+	}
 	return contents, os.Rename(file.Name(), path)
+}
+
+// keepEarlierBackup stops a nightly backup from replacing the only copy of what the store has lost.
+func keepEarlierBackup(path string, contents store.Contents) error {
+	losses, err := server.LossesIn(contents)
+	if err != nil {
+		return err
+	}
+	if earlier, err := os.Stat(path); err == nil && earlier.Size() > 0 {
+		for _, loss := range losses {
+			if loss.State {
+				return fmt.Errorf("the store has lost state that %s may still hold, so that file is not replaced; name another: %s", path, loss.What)
+			}
+		}
+	}
+	return nil
+}
+
+func warnOfLosses(cmd *cobra.Command, contents store.Contents) error {
+	losses, err := server.LossesIn(contents)
+	for _, loss := range losses {
+		cmd.PrintErrf("warning: the store had lost something before this backup: %s\n", loss.What)
+	}
+	return err
 }
 
 func replaceable(path string) bool {
@@ -135,14 +166,14 @@ func restoreCommand(s *site) *cobra.Command {
 				return fmt.Errorf("%s: %w", args[0], err)
 			}
 			cmd.Printf("%s is whole, and holds %s\n", args[0], describeBackup(contents))
-			return nil
+			return warnOfLosses(cmd, contents)
 		}
 		contents, err := s.restore(cmd.Context(), file)
 		if err != nil {
 			return fmt.Errorf("%s is not restored: %w", args[0], err)
 		}
 		cmd.Printf("restored %s\n%s\n", describeBackup(contents), afterRestore)
-		return nil
+		return warnOfLosses(cmd, contents)
 	}
 	return cmd
 }

@@ -23,11 +23,16 @@ func (s *Server) takeTurns(ctx context.Context) error {
 			return err
 		}
 		s.log.Info().Msg("this nodemend has the lease, and acts")
-		if err := s.holdLease(ctx); !errors.Is(err, store.ErrFenced) {
+		switch err := s.holdLease(ctx); {
+		case errors.Is(err, store.ErrFenced):
+			s.log.Warn().Msg("another nodemend has taken the lease")
+		case errors.Is(err, store.ErrEventsLost):
+			s.log.Error().Err(err).Msg("the store is loaded again")
+			s.store.Release()
+		default:
 			s.store.Release()
 			return err
 		}
-		s.log.Warn().Msg("another nodemend has taken the lease")
 	}
 }
 

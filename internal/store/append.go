@@ -99,11 +99,13 @@ func (s *Store) publishGroup(group []pendingAppend, size int) {
 	for _, pending := range group {
 		data = append(data, pending.line...)
 	}
-	_, err := s.js.PublishMsg(context.Background(), newMessage(subjectWebhook, data))
+	ack, err := s.js.PublishMsg(context.Background(), newMessage(subjectWebhook, data))
 	switch {
-	case err != nil && !s.Connected():
+	case err == nil:
+		s.witness.sawEvent(ack.Sequence)
+	case !s.Connected():
 		err = errors.New("store events: NATS is not connected")
-	case err != nil:
+	default:
 		err = fmt.Errorf("store events: %w", err)
 	}
 	for _, pending := range group {

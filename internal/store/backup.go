@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -15,6 +16,8 @@ import (
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/nodemend/nodemend/internal/text"
 )
 
 // BackupAt is Backup for a store that this process has not opened. It creates and claims nothing.
@@ -31,7 +34,9 @@ func BackupAt(ctx context.Context, opts Options, w io.Writer) error {
 	defer s.Close()
 	for _, name := range []string{streamEvents, streamState} {
 		stream, err := s.findStream(ctx, name)
-		if err != nil {
+		if errors.Is(err, jetstream.ErrStreamNotFound) {
+			return fmt.Errorf("the NATS stream %s: %w; if the store is damaged, nodemend serve starts with what is left, and can then be backed up", name, err)
+		} else if err != nil {
 			return fmt.Errorf("the NATS stream %s: %w", name, err)
 		}
 		if err := checkStreamFormat(stream.CachedInfo().Config); err != nil {
@@ -64,23 +69,32 @@ func (s *Store) Backup(ctx context.Context, w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	if err := s.copyStream(ctx, streamState, file); err != nil {
+	m, state := s.lastMark(ctx), newLedger()
+	if err := s.copyStream(ctx, streamState, file, state); err != nil {
 		return err
 	}
-	if err := s.copyStream(ctx, streamJournal, file); err != nil && !errors.Is(err, jetstream.ErrStreamNotFound) {
+	end, err := askAgain(ctx, func(ctx context.Context) (end backupEntry, err error) {
+		cursor, _ := strconv.ParseUint(state.headHeader.Get(headerCursor), 10, 64) // an empty store has none
+		end.Loss, end.Cursor, err = s.examine(ctx, m, state, cursor)
+		return end, err
+	})
+	if err != nil {
+		return fmt.Errorf("look for losses: %w", err)
+	}
+	if err := s.copyStream(ctx, streamJournal, file, newLedger()); err != nil && !errors.Is(err, jetstream.ErrStreamNotFound) {
 		return err
 	}
-	lastEvent, err := askAgain(ctx, func(ctx context.Context) (uint64, error) { return s.lastSequence(ctx, streamEvents) })
+	end.LastEvent, err = askAgain(ctx, func(ctx context.Context) (uint64, error) { return s.lastSequence(ctx, streamEvents) })
 	if err != nil {
 		return fmt.Errorf("back up the NATS stream %s: %w", streamEvents, err)
 	}
-	if err := s.copyStream(ctx, streamEvents, file); err != nil {
+	if err := s.copyStream(ctx, streamEvents, file, newLedger()); err != nil {
 		return err
 	}
-	return file.finish(lastEvent)
+	return file.finish(end)
 }
 
-func (s *Store) copyStream(ctx context.Context, name string, file *backupWriter) error {
+func (s *Store) copyStream(ctx context.Context, name string, file *backupWriter, copied *ledger) error {
 	stream, err := s.findStream(ctx, name)
 	if err != nil {
 		return fmt.Errorf("back up the NATS stream %s: %w", name, err)
@@ -90,6 +104,7 @@ func (s *Store) copyStream(ctx context.Context, name string, file *backupWriter)
 		err = s.read(ctx, name, jetstream.ConsumerConfig{DeliverPolicy: jetstream.DeliverAllPolicy}, func(message *nats.Msg, stored *nats.MsgMetadata) (bool, error) {
 			entry, err := entryOf(name, message, stored)
 			if err == nil {
+				copied.add(message, entry.Sequence, stored.Timestamp)
 				err = file.add(entry)
 			}
 			if err != nil || entry.Sequence < end || name != streamState {
@@ -155,9 +170,12 @@ type Contents struct {
 	Incidents int
 	// Events counts messages, of which the controller had yet to read Unread.
 	Events, Unread int
+	// Loss is what the store lacked, and had not yet recorded, when the backup was taken.
+	Loss Loss
 
 	cursor, firstEvent, lastEvent uint64
 	checkpoint                    []byte
+	events                        []uint64
 	// machines has the sequence of each one's latest version.
 	machines map[string]uint64
 	// dropped has the subjects of incidents that retention may have purged while they were being read.
@@ -184,10 +202,31 @@ func ReadBackup(r io.Reader) (Contents, error) {
 		delete(incidents, subject)
 	}
 	c.Incidents, c.lastEvent, c.sum = len(incidents), max(c.lastEvent, end.LastEvent), end.SHA256
+	if end.Loss.What != "" {
+		c.Loss, c.cursor = end.Loss, end.Cursor
+	}
+	if c.cursor > c.lastEvent {
+		c.Loss.add(streamEvents, "%s had been read up to message %d, and those from %d on are gone", describeStream(streamEvents), c.cursor, c.lastEvent+1)
+		c.cursor = c.lastEvent
+	}
 	if c.Events == 0 {
 		c.firstEvent = c.lastEvent + 1
 	}
+	c.countUnread()
 	return c, err
+}
+
+// Notes returns the data of the backup's checkpoint.
+func (c Contents) Notes() []byte { return c.checkpoint }
+
+// countUnread also counts those that are missing, since a restore fills their places.
+func (c *Contents) countUnread() {
+	firstUnread, _ := slices.BinarySearch(c.events, c.cursor+1)
+	c.Unread = len(c.events) - firstUnread
+	if missing := int(c.lastEvent-c.cursor) - c.Unread; missing > 0 {
+		c.Loss.add(streamEvents, "%s of events expired or went missing before nodemend could read them", text.Count(missing, "message"))
+		c.cursor = max(c.cursor, c.firstEvent-1)
+	}
 }
 
 func (c *Contents) count(entry backupEntry) {
@@ -199,9 +238,8 @@ func (c *Contents) count(entry backupEntry) {
 		if c.Events++; c.Events == 1 {
 			c.firstEvent = entry.Sequence
 		}
-		if c.lastEvent = entry.Sequence; entry.Sequence > c.cursor {
-			c.Unread++
-		}
+		c.lastEvent = entry.Sequence
+		c.events = append(c.events, entry.Sequence)
 	case entry.Subject == subjectCheckpoint:
 		c.checkpoint = entry.data
 	case entry.Subject == subjectDropped:

@@ -40,6 +40,9 @@ type backupEntry struct {
 	// These are on the last line alone. LastEvent is where EVENTS ended, which an empty one still does.
 	LastEvent uint64 `json:"last_event,omitempty"`
 	SHA256    string `json:"sha256,omitempty"`
+	// Cursor counts only with a Loss, and then replaces that of STATE.
+	Loss   Loss   `json:"loss,omitzero"`
+	Cursor uint64 `json:"cursor,omitempty"`
 
 	data []byte
 }
@@ -69,8 +72,9 @@ func (b *backupWriter) add(entry backupEntry) error {
 	return err
 }
 
-func (b *backupWriter) finish(lastEvent uint64) error {
-	if err := json.NewEncoder(b.packer).Encode(backupEntry{LastEvent: lastEvent, SHA256: hex.EncodeToString(b.sum.Sum(nil))}); err != nil {
+func (b *backupWriter) finish(end backupEntry) error {
+	end.SHA256 = hex.EncodeToString(b.sum.Sum(nil))
+	if err := json.NewEncoder(b.packer).Encode(end); err != nil {
 		return err
 	}
 	return b.packer.Close()

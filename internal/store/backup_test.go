@@ -122,7 +122,7 @@ func TestABackupOfABusyStoreIsOneState(t *testing.T) {
 		for n := uint64(1); err == nil && !enough.Load(); n++ {
 			version := []byte(strconv.FormatUint(n, 10))
 			err = errors.Join(s.Append(ctx, webhook("gpu-1")),
-				s.Commit(ctx, []Record{{ID: "a", Data: version}, {ID: "b", Data: version}, {ID: "m", Data: version, Machine: true}}, Checkpoint{n, version}))
+				s.Commit(ctx, []Record{{ID: "a", Data: version}, {ID: "b", Data: version}, {ID: "m", Data: version, Machine: true}}, Checkpoint{Cursor: n, Data: version}))
 			acknowledged.Store(n)
 		}
 		ended <- err
@@ -226,7 +226,7 @@ func TestADropKeepsTheCursorAndNeedsTheLease(t *testing.T) {
 	t.Parallel()
 	ctx, opts := patience(t), Options{URL: startServer(t, &server.Options{}).ClientURL()}
 	s := open(t, opts)
-	claim(t, s)
+	claim(t, withEvents(t, s, 2))
 	must(t, s.Commit(ctx, []Record{record("kept", "1"), record("raced", "open")}, Checkpoint{Cursor: 1}))
 	must(t, s.Commit(ctx, []Record{record("last", "1")}, Checkpoint{Cursor: 2}))
 	must(t, s.Drop(ctx, []string{"last"}))

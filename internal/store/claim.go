@@ -16,20 +16,37 @@ import (
 // with the latest version of every record, oldest commit first, and returns the last checkpoint. It waits
 // for NATS when it is away. A cluster's replica that is behind may give an older version of an incident
 // before the latest, so a later call for the same ID replaces an earlier one. each must not call Commit.
+//
+// If the store has lost something, the checkpoint says what, and its cursor is where it is safe to read on.
 func (s *Store) Claim(ctx context.Context, each func(Record) error) (Checkpoint, error) {
 	w, err := s.claimedWriter(ctx)
 	if err != nil {
 		return Checkpoint{}, err
 	}
 	// Without the lock, so that the lease is renewed during a long load.
-	checkpoint, err := s.load(ctx, w.claim, each)
+	ledger := newLedger()
+	stored, err := s.load(ctx, w.claim, ledger, each)
+	checkpoint := stored
+	if err == nil {
+		m := s.lastMark(ctx)
+		err = s.retry(ctx, "look for losses", func() (err error) {
+			checkpoint.Loss, checkpoint.Cursor, err = s.examine(ctx, m, ledger, stored.Cursor)
+			return err
+		})
+	}
 	s.writerMu.Lock()
 	defer s.writerMu.Unlock()
 	if err != nil {
 		s.writer = nil
 		return Checkpoint{}, err
 	}
-	w.claim, w.cursor, w.data = 0, checkpoint.Cursor, bytes.Clone(checkpoint.Data)
+	if checkpoint.Loss.What == "" {
+		written, _ := ledger.written()
+		ledger.cursorStoredAt = written.cursorStoredAt
+		s.witness.committed(ledger.head, stored.Cursor)
+	}
+	s.followed.restart(checkpoint.Cursor, ledger.cursorStoredAt)
+	w.claim, w.cursor, w.data, w.ledger = 0, stored.Cursor, bytes.Clone(stored.Data), ledger
 	return checkpoint, nil
 }
 
@@ -75,7 +92,7 @@ func (s *Store) writeClaim(ctx context.Context) (uint64, error) {
 }
 
 // load reads up to the claim itself, since a replica's count of pending messages can be behind.
-func (s *Store) load(ctx context.Context, claim uint64, each func(Record) error) (Checkpoint, error) {
+func (s *Store) load(ctx context.Context, claim uint64, ledger *ledger, each func(Record) error) (Checkpoint, error) {
 	var checkpoint Checkpoint
 	var loaded uint64
 	apply := func(message *nats.Msg, sequence uint64) (err error) {
@@ -108,6 +125,7 @@ func (s *Store) load(ctx context.Context, claim uint64, each func(Record) error)
 				if err := apply(message, sequence); err != nil {
 					return false, finalError{err}
 				}
+				ledger.add(message, sequence, stored.Timestamp)
 				loaded = sequence
 			}
 			return sequence >= claim, nil

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -46,6 +45,7 @@ type writer struct {
 	fence  uint64 // its last sequence
 	cursor uint64
 	data   []byte
+	ledger *ledger
 	// claim is the sequence at which the lease was taken, until the records have been loaded.
 	claim uint64
 }
@@ -73,12 +73,27 @@ func (s *Store) Commit(ctx context.Context, records []Record, checkpoint Checkpo
 		}
 		message.Header.Set(headerCursor, strconv.FormatUint(cursor, 10))
 	}
-	for batch := range slices.Chunk(messages, maxBatch) {
-		if err := s.write(ctx, batch...); err != nil {
+	for len(messages) > 0 {
+		batch := messages[:min(len(messages), maxBatch)]
+		if messages = messages[len(batch):]; len(messages) == 0 {
+			w.cursor, w.ledger.cursorStoredAt = checkpoint.Cursor, s.followed.storedAt(checkpoint.Cursor)
+		}
+		if err := s.commitBatch(ctx, batch...); err != nil {
 			return err
 		}
 	}
-	w.cursor, w.data = checkpoint.Cursor, append(w.data[:0], checkpoint.Data...)
+	w.data = append(w.data[:0], checkpoint.Data...)
+	return nil
+}
+
+// commitBatch writes a batch with its tally, and tells the witness. It needs writerMu.
+func (s *Store) commitBatch(ctx context.Context, batch ...*nats.Msg) error {
+	w := s.writer
+	w.ledger.seal(w.fence, batch)
+	if err := s.write(ctx, batch...); err != nil {
+		return err
+	}
+	s.witness.committed(w.fence, w.cursor)
 	return nil
 }
 

@@ -36,7 +36,7 @@ type embeddedServer struct {
 	password string // the store's own, which never leaves the process
 }
 
-func startEmbedded(opts Options) (*embeddedServer, error) {
+func startEmbedded(opts Options, w *witness) (*embeddedServer, error) {
 	if opts.DataDir == "" {
 		return nil, errors.New("the store needs data_dir or nats.url")
 	}
@@ -50,6 +50,13 @@ func startEmbedded(opts Options) (*embeddedServer, error) {
 	}
 	if e.lock, err = lockFile(filepath.Join(opts.DataDir, "lock")); err != nil {
 		return nil, fmt.Errorf("lock the data directory %s: %w", opts.DataDir, err)
+	}
+	if err = w.open(opts.DataDir); err == nil {
+		err = repairFiles(opts.DataDir, w)
+	}
+	if err != nil {
+		e.lock.Close()
+		return nil, err
 	}
 	e.logins = newLogins(config.Users, e.password, opts)
 	config.CustomClientAuthentication = e.logins

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"fmt"
+	"sync"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
@@ -12,14 +13,15 @@ import (
 // when it is away. It returns ctx's error when ctx ends, or why EVENTS cannot be read; it never closes out.
 func (s *Store) Follow(ctx context.Context, after uint64, out chan<- Delivery) error {
 	return s.retry(ctx, "follow events", func() error {
-		last, err := s.lastSequence(ctx, streamEvents)
+		events, err := s.findLedStream(ctx, streamEvents)
 		if err != nil {
 			return err
 		}
 		// Going on would skip new events in silence, until the sequence had caught up.
-		if last < after {
-			return finalError{fmt.Errorf("the NATS stream %s ends at %d but was read up to %d, so it was deleted or restored without %s",
-				streamEvents, last, after, streamState)}
+		if intact, err := reachesTo(ctx, events, after, s.followed.lastStoredAt(after)); err != nil {
+			return err
+		} else if !intact {
+			return finalError{fmt.Errorf("%w: it ends at %d but was read up to %d", ErrEventsLost, events.CachedInfo().State.LastSeq, after)}
 		}
 		from := jetstream.ConsumerConfig{DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: after + 1}
 		return s.read(ctx, streamEvents, from, func(message *nats.Msg, stored *nats.MsgMetadata) (bool, error) {
@@ -28,6 +30,8 @@ func (s *Store) Follow(ctx context.Context, after uint64, out chan<- Delivery) e
 				return false, finalError{err}
 			}
 			delivery.Missing = delivery.Sequence - after - 1
+			s.followed.add(delivery.Sequence, stored.Timestamp.UnixNano())
+			s.witness.sawEvent(delivery.Sequence)
 			select {
 			case out <- delivery:
 				after = delivery.Sequence
@@ -39,6 +43,52 @@ func (s *Store) Follow(ctx context.Context, after uint64, out chan<- Delivery) e
 			}
 		})
 	})
+}
+
+// followed has the time at which NATS stored each event, from the committed cursor to the last that was read.
+type followed struct {
+	mu     sync.Mutex
+	events []followedEvent
+}
+
+type followedEvent struct {
+	sequence uint64
+	storedAt int64
+}
+
+func (f *followed) restart(cursor uint64, storedAt int64) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.events = []followedEvent{{cursor, storedAt}}
+}
+
+func (f *followed) add(sequence uint64, storedAt int64) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.events = append(f.events, followedEvent{sequence, storedAt})
+}
+
+// storedAt forgets the events before the cursor. It returns 0 for one that was not followed.
+func (f *followed) storedAt(cursor uint64) int64 {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for len(f.events) > 0 && f.events[0].sequence < cursor {
+		f.events = f.events[1:]
+	}
+	if len(f.events) == 0 || f.events[0].sequence != cursor {
+		return 0
+	}
+	return f.events[0].storedAt
+}
+
+// lastStoredAt returns 0 unless that event is the last that was read.
+func (f *followed) lastStoredAt(sequence uint64) int64 {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if n := len(f.events); n > 0 && f.events[n-1].sequence == sequence {
+		return f.events[n-1].storedAt
+	}
+	return 0
 }
 
 func isOwnEvent(subject string) bool { return subject == subjectWebhook || subject == subjectRestore }

@@ -49,6 +49,15 @@ func webhook(nodes ...string) Delivery {
 	return delivery
 }
 
+// withEvents gives a cursor something to point to.
+func withEvents(t testing.TB, s *Store, n int) *Store {
+	t.Helper()
+	for range n {
+		must(t, s.Append(patience(t), webhook("gpu-0")))
+	}
+	return s
+}
+
 // follow returns a function that waits for the next delivery.
 func follow(t testing.TB, s *Store, after uint64) func() Delivery {
 	ctx := patience(t)

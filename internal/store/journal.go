@@ -32,21 +32,31 @@ func (s *Store) AppendJournal(ctx context.Context, page []byte) error {
 	if err := s.Full(); err != nil {
 		return err
 	}
+	parts := slices.Collect(slices.Chunk(page, maxData))
+	for i, part := range parts {
+		if err := s.publishToJournal(ctx, fmt.Sprintf("%d/%d", i+1, len(parts)), part); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Store) publishToJournal(ctx context.Context, part string, data []byte) error {
 	if !s.journalOpen.Load() {
 		if _, err := s.openStream(ctx, journalConfig()); err != nil {
 			return err
 		}
 		s.journalOpen.Store(true)
 	}
-	parts := slices.Collect(slices.Chunk(page, maxData))
-	for i, part := range parts {
-		message := newMessage(subjectJournal, part)
-		message.Header.Set(headerPart, fmt.Sprintf("%d/%d", i+1, len(parts)))
-		if _, err := s.js.PublishMsg(ctx, message); err != nil {
-			s.journalOpen.Store(false)
-			return fmt.Errorf("write to the NATS stream %s: %w", streamJournal, err)
-		}
+	message := newMessage(subjectJournal, data)
+	message.Header.Set(headerPart, part)
+	s.addMark(message)
+	ack, err := s.js.PublishMsg(ctx, message)
+	if err != nil {
+		s.journalOpen.Store(false)
+		return fmt.Errorf("write to the NATS stream %s: %w", streamJournal, err)
 	}
+	s.witness.update(func(m *mark) { m.Journal = ack.Sequence })
 	return nil
 }
 

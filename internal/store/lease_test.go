@@ -14,7 +14,7 @@ import (
 func TestTheLeaseGoesToOneAtATime(t *testing.T) {
 	t.Parallel()
 	options := Options{URL: startServer(t, &server.Options{}).ClientURL()}
-	first, second := open(t, options), open(t, options)
+	first, second := withEvents(t, open(t, options), 8), open(t, options)
 	neverWaits := func() { t.Error("it waited for a lease that nobody holds") }
 
 	must(t, first.AwaitTurn(patience(t), neverWaits))

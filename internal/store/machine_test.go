@@ -9,7 +9,7 @@ import (
 func machine(name, data string) Record { return Record{ID: name, Data: []byte(data), Machine: true} }
 
 func TestOnlyAMachinesLatestVersionIsKeptAndNoneIsRepublished(t *testing.T) {
-	ctx, s := patience(t), openWithTools(t)
+	ctx, s := patience(t), withEvents(t, openWithTools(t), 3)
 	changes := connectTool(t, s, "ant").subscribe(t, bus.SubjectIncident+">")
 	claim(t, s)
 	must(t, s.Commit(ctx, []Record{machine("a", "1"), machine("a.b", "1"), machine("a", "2")}, Checkpoint{Cursor: 1}))

@@ -91,7 +91,7 @@ func proxy(t *testing.T, target net.Addr, next *atomic.Pointer[cut]) string {
 
 func TestAClaimFencesTheOldWriter(t *testing.T) {
 	ctx, opts := patience(t), Options{URL: startServer(t, &server.Options{}).ClientURL()}
-	old, successor := open(t, opts), open(t, opts)
+	old, successor := withEvents(t, open(t, opts), 2), open(t, opts)
 	claim(t, old)
 	must(t, old.Commit(ctx, []Record{record("a", "old")}, Checkpoint{Cursor: 1}))
 	wantState(t, successor, "[{a old}] {1 }")
@@ -154,12 +154,12 @@ func TestAChainThatBreaksLeavesTheOldCheckpoint(t *testing.T) {
 	var next atomic.Pointer[cut]
 	outside := startServer(t, &server.Options{})
 	s := open(t, Options{URL: proxy(t, outside.Addr(), &next)})
-	claim(t, s)
+	claim(t, withEvents(t, s, 6))
 	// The chain overwrites the only message that carried the cursor.
 	must(t, s.Commit(patience(t), numberedRecords(1, "1"), Checkpoint{Cursor: 5}))
 	ctx, crash := context.WithCancel(patience(t))
 	next.Store(&cut{`{"stream":"STATE"`, crash})
-	wantError(t, s.Commit(ctx, numberedRecords(1500, "2"), Checkpoint{6, []byte("new")}), "canceled")
+	wantError(t, s.Commit(ctx, numberedRecords(1500, "2"), Checkpoint{Cursor: 6, Data: []byte("new")}), "canceled")
 	records, checkpoint := claim(t, open(t, Options{URL: outside.ClientURL()}))
 	if len(records) != maxBatch || checkpoint.Cursor != 5 || len(checkpoint.Data) != 0 {
 		t.Fatalf("got %d records and %+v", len(records), checkpoint)
@@ -200,7 +200,7 @@ func TestAClusterGetsThreeReplicasAndMayLoseAServer(t *testing.T) {
 	if events, state := s.events.CachedInfo().Config.Replicas, s.state.CachedInfo().Config.Replicas; events != 3 || state != 3 {
 		t.Fatalf("the streams have %d and %d replicas", events, state)
 	}
-	claim(t, s)
+	claim(t, withEvents(t, s, 2))
 	must(t, s.Commit(ctx, numberedRecords(2, "1"), Checkpoint{Cursor: 1}))
 	for _, outside := range servers {
 		if outside.JetStreamIsStreamLeader(server.DEFAULT_GLOBAL_ACCOUNT, streamState) {

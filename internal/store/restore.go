@@ -44,7 +44,7 @@ func Restore(ctx context.Context, opts Options, backup io.ReadSeeker, amend func
 		return contents, err
 	}
 	defer s.Close()
-	r := &restoration{Store: s, contents: contents, fills: map[string]*fill{
+	r := &restoration{Store: s, contents: contents, ledger: newLedger(), fills: map[string]*fill{
 		streamEvents: {config: eventsConfig()}, streamState: {config: stateConfig()}, streamJournal: {config: journalConfig()},
 	}}
 	if err := r.checkEmpty(ctx); err != nil {
@@ -59,6 +59,7 @@ func Restore(ctx context.Context, opts Options, backup io.ReadSeeker, amend func
 type restoration struct {
 	*Store
 	contents Contents
+	ledger   *ledger
 	fills    map[string]*fill // by stream
 }
 
@@ -130,6 +131,9 @@ func (r *restoration) run(ctx context.Context, backup io.Reader) error {
 	if err := r.deleteStreams(ctx); err != nil {
 		return err
 	}
+	if err := r.witness.save(mark{}); err != nil {
+		return err
+	}
 	// The cursor and the journal name events by their sequence, so those are kept.
 	events := r.fills[streamEvents]
 	events.config.FirstSeq, events.last = r.contents.firstEvent, r.contents.firstEvent-1
@@ -156,7 +160,7 @@ func (r *restoration) run(ctx context.Context, backup io.Reader) error {
 			}
 		}
 	}
-	return nil
+	return r.witness.save(mark{Head: r.ledger.head, Cursor: r.contents.cursor, Events: events.last})
 }
 
 // begin creates the stream so that it takes batches, and tells no watcher of old changes.
@@ -179,7 +183,8 @@ func (r *restoration) begin(ctx context.Context, f *fill) error {
 	if err != nil {
 		return fmt.Errorf("create the NATS stream %s: %w", config.Name, err)
 	}
-	f.config.Replicas = stream.CachedInfo().Config.Replicas
+	made := stream.CachedInfo().Config
+	f.config.Replicas, f.config.MaxBytes, f.config.Discard = made.Replicas, made.MaxBytes, made.Discard
 	return nil
 }
 
@@ -206,6 +211,9 @@ func (r *restoration) copyFrom(ctx context.Context, backup io.Reader) error {
 			}
 			message.Subject = subjectRestore
 		}
+		if entry.Stream == streamState {
+			r.ledger.add(message, f.last+uint64(len(f.batch))+1, time.Time{})
+		}
 		return r.add(ctx, f, message)
 	})
 	if err != nil {
@@ -218,12 +226,18 @@ func (r *restoration) copyFrom(ctx context.Context, backup io.Reader) error {
 	}
 	checkpoint := newMessage(subjectCheckpoint, r.contents.checkpoint)
 	checkpoint.Header.Set(headerCursor, strconv.FormatUint(r.contents.cursor, 10))
-	if err := r.add(ctx, r.fills[streamState], checkpoint); err != nil {
+	state := r.fills[streamState]
+	if err := r.flush(ctx, state); err != nil {
+		return err
+	}
+	r.ledger.seal(state.last, []*nats.Msg{checkpoint})
+	state.batch = append(state.batch, checkpoint)
+	if err := r.flush(ctx, state); err != nil {
 		return err
 	}
 	released := newMessage(subjectClaim, nil) // so that the first nodemend waits for nobody
 	released.Header.Set(headerReleased, "true")
-	return r.add(ctx, r.fills[streamState], released)
+	return r.add(ctx, state, released)
 }
 
 func (r *restoration) wants(entry backupEntry) bool {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -29,15 +30,29 @@ func (s *Store) Drop(ctx context.Context, ids []string) error {
 			return fmt.Errorf("%.80q cannot be an incident's id", id)
 		}
 	}
+	// Those that an earlier call left behind are listed again, so that the last list has them all.
+	ids = slices.Concat(s.swapDropping(nil), ids)
 	if err := s.commitDropped(ctx, ids); err != nil {
 		return err
 	}
+	s.swapDropping(ids)
 	for _, id := range ids {
 		if err := s.purge(ctx, s.state, jetstream.WithPurgeSubject(subjectIncident+id)); err != nil {
 			return fmt.Errorf("drop the incident %s: %w", id, err)
 		}
 	}
+	s.swapDropping(nil)
 	return s.purge(ctx, s.state, jetstream.WithPurgeSubject(subjectDropped), jetstream.WithPurgeKeep(dropsListed))
+}
+
+// swapDropping sets the ids that still have to be purged, and returns the earlier ones.
+func (s *Store) swapDropping(ids []string) (earlier []string) {
+	s.writerMu.Lock()
+	defer s.writerMu.Unlock()
+	if w := s.writer; w != nil && w.ledger != nil {
+		earlier, w.ledger.dropping = w.ledger.dropping, ids
+	}
+	return earlier
 }
 
 func (s *Store) commitDropped(ctx context.Context, ids []string) error {
@@ -48,7 +63,7 @@ func (s *Store) commitDropped(ctx context.Context, ids []string) error {
 	}
 	message := newMessage(subjectDropped, []byte(strings.Join(ids, " ")))
 	message.Header.Set(headerCursor, strconv.FormatUint(s.writer.cursor, 10))
-	return s.write(ctx, message)
+	return s.commitBatch(ctx, message)
 }
 
 func (s *Store) purge(ctx context.Context, stream jetstream.Stream, what ...jetstream.StreamPurgeOpt) error {
@@ -77,24 +92,29 @@ func (s *Store) TrimEvents(ctx context.Context, now time.Time) error {
 	if err != nil || events.CachedInfo().Config.Metadata[metadataTrimmed] == "" {
 		return err
 	}
+	keepFrom, err := firstEventAfter(ctx, events, now.Add(-eventRetention), s.cursor()+1)
+	if err != nil || keepFrom == max(events.CachedInfo().State.FirstSeq, 1) {
+		return err
+	}
+	return s.purge(ctx, events, jetstream.WithPurgeSequence(keepFrom))
+}
+
+// firstEventAfter returns the sequence that follows the last event which was stored by the moment. It looks only below limit.
+func firstEventAfter(ctx context.Context, events jetstream.Stream, moment time.Time, limit uint64) (uint64, error) {
 	first := max(events.CachedInfo().State.FirstSeq, 1)
-	keepFrom, limit := first, s.cursor()+1
-	for keepFrom < limit {
-		middle := keepFrom + (limit-keepFrom)/2
+	for first < limit {
+		middle := first + (limit-first)/2
 		message, err := events.GetMsg(ctx, middle, jetstream.WithGetMsgSubject(anySubject))
 		if err != nil && !errors.Is(err, jetstream.ErrMsgNotFound) {
-			return fmt.Errorf("look for old events: %w", err)
+			return first, fmt.Errorf("look for old events: %w", err)
 		}
-		if err == nil && now.Sub(message.Time) > eventRetention {
-			keepFrom = middle + 1
+		if err == nil && !message.Time.After(moment) {
+			first = middle + 1
 		} else {
 			limit = middle
 		}
 	}
-	if keepFrom == first {
-		return nil
-	}
-	return s.purge(ctx, events, jetstream.WithPurgeSequence(keepFrom))
+	return first, nil
 }
 
 // cursor is 0 unless this store is the writer.

@@ -62,7 +62,7 @@ func TestAFollowerGoesOnAfterARestart(t *testing.T) {
 	for _, want := range []string{"first", "second"} {
 		s := open(t, options)
 		if claim(t, s); want == "first" {
-			must(t, s.Commit(patience(t), []Record{record("a", "first"), record("b", "second")}, Checkpoint{1, []byte("private")}))
+			must(t, s.Commit(patience(t), []Record{record("a", "first"), record("b", "second")}, Checkpoint{Cursor: 1, Data: []byte("private")}))
 		}
 		message := nextFollowed(t, connectTool(t, s, "reader"))
 		if got := string(message.Data()); got != want {

@@ -11,7 +11,7 @@ import (
 
 func TestClaimGivesTheLatestVersionsAndTheCheckpoint(t *testing.T) {
 	ctx, dir := patience(t), t.TempDir()
-	s := open(t, Options{DataDir: dir})
+	s := withEvents(t, open(t, Options{DataDir: dir}), 6)
 	wantState(t, s, "[] {0 }")
 	for _, step := range []struct {
 		records []Record
@@ -26,7 +26,7 @@ func TestClaimGivesTheLatestVersionsAndTheCheckpoint(t *testing.T) {
 		{[]Record{record("a", "3"), record("a", "4")}, 5, "y", "[{b 1} {a 4}] {5 y}"},
 		{[]Record{record("a.b", "1")}, 6, "", "[{b 1} {a 4} {a.b 1}] {6 }"},
 	} {
-		must(t, s.Commit(ctx, step.records, Checkpoint{step.cursor, []byte(step.data)}))
+		must(t, s.Commit(ctx, step.records, Checkpoint{Cursor: step.cursor, Data: []byte(step.data)}))
 		s.Close()
 		s = open(t, Options{DataDir: dir})
 		wantState(t, s, step.want)
@@ -40,8 +40,8 @@ func TestClaimGivesTheLatestVersionsAndTheCheckpoint(t *testing.T) {
 func TestCommitChainsAboveTheBatchLimit(t *testing.T) {
 	for _, n := range []int{999, 1000, 1001, 2500} {
 		s := open(t, Options{})
-		claim(t, s)
-		records, checkpoint := numberedRecords(n, strings.Repeat("x", 2000)), Checkpoint{7, []byte("x")}
+		claim(t, withEvents(t, s, 7))
+		records, checkpoint := numberedRecords(n, strings.Repeat("x", 2000)), Checkpoint{Cursor: 7, Data: []byte("x")}
 		must(t, s.Commit(patience(t), records, checkpoint))
 		must(t, s.Commit(patience(t), nil, checkpoint))
 		if got, gotCheckpoint := claim(t, s); !reflect.DeepEqual(got, records) || !reflect.DeepEqual(gotCheckpoint, checkpoint) {
@@ -52,10 +52,10 @@ func TestCommitChainsAboveTheBatchLimit(t *testing.T) {
 
 func TestOldCheckpointsAreRemoved(t *testing.T) {
 	ctx, s := patience(t), open(t, Options{})
-	claim(t, s)
+	claim(t, withEvents(t, s, 20))
 	const rounds = 10
 	for i := range uint64(2 * rounds) {
-		must(t, s.Commit(ctx, nil, Checkpoint{i, fmt.Append(nil, i/2)}))
+		must(t, s.Commit(ctx, nil, Checkpoint{Cursor: i, Data: fmt.Append(nil, i/2)}))
 	}
 	info, err := s.state.Info(ctx)
 	must(t, err)

@@ -61,6 +61,8 @@ type Store struct {
 	stopMending func()
 
 	journalOpen atomic.Bool
+	witness     *witness
+	followed    followed
 
 	appends   chan pendingAppend
 	closed    chan struct{}
@@ -95,10 +97,12 @@ func Open(ctx context.Context, opts Options) (*Store, error) {
 		s.stopMending = s.watchEmbedded()
 	}
 	go s.publishAppends()
+	go s.keepWitness()
 	return s, nil
 }
 
 func (s *Store) connect(opts Options) (err error) {
+	s.witness = newWitness()
 	switch {
 	case opts.URL != "" && (opts.Listen != "" || len(opts.Clients) > 0):
 		return errors.New("nats.listen and nats.clients are for the embedded server; with nats.url, other tools connect to those servers")
@@ -113,7 +117,7 @@ func (s *Store) connect(opts Options) (err error) {
 		if err := needRoomIn(opts.DataDir, roomForCommits); err != nil {
 			return err
 		}
-		if s.embedded, err = startEmbedded(opts); err == nil {
+		if s.embedded, err = startEmbedded(opts, s.witness); err == nil {
 			s.conn, err = s.embedded.connect(storeUser, s.connectionOptions())
 		}
 		if err == nil && opts.AgentSecrets != nil {
@@ -167,6 +171,7 @@ func (s *Store) Close() {
 		if s.embedded != nil {
 			s.embedded.stop()
 		}
+		s.witness.close()
 	})
 }
 

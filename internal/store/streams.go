@@ -23,7 +23,11 @@ const (
 	wantedReplicas = 3
 	// openTimeout lets a cluster that has just started elect its leaders.
 	openTimeout = 30 * time.Second
+	// metadataMadeAgain is on a STATE that was made for an EVENTS that already had messages.
+	metadataMadeAgain = "nodemend_made_again"
 )
+
+var errTooFewServers = errors.New("too few NATS servers have room for it")
 
 // eventsConfig allows no header that removes or schedules messages, since other tools write here.
 func eventsConfig() jetstream.StreamConfig {
@@ -54,10 +58,17 @@ func (s *Store) openStreams(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, openTimeout)
 	defer cancel()
 	return s.retry(ctx, "open the NATS streams", func() (err error) {
-		if s.events, err = s.openStream(ctx, eventsConfig()); err != nil {
+		// STATE is made first, so if it is missing beside events, it was lost.
+		state := stateConfig()
+		if last, err := s.lastSequence(ctx, streamEvents); err == nil && last > 0 {
+			state.Metadata = map[string]string{metadataMadeAgain: "true"}
+		} else if err != nil && !errors.Is(err, jetstream.ErrStreamNotFound) {
+			return fmt.Errorf("stream %s (is JetStream enabled for this account?): %w", streamEvents, err)
+		}
+		if s.state, err = s.openStream(ctx, state); err != nil {
 			return err
 		}
-		if s.state, err = s.openStream(ctx, stateConfig()); err != nil {
+		if s.events, err = s.openStream(ctx, eventsConfig()); err != nil {
 			return err
 		}
 		return s.trimOwnEvents(ctx)
@@ -73,7 +84,9 @@ func (s *Store) openStream(ctx context.Context, config jetstream.StreamConfig) (
 		config.Metadata = withFormat(config.Metadata, strconv.Itoa(FormatVersion))
 		stream, err = s.createStream(ctx, config)
 	}
-	if err != nil {
+	if _, final := errors.AsType[finalError](err); final {
+		return nil, err
+	} else if err != nil {
 		return nil, fmt.Errorf("stream %s (is JetStream enabled for this account?): %w", config.Name, err)
 	}
 	found := stream.CachedInfo().Config
@@ -92,27 +105,35 @@ func (s *Store) openStream(ctx context.Context, config jetstream.StreamConfig) (
 
 func (s *Store) createStream(ctx context.Context, config jetstream.StreamConfig) (jetstream.Stream, error) {
 	config.Replicas = cmp.Or(config.Replicas, wantedReplicas)
-	stream, err := s.js.CreateStream(ctx, config)
-	if hasCode(err, server.JSStreamReplicasNotSupportedErr) || hasCode(err, server.JSClusterNoPeersErrF) {
+	stream, err := s.createSized(ctx, config)
+	if hasCode(err, server.JSStreamReplicasNotSupportedErr) || hasCode(err, server.JSClusterNoPeersErrF) || errors.Is(err, errTooFewServers) {
 		config.Replicas = 1
-		return s.js.CreateStream(ctx, config)
+		return s.createSized(ctx, config)
 	}
 	return stream, err
 }
 
-// lastSequence asks through a handle of its own, because Info on a shared one races with its other users.
 func (s *Store) lastSequence(ctx context.Context, name string) (uint64, error) {
+	stream, err := s.findLedStream(ctx, name)
+	if err != nil {
+		return 0, err
+	}
+	return stream.CachedInfo().State.LastSeq, nil
+}
+
+// findLedStream returns a handle of its own, because Info on a shared one races with its other users.
+// Its cached state is the leader's.
+func (s *Store) findLedStream(ctx context.Context, name string) (jetstream.Stream, error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	stream, err := s.js.Stream(ctx, name)
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
-	info := stream.CachedInfo()
-	if info.Cluster != nil && info.Cluster.Leader == "" {
-		return 0, fmt.Errorf("the NATS stream %s has no leader", name)
+	if cluster := stream.CachedInfo().Cluster; cluster != nil && cluster.Leader == "" {
+		return nil, fmt.Errorf("the NATS stream %s has no leader", name)
 	}
-	return info.State.LastSeq, nil
+	return stream, nil
 }
 
 func hasCode(err error, code server.ErrorIdentifier) bool {

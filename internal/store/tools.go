@@ -74,6 +74,9 @@ func (s *Store) createFollowers(ctx context.Context, clients map[string]Client) 
 		if !client.Follow {
 			continue
 		}
+		if err := s.dropFollowerPastEnd(ctx, name); err != nil {
+			return fmt.Errorf("look at the consumer of the NATS client %q: %w", name, err)
+		}
 		_, err := s.js.CreateOrUpdateConsumer(ctx, streamState, jetstream.ConsumerConfig{
 			Durable: name, FilterSubject: subjectIncident + ">", AckPolicy: jetstream.AckExplicitPolicy,
 			// One at a time, so that a change that is delivered again cannot come after a later one.
@@ -82,6 +85,20 @@ func (s *Store) createFollowers(ctx context.Context, clients map[string]Client) 
 		if err != nil {
 			return fmt.Errorf("create the consumer of the NATS client %q: %w", name, err)
 		}
+	}
+	return nil
+}
+
+// dropFollowerPastEnd is for a STATE that has lost its end, where the follower would miss the next changes.
+func (s *Store) dropFollowerPastEnd(ctx context.Context, name string) error {
+	follower, err := s.state.Consumer(ctx, name)
+	switch {
+	case errors.Is(err, jetstream.ErrConsumerNotFound):
+		return nil
+	case err != nil:
+		return err
+	case follower.CachedInfo().Delivered.Stream > s.state.CachedInfo().State.LastSeq:
+		return s.state.DeleteConsumer(ctx, name)
 	}
 	return nil
 }
