@@ -19,6 +19,21 @@ paths:
         default:
           description: 503 for not now.
           content: {text/plain: {schema: {type: [string]}}}
+  /-/proof:
+    post:
+      operationId: post_proof
+      summary: Show nodemend's own commands that the listener knows the operator's token. Other clients need not use it.
+      security: []
+      requestBody:
+        description: Up to 1 MiB.
+        content: {application/json: {schema: {$ref: '#/components/schemas/api.challenge'}}}
+      responses:
+        "200":
+          description: Done.
+          content: {application/json: {schema: {$ref: '#/components/schemas/api.proofs'}}}
+        default:
+          description: 503 for not now.
+          content: {text/plain: {schema: {type: [string]}}}
   /-/ready:
     get:
       operationId: get_ready
@@ -650,11 +665,31 @@ components:
           items: {$ref: '#/components/schemas/core.Unhandled'}
         warning:
           type: [string]
+    api.challenge:
+      type: [object]
+      properties:
+        share:
+          type: [string]
     api.problem:
       type: [object]
       properties:
         error:
           type: [string]
+    api.proof:
+      type: [object]
+      properties:
+        session:
+          type: [string]
+        share:
+          type: [string]
+        signature:
+          type: [string]
+    api.proofs:
+      type: [object]
+      properties:
+        proofs:
+          type: [array, "null"]
+          items: {$ref: '#/components/schemas/api.proof'}
     api.readinessQuery:
       type: [object]
       properties:

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"net/url"
@@ -16,6 +17,12 @@ import (
 	"github.com/nodemend/nodemend/internal/controller"
 	"github.com/nodemend/nodemend/internal/core"
 	"github.com/nodemend/nodemend/internal/secret"
+)
+
+const (
+	// maxTries is for a request that reaches another nodemend than its proof came from.
+	maxTries        = 12
+	maxRefusalBytes = 1 << 20
 )
 
 // Client talks to a running nodemend.
@@ -94,25 +101,64 @@ func request[T any](ctx context.Context, c *Client, method, path string, body []
 
 // send returns only an answer of 200.
 func (c *Client) send(ctx context.Context, timeout time.Duration, method, path string, body []byte) (*http.Response, error) {
+	var credentials string
+	for try := 1; ; try++ {
+		req, err := c.newRequest(ctx, method, path, body)
+		if err != nil {
+			return nil, err
+		}
+		if try == 1 || try == maxTries/2 { // the second time, in case the first nodemend has restarted
+			if credentials, err = c.credentials(req, body); err != nil {
+				return nil, err
+			}
+		}
+		if credentials != "" {
+			req.Header.Set("Authorization", credentials)
+		}
+		resp, err := c.do(req, timeout)
+		if err != nil || resp.StatusCode == http.StatusOK {
+			return resp, err
+		}
+		refusal := c.refusalIn(resp)
+		resp.Body.Close()
+		if resp.Header.Get(headerNoSession) == "" || try == maxTries {
+			return nil, refusal
+		}
+	}
+}
+
+// credentials has the token itself only over TLS, where the certificate has shown who listens.
+func (c *Client) credentials(req *http.Request, body []byte) (string, error) {
+	switch token, err := c.token(); {
+	case err != nil || token == "":
+		return "", err
+	case c.scheme == "https":
+		return "Bearer " + token, nil
+	default:
+		return c.sign(req.Context(), token, req, body)
+	}
+}
+
+func (c *Client) newRequest(ctx context.Context, method, path string, body []byte) (*http.Request, error) {
 	req, err := http.NewRequestWithContext(ctx, method, c.scheme+"://"+c.address+path, bytes.NewReader(body))
-	if err != nil {
-		return nil, err
+	if err == nil {
+		req.Header.Set("Content-Type", "application/json")
 	}
-	req.Header.Set("Content-Type", "application/json")
-	if token, err := c.token(); err != nil {
-		return nil, err
-	} else if token != "" {
-		req.Header.Set("Authorization", "Bearer "+token)
-	}
-	resp, err := (&http.Client{Transport: c.transport, Timeout: timeout}).Do(req)
+	return req, err
+}
+
+func (c *Client) do(req *http.Request, timeout time.Duration) (*http.Response, error) {
+	// A redirect could lead the token to another port, or out of TLS.
+	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	resp, err := (&http.Client{Transport: c.transport, Timeout: timeout, CheckRedirect: stay}).Do(req)
 	if err != nil {
 		return nil, fmt.Errorf("%w at %s; is nodemend serve running with this configuration? (%w)", ErrNoAnswer, c.address, errors.Unwrap(err))
 	}
-	if resp.StatusCode == http.StatusOK {
-		return resp, nil
-	}
-	defer resp.Body.Close()
+	return resp, nil
+}
+
+func (c *Client) refusalIn(resp *http.Response) problem {
 	refusal := problem{Message: fmt.Sprintf("%s answered %s; is it nodemend, of this release and with the same tls?", c.address, resp.Status)}
-	_ = json.NewDecoder(resp.Body).Decode(&refusal) // the message above stands if this is not ours
-	return nil, refusal
+	_ = json.NewDecoder(io.LimitReader(resp.Body, maxRefusalBytes)).Decode(&refusal) // the message above stands if this is not ours
+	return refusal
 }

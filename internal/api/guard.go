@@ -67,7 +67,8 @@ func (g guards) authorize(which string, tokens secret.Source, next http.Handler)
 		accepted, err := tokens()
 		scheme, given, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 		fits := func(token string) bool { return secret.Equal(strings.TrimSpace(given), token) }
-		if err == nil && strings.EqualFold(scheme, "Bearer") && slices.ContainsFunc(accepted, fits) {
+		bearer := strings.EqualFold(scheme, "Bearer") && slices.ContainsFunc(accepted, fits)
+		if err == nil && (bearer || (scheme == proofScheme && g.sessions.isSigned(w, r, given, accepted))) {
 			recognise(r)
 			next.ServeHTTP(w, r)
 			return
@@ -75,13 +76,17 @@ func (g guards) authorize(which string, tokens secret.Source, next http.Handler)
 		w.Header().Set("Connection", "close") // or the server would first read the body
 		if err != nil {
 			// Alertmanager retries a 503 at once, and would give up after a 401.
-			g.Log.Error().Err(err).Msgf("the %s token cannot be read, so its routes answer 503", which)
-			writeJSON(w, http.StatusServiceUnavailable, problem{Message: fmt.Sprintf("nodemend cannot read auth.%s_token_file; its log says why", which)})
+			writeJSON(w, http.StatusServiceUnavailable, g.unreadableToken(which, err))
 			return
 		}
 		w.Header().Set("WWW-Authenticate", "Bearer")
 		writeJSON(w, http.StatusUnauthorized, problem{Message: fmt.Sprintf("this route needs the bearer token in auth.%s_token_file", which)})
 	})
+}
+
+func (o Options) unreadableToken(which string, err error) problem {
+	o.Log.Error().Err(err).Msgf("the %s token cannot be read, so its routes answer 503", which)
+	return problem{Message: fmt.Sprintf("nodemend cannot read auth.%s_token_file; its log says why", which)}
 }
 
 // inRoom makes a request wait for its turn.

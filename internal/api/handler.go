@@ -42,10 +42,13 @@ type Options struct {
 	OpenPage bool
 	// Forward is set on a standby, in place of Controller. It answers the routes that need one.
 	Forward func(http.ResponseWriter, *http.Request) error
+
+	sessions *sessions
 }
 
 // Handler returns all of nodemend's routes.
 func Handler(o Options) http.Handler {
+	o.sessions = newSessions()
 	mux, guards := http.NewServeMux(), newGuards(o)
 	o.Metrics = inRoom(guards.open, o.Metrics)
 	for _, r := range o.routes() {

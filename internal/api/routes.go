@@ -58,6 +58,7 @@ func (o Options) routes() []route {
 		{pattern: "GET /metrics", handler: o.Metrics, summary: "Prometheus metrics."},
 		{pattern: "GET /-/healthy", handler: http.HandlerFunc(healthy), summary: "Whether the process answers."},
 		{pattern: "GET /-/ready", handler: http.HandlerFunc(o.ready), summary: "Whether webhooks can be stored."},
+		{pattern: "POST " + proofPath, handler: answer(o.prove), takes: reflect.TypeFor[challenge](), summary: "Show nodemend's own commands that the listener knows the operator's token. Other clients need not use it."},
 		{pattern: "POST /-/reload", access: forOperator, handler: answer(o.reload), summary: "Load the policy again. 500 means that the last good one keeps running."},
 
 		{pattern: "GET /api/v1/status", access: forOperator, handler: answer(o.status), summary: "What needs a person, the links, the pauses and the limits' use."},

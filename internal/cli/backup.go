@@ -57,7 +57,7 @@ func (s *site) backup(cmd *cobra.Command, w io.Writer) error {
 		return err
 	}
 	unanswered := client.Backup(cmd.Context(), w)
-	if !errors.Is(unanswered, api.ErrNoAnswer) {
+	if !errors.Is(unanswered, api.ErrNoAnswer) && !errors.Is(unanswered, api.ErrUnproven) {
 		return unanswered
 	}
 	c, err := s.config()
@@ -65,7 +65,7 @@ func (s *site) backup(cmd *cobra.Command, w io.Writer) error {
 		return err
 	}
 	if err := server.Backup(cmd.Context(), c, w, newLogger("warn", false)); err != nil {
-		return fmt.Errorf("%w\nand there was %w", err, unanswered)
+		return fmt.Errorf("%w\nand before that: %w", err, unanswered)
 	}
 	return nil
 }

@@ -90,6 +90,9 @@ func (x *exam) checkNATS(ctx context.Context) findings {
 	if len(seen.Missing) > 0 {
 		found[0].Summary += "; nodemend serve will create " + strings.Join(seen.Missing, " and ")
 	}
+	for _, name := range seen.NearlyFull {
+		found = append(found, warned("the stream "+name+" has used over 80% of its max_bytes", "nats stream edit "+name+" --max-bytes SIZE")...)
+	}
 	for _, name := range seen.Frail {
 		found = append(found, warned("the stream "+name+" has fewer than 3 replicas, so it stops when one server does", "nats stream edit "+name+" --replicas 3")...)
 	}
