@@ -25,3 +25,13 @@ func (p *Policy) StepsInUse() []string {
 	slices.Sort(names)
 	return slices.Compact(names)
 }
+
+// Requeues reports whether any playbook requeues the jobs that it has waited for.
+func (p *Policy) Requeues() bool {
+	for _, b := range p.playbooks {
+		if b.Requeue {
+			return true
+		}
+	}
+	return false
+}

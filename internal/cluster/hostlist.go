@@ -38,6 +38,19 @@ func Expand(hostlist string) ([]string, error) {
 	return names, nil
 }
 
+// ExpandReadable is Expand for a list from Slurm, where one odd item must not hide the others. It
+// also returns the items that it cannot expand.
+func ExpandReadable(hostlist string) (names, unreadable []string) {
+	for _, item := range splitItems(hostlist) {
+		expanded, err := expandItem(item, maxHostlist-len(names))
+		if err != nil {
+			unreadable = append(unreadable, item)
+		}
+		names = append(names, expanded...)
+	}
+	return names, unreadable
+}
+
 // splitItems splits at the commas and spaces that are outside brackets.
 func splitItems(hostlist string) []string {
 	var items []string
@@ -95,16 +108,16 @@ func expandRanges(ranges string, room int) ([]string, error) {
 		if !isRange {
 			to = from
 		}
-		first, errFirst := strconv.ParseUint(from, 10, 31)
-		last, errLast := strconv.ParseUint(to, 10, 31)
+		first, errFirst := strconv.ParseUint(from, 10, 64)
+		last, errLast := strconv.ParseUint(to, 10, 64)
 		if errFirst != nil || errLast != nil || last < first || len(from) > maxName {
 			return nil, fmt.Errorf("%.40q is not a number or a rising range", part)
 		}
-		if len(numbers)+int(last-first) >= room {
+		if last-first >= maxHostlist || len(numbers)+int(last-first) >= room {
 			return nil, fmt.Errorf("it names more than %d nodes", maxHostlist)
 		}
-		for n := first; n <= last; n++ {
-			numbers = append(numbers, fmt.Sprintf("%0*d", len(from), n))
+		for i := range last - first + 1 {
+			numbers = append(numbers, fmt.Sprintf("%0*d", len(from), first+i))
 		}
 	}
 	return numbers, nil

@@ -13,8 +13,9 @@ func TestExpand(t *testing.T) {
 		"gpu-[1-3]":         "gpu-1 gpu-2 gpu-3",
 		"gpu-[08-10],login": "gpu-08 gpu-09 gpu-10 login",
 		"r[1-2]n[1,3]":      "r1n1 r1n3 r2n1 r2n3",
-		"a b":               "a b",
-		"n[9-10].rack":      "n9.rack n10.rack",
+		"n[4294967295-4294967296,18446744073709551615]": "n4294967295 n4294967296 n18446744073709551615",
+		"a b":          "a b",
+		"n[9-10].rack": "n9.rack n10.rack",
 	} {
 		names, err := Expand(hostlist)
 		if got := strings.Join(names, " "); err != nil || got != want {
@@ -24,7 +25,7 @@ func TestExpand(t *testing.T) {
 }
 
 func TestExpandRefuses(t *testing.T) {
-	for _, hostlist := range []string{"", "ALL", "all", "-x", "a[1", "a[3-1]", "a[x]", "a]", "a;b", "a\nb", "a[1-999999999]", "a[1-999]b[1-999]"} {
+	for _, hostlist := range []string{"", "ALL", "all", "-x", "a[1", "a[3-1]", "a[x]", "a]", "a;b", "a\nb", "a[1-999999999]", "a[0-18446744073709551615]", "a[1-999]b[1-999]"} {
 		if names, err := Expand(hostlist); err == nil {
 			t.Errorf("Expand(%q) gave %d names; want an error", hostlist, len(names))
 		}

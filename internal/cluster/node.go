@@ -113,10 +113,10 @@ func (n Node) TakenOut() bool {
 // ReasonNotResponding is Slurm's own, for a node that it set down because it heard nothing from it.
 const ReasonNotResponding = "Not responding"
 
-// Cause is the reason without what nodemend left behind. Slurm 24.11 keeps a reason after a resume,
-// and appends to it if the node later falls silent.
+// Cause is the reason without what an earlier drain left behind. Slurm 24.11 keeps a reason after a resume,
+// and appends to it if the node later falls silent. It appends nothing to a node that a person has set down.
 func (n Node) Cause() string {
-	if !n.Drain && n.Tagged() && strings.HasSuffix(n.Reason, " : "+ReasonNotResponding) {
+	if !n.Drain && !n.Fail && strings.HasSuffix(n.Reason, " : "+ReasonNotResponding) {
 		return ReasonNotResponding
 	}
 	return n.Reason
@@ -124,7 +124,7 @@ func (n Node) Cause() string {
 
 // TakenBySomeone reports whether the node is out under a reason that is neither ours nor automatic.
 func (n Node) TakenBySomeone() bool {
-	return n.TakenOut() && n.Reason != "" && !n.Tagged() && !n.AutomaticReason()
+	return n.TakenOut() && n.Reason != "" && !n.Tagged() && !n.AutomaticReason() && n.Cause() == n.Reason
 }
 
 func (n Node) String() string {

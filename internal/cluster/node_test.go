@@ -19,3 +19,22 @@ func TestEqualSeesEveryField(t *testing.T) {
 		}
 	}
 }
+
+// Slurm 24.11 keeps a reason after a resume, and appends to it when it sets the node down for its silence.
+func TestAnOldReasonDoesNotMakeADeadNodeSomeones(t *testing.T) {
+	const old = "new fan : Not responding"
+	for _, c := range []struct {
+		node     Node
+		someones bool
+	}{
+		{Node{Down: true, NotResponding: true, Reason: old}, false},
+		{Node{Down: true, Reason: old}, false},
+		{Node{Down: true, NotResponding: true, Reason: "new fan"}, true},
+		{Node{Down: true, NotResponding: true, Drain: true, Reason: old}, true},
+		{Node{Down: true, NotResponding: true, Fail: true, Reason: old}, true},
+	} {
+		if c.node.TakenBySomeone() != c.someones || (c.node.Cause() == ReasonNotResponding) == c.someones {
+			t.Errorf("%+v has the cause %q", c.node, c.node.Cause())
+		}
+	}
+}

@@ -8,6 +8,9 @@ const (
 	RackFromLabel    = "label"
 )
 
+// DefaultMaxRack is how many nodes a block or a switch may have, and still be a rack.
+const DefaultMaxRack = 72
+
 // RackSources lists them in their default order. A label comes last, since it only tells of the
 // nodes that have had an alert.
 func RackSources() []string {

@@ -11,4 +11,6 @@ type Setup struct {
 	RebootProgram string
 	// CannotExempt says why no node can be kept out of power saving while Slurm runs, with the way out.
 	CannotExempt error
+	// CannotRequeue says why no job can be requeued, with the way out.
+	CannotRequeue error
 }

@@ -68,6 +68,8 @@ type Config struct {
 	RackLabel   string
 	// RackOf is the racks file, by node.
 	RackOf map[string]string
+	// MaxRack is how many nodes a block or a switch of Slurm's topology may have, and still be a rack.
+	MaxRack int
 
 	Alertmanager Alertmanager
 	Feed         Feed

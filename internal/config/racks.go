@@ -10,13 +10,18 @@ import (
 )
 
 type racksText struct {
-	From  yamlfile.At[[]word] `yaml:"from"`
-	Label word                `yaml:"label"`
-	File  word                `yaml:"file"`
+	From     yamlfile.At[[]word] `yaml:"from"`
+	Label    word                `yaml:"label"`
+	File     word                `yaml:"file"`
+	MaxNodes yamlfile.At[int]    `yaml:"max_nodes"`
 }
 
 func (r *reader) racks(c *Config, t racksText) {
 	c.RackLabel = t.Label.Or("rack")
+	c.MaxRack = t.MaxNodes.Or(cluster.DefaultMaxRack)
+	if c.MaxRack < 1 {
+		r.fail(t.MaxNodes.Line, "racks.max_nodes must be at least 1; to use no topology, take it out of racks.from")
+	}
 	if !t.From.Set() {
 		c.RackSources = cluster.RackSources()
 	}

@@ -34,7 +34,7 @@ func TestMistakesAboutSlurmrestd(t *testing.T) {
 		rest + "    url: http://c/slurm/v0.0.42": ":5: slurm.rest.url: slurmrestd's URL must end before",
 		reachable + "    version: v0.0.39":       ":6: slurm.rest.version: the API version v0.0.39 is too old",
 		reachable + "    version: 0.0.38":        ":6: slurm.rest.version: the API version v0.0.38 is too old",
-		reachable + "    version: v0.0.45":       `:6: slurm.rest.version: the API version must be one of v0.0.40 to v0.0.44, not "v0.0.45"`,
+		reachable + "    version: v0.0.46":       `:6: slurm.rest.version: the API version must be one of v0.0.40 to v0.0.45, not "v0.0.46"`,
 		reachable + "    version: 42":            ":6: slurm.rest.version: the API version must be one of",
 		"slurm:\n  rest: {url: 'http://ctl'}":    ":2: slurm.rest is not used until slurm.backend is rest",
 	} {

@@ -104,6 +104,7 @@ func Run(ctx context.Context, load func() (*config.Config, error), o Options) Re
 		{"server", x.checkServer}, {"nats", x.checkNATS},
 		{"slurm", x.checkSlurm}, {"right-to-drain", x.checkRights}, {"reboot", x.checkReboot},
 		{"resume-timeout", x.checkResumeTimeout}, {"power-saving", x.checkPowerSaving},
+		{"requeue", x.checkRequeue}, {"topology", x.checkTopology},
 		{"nodes", x.checkNodes}, {"sudo", x.checkSudo}, {"tools", x.checkTools}, {"baselines", x.checkBaselines},
 		{"azure", x.checkAzure}, {"kubernetes", x.checkKubernetes}, {"metrics", x.checkMetrics},
 		{"feed", x.checkFeed}, {"alertmanager", x.checkAlertmanager}, {"inhibit-rules", x.checkInhibitRules},

@@ -13,7 +13,6 @@ import (
 	"github.com/nodemend/nodemend/internal/executor"
 	"github.com/nodemend/nodemend/internal/step"
 	"github.com/nodemend/nodemend/internal/text"
-	"github.com/nodemend/nodemend/responders/slurm"
 )
 
 func (x *exam) poll(ctx context.Context) (cluster.Snapshot, error) {
@@ -26,12 +25,13 @@ func (x *exam) poll(ctx context.Context) (cluster.Snapshot, error) {
 	return snapshot, err
 }
 
-// readSetup gives nothing through slurmrestd, which does not show slurm.conf.
 func (x *exam) readSetup(ctx context.Context) (cluster.Setup, error) {
-	if cli, ok := x.parts.slurm.(*slurm.Responder); ok {
-		return cli.Setup(ctx)
+	if x.parts.slurmErr != nil {
+		return cluster.Setup{}, x.parts.slurmErr
 	}
-	return cluster.Setup{}, nil
+	return x.parts.slurm.(interface {
+		Setup(context.Context) (cluster.Setup, error)
+	}).Setup(ctx)
 }
 
 func (x *exam) usesREST() bool { return x.config.Slurm.REST != nil }
@@ -150,16 +150,31 @@ func (x *exam) checkResumeTimeout(context.Context) findings {
 	return passed("ResumeTimeout is %s, which covers reboot.timeout of %s", text.Duration(slurms), text.Duration(ours))
 }
 
+func (x *exam) checkRequeue(context.Context) findings {
+	p, _ := x.policy()
+	switch setup, err := x.setup(); {
+	case p.Policy != nil && !p.Requeues():
+		return skipped("no playbook requeues a job")
+	case err != nil:
+		return skipped(string(noSlurm))
+	case setup.CannotRequeue != nil:
+		why, fix, _ := strings.Cut(setup.CannotRequeue.Error(), ": ")
+		return warned(why+", so a job that the policy would requeue runs on, on its faulty node", fix)
+	}
+	return passed("the backend can requeue a job")
+}
+
 func (x *exam) checkPowerSaving(context.Context) findings {
 	snapshot, err := x.snapshot()
 	setup, setupErr := x.setup()
 	exposed := namesOf(snapshot.Nodes, func(n cluster.Node) bool { return n.Suspendable })
+	confHidden := x.usesREST() && setup.Release == ""
 	switch {
 	case err != nil || setupErr != nil:
 		return skipped(string(noSlurm))
-	case x.usesREST() && len(exposed) == 0:
-		return skipped("slurmrestd does not show slurm.conf; if that has a SuspendTime, it needs SuspendExcStates=DRAIN,DOWN")
-	case x.usesREST():
+	case confHidden && len(exposed) == 0:
+		return skipped("slurmrestd does not show slurm.conf before v0.0.45; if that has a SuspendTime, it needs SuspendExcStates=DRAIN,DOWN")
+	case confHidden:
 		return warned("power saving may shut "+hostlist(exposed)+" down while drained, and slurmrestd can neither tell nor prevent it",
 			"make sure that slurm.conf has SuspendExcStates=DRAIN,DOWN")
 	case len(exposed) == 0:

@@ -56,12 +56,15 @@ func (p *Prometheus) query(ctx context.Context, promQL string) ([]result, error)
 	var answer struct {
 		Status, Error string
 		Warnings      []string
+		// IsPartial is how VictoriaMetrics says that a store did not answer.
+		IsPartial bool
 		Data          struct {
 			ResultType string
 			Result     json.RawMessage
 		}
 	}
 	unreadable := json.Unmarshal(body, &answer)
+	warnings := slices.DeleteFunc(answer.Warnings, isHint)
 	complaint := text.Line(cmp.Or(answer.Error, statusText(status)), maxComplaint)
 	switch {
 	case status == http.StatusUnauthorized || status == http.StatusForbidden:
@@ -72,11 +75,16 @@ func (p *Prometheus) query(ctx context.Context, promQL string) ([]result, error)
 		return nil, errors.New(complaint)
 	case unreadable != nil || answer.Data.Result == nil:
 		return nil, errors.New("the answer is not that of a Prometheus query API")
-	case len(answer.Warnings) > 0:
-		return nil, fmt.Errorf("the answer may be partial: %s", text.Line(answer.Warnings[0], maxComplaint))
+	case answer.IsPartial:
+		return nil, errors.New("the answer may be partial: the server could not reach all of its storage")
+	case len(warnings) > 0:
+		return nil, fmt.Errorf("the answer may be partial: %s", text.Line(warnings[0], maxComplaint))
 	}
 	return readResults(answer.Data.ResultType, answer.Data.Result)
 }
+
+// isHint reports advice on a query, which Prometheus 2 sends among its warnings. The answer is whole.
+func isHint(warning string) bool { return strings.HasPrefix(warning, "PromQL info:") }
 
 func readResults(kind string, data []byte) (results []result, err error) {
 	switch kind {

@@ -26,13 +26,14 @@ func (r *Responder) Annotate(ctx context.Context, jobID, note string) (string, e
 	defer r.annotating.release()
 	// Slurm has no way to append: it stores the += of AdminComment+= as text.
 	out, err := r.run(ctx, "squeue", "--all", "-h", "-t", "all", "-j", jobID, "-O", commentFormat)
-	if jobIsOver(err) || (err == nil && len(out) == 0) {
+	rows := withoutOtherComponents(string(out), jobID)
+	if jobIsOver(err) || (err == nil && rows == "") {
 		return "", nil
 	}
 	if err != nil {
 		return "", err
 	}
-	comment, err := parseComment(string(out), jobID)
+	comment, err := parseComment(rows, jobID)
 	if err != nil {
 		return "", fmt.Errorf("the AdminComment of job %s is left as it is: %w", jobID, err)
 	}
@@ -61,6 +62,26 @@ var jobIsOverWords = []string{"Invalid job id specified", "already finished", "a
 
 func jobIsOver(err error) bool {
 	return slices.ContainsFunc(jobIsOverWords, func(words string) bool { return refusedWith(err, words) })
+}
+
+// withoutOtherComponents keeps the lines of one component of a heterogeneous job, since squeue
+// lists them all. A line that starts with no id continues the comment above it.
+func withoutOtherComponents(out, jobID string) string {
+	leader, _, isComponent := strings.Cut(jobID, "+")
+	if !isComponent {
+		return out
+	}
+	var kept strings.Builder
+	own := true
+	for line := range strings.Lines(out) {
+		if id, _, _ := strings.Cut(line, "|"); strings.HasPrefix(id, leader+"+") && oneJob.MatchString(id) {
+			own = id == jobID
+		}
+		if own {
+			kept.WriteString(line)
+		}
+	}
+	return kept.String()
 }
 
 // parseComment wants one row under this very id. The bare id of an array or of a heterogeneous job

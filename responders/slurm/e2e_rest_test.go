@@ -26,7 +26,7 @@ func TestEachAPIVersionOnRealSlurm(t *testing.T) {
 	many, _ := cluster.Expand("ccw-gpu-[1-40]")
 	served, unserved := []string{"v0.0.40", "v0.0.41", "v0.0.42"}, "v0.0.44"
 	if s.Release() >= "26.05" {
-		served, unserved = []string{"v0.0.43", "v0.0.44"}, "v0.0.40"
+		served, unserved = []string{"v0.0.43", "v0.0.44", "v0.0.45"}, "v0.0.40"
 	}
 	for _, version := range served {
 		s.r = restOf(t, s.Lab, version)
@@ -50,6 +50,44 @@ func TestEachAPIVersionOnRealSlurm(t *testing.T) {
 		t.Errorf("the notes are %q", got)
 	}
 	wantAway(t, errorOf(restOf(t, s.Lab, unserved).Poll(ctx)), "does not serve "+unserved+"; set slurm.rest.version to "+served[len(served)-1])
+}
+
+func TestResetCountersAreNoRestartOnRealSlurm(t *testing.T) {
+	s := startSlurmrestd(t, lab.Options{Live: 1})
+	versions := []string{"v0.0.40", "v0.0.41", "v0.0.42"}
+	if s.Release() >= "26.05" {
+		versions = []string{"v0.0.44", "v0.0.45"}
+	}
+	backends := map[string]*REST{}
+	for _, version := range versions {
+		backends[version] = restOf(t, s.Lab, version)
+	}
+	starts := func() map[string]time.Time {
+		started := map[string]time.Time{}
+		for version, r := range backends {
+			snapshot, err := r.Poll(t.Context())
+			s.must("poll with "+version, err)
+			started[version] = snapshot.ControllerStart
+		}
+		return started
+	}
+	// Slurm counts in whole seconds.
+	awaitLaterSecond := func() {
+		now := time.Now().Unix()
+		lab.Eventually(t, patience, "the clock has moved on", func() bool { return time.Now().Unix() > now+1 })
+	}
+	awaitLaterSecond()
+	first := starts()
+	s.Run("sdiag", "--reset") // as at midnight UTC
+	afterReset := starts()
+	awaitLaterSecond()
+	s.StopDaemon(lab.Controller)
+	s.StartDaemon(lab.Controller)
+	for version, afterRestart := range starts() {
+		if !afterReset[version].Equal(first[version]) || !afterRestart.After(first[version]) {
+			t.Errorf("%s: the start was %s, %s after a reset, and %s after a restart", version, first[version], afterReset[version], afterRestart)
+		}
+	}
 }
 
 func TestTokensOnRealSlurm(t *testing.T) {

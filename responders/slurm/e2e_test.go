@@ -47,6 +47,9 @@ func restOf(t *testing.T, l *lab.Lab, version string) *REST {
 	return mustREST(t, RESTSettings{URL: l.RESTURL, Version: version, Token: func() (string, error) { return token, nil }})
 }
 
+// limitedREST reports an API before v0.0.45, which neither requeues nor shows the configuration.
+func (s realSlurm) limitedREST() bool { return lab.REST() && s.Release() < "26.05" }
+
 // wantAdvice is for a call that the rest backend lacks.
 func (s realSlurm) wantAdvice(err error, advice string) {
 	s.t.Helper()
@@ -149,7 +152,7 @@ func TestRebootUnderOurReservationOnRealSlurm(t *testing.T) {
 		if _, err := s.r.Reserve(ctx, ours); !errors.Is(err, errors.ErrUnsupported) {
 			t.Fatalf("the API of 24.11 has no reservations, but Reserve gave %v", err)
 		}
-		s.Run(append([]string{"scontrol"}, reserveArguments(ours, "root")...)...)
+		s.Run(append([]string{"scontrol"}, reserveArguments(ours)...)...)
 	}
 	s.must(s.r.Reserve(ctx, ours))
 	s.must(s.r.Reserve(ctx, ours))
@@ -220,7 +223,7 @@ func TestJobsOnRealSlurm(t *testing.T) {
 		t.Errorf("got %+v", j)
 	}
 
-	if _, err := s.r.Requeue(ctx, wide); lab.REST() {
+	if _, err := s.r.Requeue(ctx, wide); s.limitedREST() {
 		s.wantAdvice(err, "scontrol requeue "+wide)
 		s.Run("scontrol", "requeue", wide)
 	} else {
@@ -245,7 +248,10 @@ func TestAStoppedControllerIsAwayOnRealSlurm(t *testing.T) {
 	}
 	resumeTimeout := time.Duration(0)
 	if !lab.REST() {
-		failures["reboot"], failures["requeue"] = errorOf(s.r.Reboot(ctx, names[0], ourReason)), errorOf(s.r.Requeue(ctx, "1"))
+		failures["reboot"] = errorOf(s.r.Reboot(ctx, names[0], ourReason))
+	}
+	if !s.limitedREST() {
+		failures["requeue"] = errorOf(s.r.Requeue(ctx, "1"))
 		resumeTimeout = time.Minute
 	}
 	for call, err := range failures {
@@ -266,7 +272,8 @@ func TestTheQueueOnRealSlurm(t *testing.T) {
 	lab.Eventually(t, patience, "a job has completed", func() bool { return s.JobState(done) == "COMPLETED" })
 	s.StartJob(lab.Node(1), "sleep 300", "--exclusive")
 	s.Submit(lab.Node(1), "true", "--array=1-100%4", "--partition=hidden")
-	s.Submit(lab.Node(1), "true", "--array=1-3,7", "--hold")
+	// Slurm cuts so long a list short, unless it is told not to.
+	s.Submit(lab.Node(1), "true", "--array=1-3,7,100,103,109,111,120,131,140,152,163,170,185,191,200,214,220,233", "--hold")
 	queue, err := s.r.Queue(ctx)
 	s.must("queue", err)
 	count := map[string]int{}
@@ -274,7 +281,7 @@ func TestTheQueueOnRealSlurm(t *testing.T) {
 		count[fmt.Sprintf("%s in %s, running %t, held %t", j.User, j.Partitions, j.Running, j.Held)] += j.Count
 	}
 	if !maps.Equal(count, map[string]int{
-		"root in [gpu], running true, held false": 1, "root in [hidden], running false, held false": 100, "root in [gpu], running false, held true": 4,
+		"root in [gpu], running true, held false": 1, "root in [hidden], running false, held false": 100, "root in [gpu], running false, held true": 20,
 	}) {
 		t.Errorf("got %v", count)
 	}

@@ -43,12 +43,15 @@ func FuzzParsersSurviveAnything(f *testing.F) {
 			t.Errorf("asked for a1, got %q", node.Name)
 		}
 		_, _ = parseRESTNodes([]byte(out))
+		_, _ = parseRESTController([]byte(out))
+		_ = taskRefusal([]byte(out))
 		_ = judgeAnswer("GET", 500, []byte(out))
 		if countTasks(out) < 0 {
 			t.Error("an array has fewer than no tasks")
 		}
 		_, _ = parseMaintenance([]byte(out))
-		_, _ = parseTopology([]byte(out))
+		groups, _ := parseTopology([]byte(out), "")
+		racksOf(groups, 2)
 		_, _ = parsePartitionSuspends([]byte(out))
 		_, _ = parseComment(out, "7")
 		_, _ = parseController([]byte(out))

@@ -3,6 +3,7 @@ package slurm
 import (
 	"context"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -16,6 +17,10 @@ const (
 	// squeueFormat has nothing that a user writes. Its id is %i, since the %A of one task of an
 	// array can also be the id of the whole array.
 	squeueFormat = "%i|%u|%T|%e|%N"
+	// unknownState is that of a job whose state or nodes cannot be read.
+	unknownState = "UNKNOWN"
+	// alreadyQueued is Slurm's answer to a second requeue, as when a job has two faulty nodes.
+	alreadyQueued = "Job is pending execution"
 )
 
 // oneJob matches a job, one task of an array, or one part of a heterogeneous job.
@@ -46,30 +51,53 @@ func parseJobs(out []byte, on map[string]bool) ([]cluster.Job, error) {
 			return nil, errCutShort
 		}
 		columns := strings.Split(strings.Clone(row), "|")
-		if len(columns) != 5 {
+		if len(columns) < 5 {
 			return nil, fmt.Errorf("%.80q is not a job", row)
 		}
-		if columns[4] == "" { // a completing job that has left its last node
-			continue
-		}
-		nodes, err := cluster.Expand(columns[4])
-		if err != nil {
-			return nil, fmt.Errorf("job %.40q: %w", columns[0], err)
-		}
-		if slices.ContainsFunc(nodes, func(name string) bool { return on[name] }) {
-			jobs = append(jobs, cluster.Job{ID: columns[0], User: columns[1], State: columns[2], End: parseTime(columns[3]), Nodes: nodes})
+		// Only the user's name could hold a bar.
+		user, last := columns[1:len(columns)-3], columns[len(columns)-3:]
+		job := cluster.Job{ID: columns[0], User: strings.Join(user, "|"), State: last[0], End: parseTime(last[1])}
+		if job, holds := placeJob(job, last[2], on); holds {
+			jobs = append(jobs, job)
 		}
 	}
 	return jobs, nil
 }
 
-// Requeue puts a running job back into the queue. It is not safe to repeat: Slurm would run a
-// finished job again.
+// placeJob fills in the job's nodes, and reports whether one of them is asked for. A node that an
+// unreadable part of the list may name is not taken for idle: the job holds it, in a state that nobody requeues.
+func placeJob(job cluster.Job, hostlist string, on map[string]bool) (cluster.Job, bool) {
+	var unreadable []string
+	job.Nodes, unreadable = cluster.ExpandReadable(hostlist)
+	for _, item := range unreadable {
+		prefix, _, _ := strings.Cut(item, "[")
+		for _, name := range slices.Sorted(maps.Keys(on)) {
+			if strings.HasPrefix(name, prefix) && !slices.Contains(job.Nodes, name) {
+				job.Nodes = append(job.Nodes, name)
+				job.State = unknownState
+			}
+		}
+	}
+	return job, slices.ContainsFunc(job.Nodes, func(name string) bool { return on[name] })
+}
+
+// Requeue puts a running job back into the queue, and a heterogeneous one with all of its
+// components. It is not safe to repeat: Slurm would run a finished job again.
 func (r *Responder) Requeue(ctx context.Context, jobID string) (string, error) {
 	if err := checkJobID(jobID); err != nil {
 		return "", err
 	}
-	return r.write(ctx, "requeue", jobID)
+	command, err := r.write(ctx, "requeue", leaderOf(jobID))
+	if refusedWith(err, alreadyQueued) {
+		return command, nil
+	}
+	return command, err
+}
+
+// leaderOf gives the only id by which Slurm requeues a heterogeneous job. Any other job's is its own.
+func leaderOf(jobID string) string {
+	leader, _, _ := strings.Cut(jobID, "+")
+	return leader
 }
 
 func checkJobID(jobID string) error {

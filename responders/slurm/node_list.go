@@ -21,6 +21,9 @@ type nodeList struct {
 	nodes []cluster.Node
 	// notFound holds the names that Slurm said it does not know.
 	notFound []string
+	// suspends says whether a node's SuspendTime is finite. Only later releases show it, with that of
+	// the node's partitions or the global one filled in.
+	suspends map[string]bool
 }
 
 // accountsFor reports whether each name was either listed or called unknown.
@@ -46,7 +49,7 @@ type nodeParser struct {
 }
 
 func newNodeParser(expected int) *nodeParser {
-	return &nodeParser{list: nodeList{nodes: make([]cluster.Node, 0, expected)}, seen: make(map[string]bool, expected), words: interned{}}
+	return &nodeParser{list: nodeList{nodes: make([]cluster.Node, 0, expected), suspends: map[string]bool{}}, seen: make(map[string]bool, expected), words: interned{}}
 }
 
 // listNodes runs the command for all nodes, or for a hostlist.
@@ -80,6 +83,9 @@ func (p *nodeParser) takeLine(line []byte) error {
 		}
 		p.seen[node.Name], p.afterFreeText = true, freeText
 		p.list.nodes = append(p.list.nodes, node)
+		if suspendTime, shown := suspendTimeOf(line); shown {
+			p.list.suspends[node.Name] = finite(p.words.of(suspendTime))
+		}
 	} else if match := notFoundLine.FindSubmatch(line); match != nil {
 		p.list.notFound = append(p.list.notFound, string(match[1]))
 	} else if len(line) > 0 && !p.afterFreeText {

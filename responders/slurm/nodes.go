@@ -43,6 +43,12 @@ func parseNode(line []byte, words interned) (node cluster.Node, freeText, ok boo
 	return node, hasFreeText(tail), true
 }
 
+// suspendTimeOf looks only before CfgTRES, where no person writes.
+func suspendTimeOf(line []byte) (value []byte, shown bool) {
+	tail, _ := after(line, " CfgTRES=")
+	return field(line[:len(line)-len(tail)], " SuspendTime=")
+}
+
 var gresSockets = regexp.MustCompile(`\(S:[^)]*\)`)
 
 // withoutSockets drops what Slurm only learns when a node registers, as in gpu:8(S:0-1), so that

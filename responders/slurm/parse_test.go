@@ -139,10 +139,30 @@ func TestJobsAreThoseOnTheNodes(t *testing.T) {
 	if err != nil || !reflect.DeepEqual(jobs, want) {
 		t.Errorf("got %+v, %v", jobs, err)
 	}
-	for _, out := range []string{"7|ann|RUNNING|NONE|a2", "7|ann\n", "7|ann|RUNNING|NONE|a[1-\n"} {
+	for _, out := range []string{"7|ann|RUNNING|NONE|a2", "7|ann\n"} {
 		if _, err := parseJobs([]byte(out), on); err == nil {
 			t.Errorf("%q was accepted", out)
 		}
+	}
+}
+
+func TestAJobThatCannotBeReadHoldsOnlyTheNodesThatItMayBeOn(t *testing.T) {
+	const out = "7|ann|RUNNING|NONE|a[1-\n8|b|b|RUNNING|NONE|odd+name,b1\n9|cy|RUNNING|NONE|c1\n"
+	jobs, err := parseJobs([]byte(out), setOf([]string{"a2", "b1", "c1", "d1"}))
+	want := []cluster.Job{
+		{ID: "7", User: "ann", State: "UNKNOWN", Nodes: []string{"a2"}},
+		{ID: "8", User: "b|b", State: "RUNNING", Nodes: []string{"b1"}},
+		{ID: "9", User: "cy", State: "RUNNING", Nodes: []string{"c1"}},
+	}
+	if err != nil || !reflect.DeepEqual(jobs, want) {
+		t.Errorf("got %+v, %v", jobs, err)
+	}
+	jobs = jobsHolding([]restJob{
+		{Number: 7, User: "ann", State: []string{"RUNNING"}, Hostlist: "a[1-"}, {Number: 8, User: "bo", Hostlist: "b1"},
+	}, setOf([]string{"a2", "b1", "d1"}))
+	want = []cluster.Job{want[0], {ID: "8", User: "bo", State: "UNKNOWN", Nodes: []string{"b1"}}}
+	if !reflect.DeepEqual(jobs, want) {
+		t.Errorf("slurmrestd: got %+v", jobs)
 	}
 }
 

@@ -29,7 +29,7 @@ func (r *Responder) Poll(ctx context.Context) (cluster.Snapshot, error) {
 		last = &lastPoll{controllerStart: before.started}
 	}
 	for range pollAttempts {
-		nodes, err := r.readAllNodes(ctx, last.nodes)
+		list, err := r.readAllNodes(ctx, last.nodes)
 		if err != nil {
 			return cluster.Snapshot{}, err
 		}
@@ -37,6 +37,7 @@ func (r *Responder) Poll(ctx context.Context) (cluster.Snapshot, error) {
 		if err != nil {
 			return cluster.Snapshot{}, err
 		}
+		nodes := list.nodes
 		for i := range nodes {
 			nodes[i].Maintenance = reserved.covers(nodes[i].Name)
 		}
@@ -49,25 +50,25 @@ func (r *Responder) Poll(ctx context.Context) (cluster.Snapshot, error) {
 		// Under the wrong start time, a drain that a restart lost would look like a person's resume.
 		if !restarted {
 			r.lastPoll.Store(last)
-			r.markRacks(ctx, after.topologyPlugin, nodes)
-			r.markSuspendable(ctx, after.power, nodes)
+			r.markRacks(ctx, after, nodes)
+			after.power.mark(list, func() map[string]bool { return r.partitionSuspends.update(r.readPartitionSuspends(ctx)) })
 			return cluster.Snapshot{Nodes: nodes, ControllerStart: after.started, ResumeTimeout: after.resumeTimeout, Reserved: reserved.own}, nil
 		}
 	}
 	return cluster.Snapshot{}, fmt.Errorf("%w: it restarted during each of %d polls", cluster.ErrAway, pollAttempts)
 }
 
-func (r *Responder) readAllNodes(ctx context.Context, expected int) ([]cluster.Node, error) {
+func (r *Responder) readAllNodes(ctx context.Context, expected int) (nodeList, error) {
 	parser := newNodeParser(expected)
 	if err := r.listNodes(ctx, parser); err != nil {
-		return nil, err
+		return nodeList{}, err
 	}
 	list, err := parser.finish()
 	if err == nil && len(list.nodes) == 0 {
 		err = errEmpty
 	}
 	if err != nil {
-		return nil, fmt.Errorf("scontrol show node: %w", err)
+		return nodeList{}, fmt.Errorf("scontrol show node: %w", err)
 	}
-	return list.nodes, nil
+	return list, nil
 }

@@ -51,13 +51,23 @@ func (p powerSaving) exemptNodes() map[string]bool {
 	return setOf(names)
 }
 
-func (r *Responder) markSuspendable(ctx context.Context, p powerSaving, nodes []cluster.Node) {
+// mark sets Suspendable. It reads the partitions only if Slurm does not show each node's own SuspendTime.
+func (p powerSaving) mark(list nodeList, readPartitionSuspends func() map[string]bool) {
 	if !p.possible || p.sparesDrained || strings.EqualFold(p.excNodes, "ALL") {
 		return
 	}
-	partitions, exempt := r.partitionSuspends.update(r.readPartitionSuspends(ctx)), p.exemptNodes()
-	for i, node := range nodes {
-		nodes[i].Suspendable = !exempt[node.Name] && p.suspendsIn(node.Partitions, partitions)
+	var partitions map[string]bool
+	if len(list.suspends) < len(list.nodes) {
+		partitions = readPartitionSuspends()
+	}
+	exempt := p.exemptNodes()
+	isSpared := func(partition string) bool { return slices.Contains(p.excParts, partition) }
+	for i, node := range list.nodes {
+		suspends, shown := list.suspends[node.Name]
+		if !shown {
+			suspends = p.suspendsIn(node.Partitions, partitions)
+		}
+		list.nodes[i].Suspendable = suspends && !exempt[node.Name] && !slices.ContainsFunc(node.Partitions, isSpared)
 	}
 }
 
@@ -67,7 +77,7 @@ func (p powerSaving) suspendsIn(partitions []string, partitionSuspends map[strin
 	suspends := p.byDefault
 	for _, partition := range partitions {
 		own, isSet := partitionSuspends[partition]
-		if (isSet && !own) || slices.Contains(p.excParts, partition) {
+		if isSet && !own {
 			return false
 		}
 		suspends = suspends || own

@@ -55,6 +55,10 @@ type REST struct {
 
 	partitionSuspends lastGood[map[string]bool]
 	annotating        turn
+
+	// inferring guards lastRun.
+	inferring turn
+	lastRun   controllerRun
 }
 
 var (
@@ -87,7 +91,8 @@ func NewREST(s RESTSettings) (*REST, error) {
 	}
 	return &REST{
 		base: base, client: &http.Client{Transport: lease.Guard(transport), CheckRedirect: httpcall.NoRedirect},
-		token: s.Token, user: s.User, timeout: cmp.Or(s.Timeout, defaultTimeout), pinned: pinned, annotating: newTurn(),
+		token: s.Token, user: s.User, timeout: cmp.Or(s.Timeout, defaultTimeout), pinned: pinned,
+		annotating: newTurn(), inferring: newTurn(),
 	}, nil
 }
 

@@ -6,11 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/nodemend/nodemend/internal/cluster"
+	"github.com/nodemend/nodemend/internal/text"
 )
 
 type restJob struct {
@@ -70,39 +72,72 @@ func (r *REST) Jobs(ctx context.Context, names []string) ([]cluster.Job, error) 
 	if err != nil {
 		return nil, err
 	}
-	return jobsHolding(listed, setOf(names))
+	return jobsHolding(listed, setOf(names)), nil
 }
 
-func jobsHolding(listed []restJob, on map[string]bool) ([]cluster.Job, error) {
+func jobsHolding(listed []restJob, on map[string]bool) []cluster.Job {
 	var jobs []cluster.Job
 	for _, j := range listed {
-		if len(j.State) == 0 {
-			return nil, fmt.Errorf("slurmrestd lists the job %s without a state", j.id())
-		}
 		job := cluster.Job{ID: j.id(), User: j.owner(), State: j.holdingState()}
-		if job.State == "" || j.Hostlist == "" {
-			continue
+		if len(j.State) == 0 {
+			job.State = unknownState
 		}
-		var err error
-		if job.Nodes, err = cluster.Expand(j.Hostlist); err != nil {
-			return nil, fmt.Errorf("job %s: %w", job.ID, err)
+		if job.State == "" {
+			continue
 		}
 		if !j.Limit.Infinite { // which end_time gives as a year
 			job.End = j.End.time()
 		}
-		if slices.ContainsFunc(job.Nodes, func(name string) bool { return on[name] }) {
+		if job, holds := placeJob(job, j.Hostlist, on); holds {
 			jobs = append(jobs, job)
 		}
 	}
-	return jobs, nil
+	return jobs
 }
 
-// Requeue always fails, and leaves the job running.
-func (r *REST) Requeue(_ context.Context, jobID string) (string, error) {
+type jobRequeue struct {
+	Jobs  []string `json:"jobs"`
+	Flags []string `json:"flags"`
+}
+
+// Requeue puts a running job back into the queue, and a heterogeneous one with all of its
+// components. Before v0.0.45 it fails, and leaves the job running.
+func (r *REST) Requeue(ctx context.Context, jobID string) (string, error) {
 	if err := checkJobID(jobID); err != nil {
 		return "", err
 	}
-	return noRequest, fmt.Errorf("slurmrestd cannot requeue a job; set slurm.backend: cli, or run: scontrol requeue %s", jobID)
+	v, err := r.version(ctx)
+	if err != nil {
+		return "", err
+	}
+	if v < firstRequeuingAPI {
+		return noRequest, fmt.Errorf("%w; for now, run: scontrol requeue %s", v.cannotRequeue(), leaderOf(jobID))
+	}
+	// Incomplete leaves a job alone that has finished since it was seen.
+	path, body := v.path("jobs/requeue"), encode(jobRequeue{Jobs: []string{leaderOf(jobID)}, Flags: []string{"Incomplete"}})
+	answer, err := r.exchange(ctx, http.MethodPost, path, body)
+	if err == nil {
+		err = taskRefusal(answer)
+	}
+	if refusal, ok := errors.AsType[*restRefusal](err); ok && strings.Contains(refusal.words, alreadyQueued) {
+		err = nil
+	}
+	return fmt.Sprintf("POST %s %s", path, body), err
+}
+
+// taskRefusal finds the error of an array's task, which comes in an answer that is otherwise a success.
+func taskRefusal(body []byte) error {
+	type result struct {
+		Code  int `json:"error_code"`
+		Error string
+	}
+	results, err := decodeList[[]result](body, "status")
+	for _, task := range slices.Concat(results...) {
+		if task.Code != 0 {
+			return &restRefusal{status: http.StatusOK, numbers: []int{task.Code}, words: text.Line(task.Error, maxComplaint)}
+		}
+	}
+	return err
 }
 
 type jobUpdate struct {
@@ -110,8 +145,8 @@ type jobUpdate struct {
 }
 
 // Annotate adds the note to the job's AdminComment, after what is there. It is safe to repeat, and
-// returns no request if the note is there already or the job has finished. For a job whose number
-// also names others, the error is [errors.ErrUnsupported].
+// returns no request if the note is there already or the job has finished. For the task whose
+// number is its array's, the error is [errors.ErrUnsupported].
 func (r *REST) Annotate(ctx context.Context, jobID, note string) (string, error) {
 	if err := cmp.Or(checkJobID(jobID), checkText("note", note)); err != nil {
 		return "", err
@@ -120,7 +155,7 @@ func (r *REST) Annotate(ctx context.Context, jobID, note string) (string, error)
 		return "", fmt.Errorf("job %s waited for other jobs' notes: %w", jobID, err)
 	}
 	defer r.annotating.release()
-	// The API finds and updates jobs only by their bare numbers.
+	// The API finds jobs only by their bare numbers.
 	number, _, _ := strings.Cut(strings.ReplaceAll(jobID, "+", "_"), "_")
 	family, err := getList[restJob](ctx, r, "job/"+number, "jobs")
 	if err != nil {
@@ -138,10 +173,14 @@ func (r *REST) Annotate(ctx context.Context, jobID, note string) (string, error)
 	switch {
 	case !isNew:
 		return "", nil
-	case len(family) > 1 && (job.Number == job.Array.Number || job.Number == job.Leader.Number):
+	case len(family) > 1 && job.Number == job.Array.Number:
 		return "", unsupported("slurmrestd cannot give job %s a note without overwriting those of the rest of job %s; slurm.backend: cli can", jobID, number)
 	}
-	request, err := r.send(ctx, http.MethodPost, fmt.Sprint("job/", job.Number), encode(jobUpdate{comment}))
+	target := strconv.FormatInt(job.Number, 10)
+	if job.Number == job.Leader.Number { // whose bare number can name every component
+		target = url.QueryEscape(jobID)
+	}
+	request, err := r.send(ctx, http.MethodPost, "job/"+target, encode(jobUpdate{comment}))
 	return request, unlessJobIsOver(err)
 }
 

@@ -23,17 +23,18 @@ type restNode struct {
 	ReasonAt                restNumber `json:"reason_changed_at"`
 	BootTime                restNumber `json:"boot_time"`
 	SlurmdStart             restNumber `json:"slurmd_start_time"`
+	SuspendTime             restNumber `json:"suspend_time"`
 }
 
-func parseRESTNodes(body []byte) ([]cluster.Node, error) {
+func parseRESTNodes(body []byte) (nodeList, error) {
 	listed, err := decodeList[restNode](body, "nodes")
 	if err != nil {
-		return nil, err
+		return nodeList{}, err
 	}
-	nodes := make([]cluster.Node, len(listed))
+	list := nodeList{nodes: make([]cluster.Node, len(listed)), suspends: map[string]bool{}}
 	for i, n := range listed {
 		if n.Name == "" || len(n.State) == 0 {
-			return nil, errors.New("slurmrestd lists a node without a name or a state")
+			return nodeList{}, errors.New("slurmrestd lists a node without a name or a state")
 		}
 		node := nodeInState(n.Name, strings.Join(n.State, "+"))
 		node.Hostname, node.Address, node.Partitions, node.Gres = n.Hostname, n.Address, n.Partitions, withoutSockets(n.Gres)
@@ -41,9 +42,12 @@ func parseRESTNodes(body []byte) ([]cluster.Node, error) {
 		if n.Reason != "" {
 			node.Reason, node.ReasonBy, node.ReasonAt = strings.ReplaceAll(n.Reason, "\n", " "), n.ReasonBy, n.ReasonAt.time()
 		}
-		nodes[i] = node
+		if n.SuspendTime.Set || n.SuspendTime.Infinite {
+			list.suspends[n.Name] = !n.SuspendTime.Infinite
+		}
+		list.nodes[i] = node
 	}
-	return nodes, nil
+	return list, nil
 }
 
 // Look is Inspect, which costs no more here.
@@ -65,7 +69,7 @@ func (r *REST) Inspect(ctx context.Context, names []string) (map[string]cluster.
 		return nil, err
 	}
 	asked, nodes := setOf(names), make(map[string]cluster.Node, len(names))
-	for _, node := range listed {
+	for _, node := range listed.nodes {
 		if asked[node.Name] {
 			// Asked for one node, slurmrestd gives the partitions of the cluster's first.
 			node.Partitions = nil
@@ -76,11 +80,11 @@ func (r *REST) Inspect(ctx context.Context, names []string) (map[string]cluster.
 }
 
 // readNodes may give more nodes than were named.
-func (r *REST) readNodes(ctx context.Context, names []string) ([]cluster.Node, error) {
+func (r *REST) readNodes(ctx context.Context, names []string) (nodeList, error) {
 	if len(names) > maxSingleReads {
 		return r.readAllNodes(ctx)
 	}
-	var nodes []cluster.Node
+	var list nodeList
 	for _, name := range names {
 		one, err := r.getNodes(ctx, "node/"+name)
 		if restRefused(err) {
@@ -88,25 +92,25 @@ func (r *REST) readNodes(ctx context.Context, names []string) ([]cluster.Node, e
 			return r.readAllNodes(ctx)
 		}
 		if err != nil {
-			return nil, err
+			return nodeList{}, err
 		}
-		nodes = append(nodes, one...)
+		list.nodes = append(list.nodes, one.nodes...)
 	}
-	return nodes, nil
+	return list, nil
 }
 
-func (r *REST) readAllNodes(ctx context.Context) ([]cluster.Node, error) {
+func (r *REST) readAllNodes(ctx context.Context) (nodeList, error) {
 	return r.getNodes(ctx, "nodes/")
 }
 
-func (r *REST) getNodes(ctx context.Context, below string) ([]cluster.Node, error) {
+func (r *REST) getNodes(ctx context.Context, below string) (nodeList, error) {
 	body, err := r.get(ctx, below+everyNode)
 	if err != nil {
-		return nil, err
+		return nodeList{}, err
 	}
-	nodes, err := parseRESTNodes(body)
-	if err == nil && len(nodes) == 0 {
+	list, err := parseRESTNodes(body)
+	if err == nil && len(list.nodes) == 0 {
 		err = errors.New("slurmrestd lists no node")
 	}
-	return nodes, err
+	return list, err
 }

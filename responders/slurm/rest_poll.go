@@ -10,15 +10,15 @@ import (
 	"github.com/nodemend/nodemend/internal/cluster"
 )
 
-// Poll reads the whole cluster, as one run of slurmctld saw it. The API shows neither slurm.conf
-// nor the topology, so ResumeTimeout and the racks stay empty.
+// Poll reads the whole cluster, as one run of slurmctld saw it. The API does not show the topology,
+// so the racks stay empty. So does ResumeTimeout before v0.0.45.
 func (r *REST) Poll(ctx context.Context) (cluster.Snapshot, error) {
-	before, err := r.readStatistics(ctx)
+	before, err := r.readController(ctx)
 	if err != nil {
 		return cluster.Snapshot{}, err
 	}
 	for range pollAttempts {
-		nodes, err := r.readAllNodes(ctx)
+		list, err := r.readAllNodes(ctx)
 		if err != nil {
 			return cluster.Snapshot{}, err
 		}
@@ -26,22 +26,33 @@ func (r *REST) Poll(ctx context.Context) (cluster.Snapshot, error) {
 		if err != nil {
 			return cluster.Snapshot{}, err
 		}
-		after, err := r.readStatistics(ctx)
+		after, err := r.readController(ctx)
 		if err != nil {
 			return cluster.Snapshot{}, err
 		}
-		if after.Since == before.Since {
-			partitions := r.partitionSuspends.update(r.readPartitionSuspends(ctx))
-			for i, node := range nodes {
-				nodes[i].Maintenance = reserved.covers(node.Name)
-				// Only a CLOUD node gives away that the global SuspendTime is likely to be finite.
-				nodes[i].Suspendable = powerSaving{byDefault: node.Cloud}.suspendsIn(node.Partitions, partitions)
+		if after.started.Equal(before.started) {
+			for i, node := range list.nodes {
+				list.nodes[i].Maintenance = reserved.covers(node.Name)
 			}
-			return cluster.Snapshot{Nodes: nodes, ControllerStart: after.controllerStart(), Reserved: reserved.own}, nil
+			r.markSuspendable(ctx, after.power, list)
+			return cluster.Snapshot{Nodes: list.nodes, ControllerStart: after.started, ResumeTimeout: after.resumeTimeout, Reserved: reserved.own}, nil
 		}
 		before = after
 	}
 	return cluster.Snapshot{}, fmt.Errorf("%w: it restarted during each of %d polls", cluster.ErrAway, pollAttempts)
+}
+
+func (r *REST) markSuspendable(ctx context.Context, p powerSaving, list nodeList) {
+	readPartitions := func() map[string]bool { return r.partitionSuspends.update(r.readPartitionSuspends(ctx)) }
+	if p.release != "" {
+		p.mark(list, readPartitions)
+		return
+	}
+	// Without the configuration, only a CLOUD node gives away that the global SuspendTime is likely to be finite.
+	partitions := readPartitions()
+	for i, node := range list.nodes {
+		list.nodes[i].Suspendable = powerSaving{byDefault: node.Cloud}.suspendsIn(node.Partitions, partitions)
+	}
 }
 
 type restStatistics struct {
@@ -50,9 +61,7 @@ type restStatistics struct {
 	Completed int        `json:"jobs_completed"`
 }
 
-// controllerStart is when the counting began. That also moves at midnight UTC and with
-// "sdiag --reset", which at worst undoes a person's resume of a drain that is only seconds old.
-func (s restStatistics) controllerStart() time.Time {
+func (s restStatistics) countingSince() time.Time {
 	if s.Since.Number == 0 { // in slurmctld's first second
 		return s.Now.time()
 	}

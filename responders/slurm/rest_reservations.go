@@ -1,7 +1,9 @@
 package slurm
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"slices"
@@ -32,12 +34,39 @@ func (res restReservation) at(now time.Time) reservation {
 	return reservation{name: res.Name, hostlist: res.Hostlist, flags: strings.Join(res.Flags, ","), state: state}
 }
 
-func (res restReservation) guards(name string) bool {
-	return res.Hostlist == name && slices.Contains(res.Flags, "MAINT") && res.at(time.Now()).state == "ACTIVE"
+// restReservations is the list, with the time at which slurmctld made it. Only its clock says which are active.
+type restReservations struct {
+	list []restReservation
+	now  time.Time
 }
 
-func (r *REST) readReservations(ctx context.Context) ([]restReservation, error) {
-	return getList[restReservation](ctx, r, "reservations/", "reservations")
+func (r *REST) readReservations(ctx context.Context) (restReservations, error) {
+	body, err := r.get(ctx, "reservations/")
+	if err != nil {
+		return restReservations{}, err
+	}
+	list, err := decodeList[restReservation](body, "reservations")
+	var answer struct {
+		Now restNumber `json:"last_update"`
+	}
+	_ = json.Unmarshal(body, &answer) // without it, our own clock stands in
+	return restReservations{list: list, now: cmp.Or(answer.Now.time(), time.Now())}, err
+}
+
+// own is the one with the name that Reserve gives. It has no name if there is none.
+func (all restReservations) own(node string) restReservation {
+	for _, res := range all.list {
+		if res.Name == cluster.ReservationPrefix+node {
+			return res
+		}
+	}
+	return restReservation{}
+}
+
+// guards reports whether that one keeps jobs off the node.
+func (all restReservations) guards(node string) bool {
+	own := all.own(node)
+	return own.Hostlist == node && slices.Contains(own.Flags, "MAINT") && own.at(all.now).state == "ACTIVE"
 }
 
 func (r *REST) readMaintenance(ctx context.Context) (maintenance, error) {
@@ -45,7 +74,7 @@ func (r *REST) readMaintenance(ctx context.Context) (maintenance, error) {
 	if err != nil {
 		return maintenance{}, err
 	}
-	return maintenanceAt(time.Now(), reservations)
+	return maintenanceAt(reservations.now, reservations.list)
 }
 
 func maintenanceAt(now time.Time, reservations []restReservation) (maintenance, error) {
@@ -56,17 +85,6 @@ func maintenanceAt(now time.Time, reservations []restReservation) (maintenance, 
 		}
 	}
 	return m, nil
-}
-
-// ownReservation has no name if there is none.
-func (r *REST) ownReservation(ctx context.Context, name string) (restReservation, error) {
-	reservations, err := r.readReservations(ctx)
-	for _, res := range reservations {
-		if res.Name == cluster.ReservationPrefix+name {
-			return res, nil
-		}
-	}
-	return restReservation{}, err
 }
 
 type newReservation struct {
@@ -84,7 +102,8 @@ func (r *REST) Reserve(ctx context.Context, name string) (string, error) {
 	if err := checkNames(name); err != nil {
 		return "", err
 	}
-	if own, err := r.ownReservation(ctx, name); err != nil || own.guards(name) {
+	before, err := r.readReservations(ctx)
+	if err != nil || before.guards(name) {
 		return "", err
 	}
 	v, err := r.version(ctx)
@@ -96,15 +115,15 @@ func (r *REST) Reserve(ctx context.Context, name string) (string, error) {
 	}
 	request, refusal := r.send(ctx, http.MethodPost, "reservation", encode(newReservation{
 		Name: cluster.ReservationPrefix + name, Nodes: []string{name}, Users: []string{"root"}, Flags: []string{"MAINT", "IGNORE_JOBS"},
-		// A minute ago, in case slurmctld's clock is behind.
-		Start: restNumber{Set: true, Number: time.Now().Add(-time.Minute).Unix()}, Minutes: restNumber{Set: true, Number: 365 * 24 * 60},
+		// A minute ago, so that it is active at once.
+		Start: restNumber{Set: true, Number: before.now.Add(-time.Minute).Unix()}, Minutes: restNumber{Set: true, Number: 365 * 24 * 60},
 	}))
 	if refusal != nil && !restRefused(refusal) {
 		return request, refusal
 	}
 	// slurmrestd passes over a field that it does not know, so its success proves little.
-	switch own, err := r.ownReservation(ctx, name); {
-	case err != nil || own.guards(name):
+	switch after, err := r.readReservations(ctx); {
+	case err != nil || after.guards(name):
 		return request, err
 	case refusal != nil:
 		return request, unsupported("no reservation is made (%w); %s", refusal, drainAlone)
@@ -118,10 +137,11 @@ func (r *REST) Unreserve(ctx context.Context, name string) (string, error) {
 	if err := checkNames(name); err != nil {
 		return "", err
 	}
-	own, err := r.ownReservation(ctx, name)
+	reservations, err := r.readReservations(ctx)
 	if err != nil {
 		return "", err
 	}
+	own := reservations.own(name)
 	switch v, err := r.version(ctx); {
 	case err != nil:
 		return "", err

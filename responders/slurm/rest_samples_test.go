@@ -23,11 +23,11 @@ func restSample(t *testing.T, name string) []byte {
 func restSampleNodes(t *testing.T, name string) []cluster.Node {
 	t.Helper()
 	body := restSample(t, name)
-	nodes, err := parseRESTNodes(body)
+	list, err := parseRESTNodes(body)
 	if err := errors.Join(err, judgeAnswer(http.MethodGet, http.StatusOK, body)); err != nil {
 		t.Fatalf("%s: %v", name, err)
 	}
-	return nodes
+	return list.nodes
 }
 
 func TestRESTSamplesOfNodes(t *testing.T) {
@@ -98,8 +98,8 @@ func TestRESTSamplesOfJobs(t *testing.T) {
 	running, err1 := decodeList[restJob](restSample(t, "v44-job-gpus-running.json"), "jobs")
 	pending, err2 := decodeList[restJob](restSample(t, "v44-job-gpus-pending.json"), "jobs")
 	both := slices.Concat(running, pending)
-	jobs, err3 := jobsHolding(both, setOf([]string{"gpu2"}))
-	if err := errors.Join(err1, err2, err3); err != nil {
+	jobs := jobsHolding(both, setOf([]string{"gpu2"}))
+	if err := errors.Join(err1, err2); err != nil {
 		t.Fatal(err)
 	}
 	if len(jobs) != 1 || fmt.Sprintln(jobs[0].ID, jobs[0].State, jobs[0].Nodes) != "5557 RUNNING [gpu2]\n" {

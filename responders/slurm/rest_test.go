@@ -100,9 +100,9 @@ func TestTheNewestKnownVersionIsUsedAndAnUpgradeIsFollowed(t *testing.T) {
 	if request, err := r.Resume(t.Context(), names); err != nil || request != `POST /slurm/v0.0.40/node/a1 {"state":["RESUME"]}` {
 		t.Errorf("%s: %v", request, err)
 	}
-	fake.versions = []string{"v0.0.42", "v0.0.43", "v0.0.44", "v0.0.45"}
+	fake.versions = []string{"v0.0.42", "v0.0.43", "v0.0.44", "v0.0.45", "v0.0.46"}
 	wantAway(t, errorOf(r.Look(t.Context(), names)), "no longer serves v0.0.40")
-	if request, err := r.Resume(t.Context(), names); err != nil || !strings.Contains(request, "v0.0.44") {
+	if request, err := r.Resume(t.Context(), names); err != nil || !strings.Contains(request, "v0.0.45") {
 		t.Errorf("%s: %v", request, err)
 	}
 }

@@ -13,9 +13,12 @@ type apiVersion int32
 
 const (
 	oldestAPI apiVersion = 40
-	newestAPI apiVersion = 44
+	newestAPI apiVersion = 45
 	// firstReservingAPI came with Slurm 25.05.
 	firstReservingAPI apiVersion = 43
+	// firstRequeuingAPI and firstConfigAPI came with Slurm 26.05.
+	firstRequeuingAPI apiVersion = 45
+	firstConfigAPI    apiVersion = 45
 	// firstPingingAPI is as far back as a server is asked, to name the version that is refused.
 	firstPingingAPI apiVersion = 36
 )
@@ -25,6 +28,10 @@ func (v apiVersion) String() string { return fmt.Sprintf("v0.0.%d", int(v)) }
 func (v apiVersion) tooOld() error {
 	return fmt.Errorf("the API version %s is too old: nodemend needs %s to %s, from Slurm 23.11 on; "+
 		"with an older Slurm, set slurm.backend: cli", v, oldestAPI, newestAPI)
+}
+
+func (v apiVersion) cannotRequeue() error {
+	return fmt.Errorf("slurmrestd cannot requeue a job with the API %s: use %s, or set slurm.backend: cli", v, firstRequeuingAPI)
 }
 
 // parseAPIVersion gives 0 for "".

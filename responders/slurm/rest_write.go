@@ -46,13 +46,13 @@ func (r *REST) PowerDown(ctx context.Context, name string) (string, error) {
 	if err := checkNames(name); err != nil {
 		return "", err
 	}
-	own, err := r.ownReservation(ctx, name)
+	reservations, err := r.readReservations(ctx)
 	if err != nil {
 		return "", err
 	}
-	if !own.guards(name) {
+	if !reservations.guards(name) {
 		return noRequest, fmt.Errorf("the node is not powered down: that may clear its drain, and slurmrestd has made no reservation to keep "+
-			"jobs off; set slurm.backend: cli or azure.deallocate: api, or run: scontrol %s", strings.Join(reserveArguments(name, "root"), " "))
+			"jobs off; set slurm.backend: cli or azure.deallocate: api, or run: scontrol %s", strings.Join(reserveArguments(name), " "))
 	}
 	return r.update(ctx, []string{name}, "POWER_DOWN", "")
 }
@@ -62,13 +62,15 @@ func (r *REST) PowerUp(ctx context.Context, name string) (string, error) {
 	return r.update(ctx, []string{name}, "POWER_UP", "")
 }
 
+var errCannotExempt = errors.New("slurmrestd cannot change what power saving spares: make sure that slurm.conf has " +
+	"SuspendExcStates=DRAIN,DOWN, or set slurm.backend: cli")
+
 // Exempt always fails. Letting a node back is [errors.ErrUnsupported], since none was exempted here.
 func (r *REST) Exempt(_ context.Context, name string, exempt bool) (string, error) {
 	if !exempt {
 		return "", unsupported("slurmrestd cannot change SuspendExcNodes; if that has gained the node, run: scontrol update SuspendExcNodes-=%s", name)
 	}
-	return "", errors.New("slurmrestd can neither read nor change what power saving spares: make sure that slurm.conf has " +
-		"SuspendExcStates=DRAIN,DOWN, or set slurm.backend: cli")
+	return "", errCannotExempt
 }
 
 func (r *REST) update(ctx context.Context, names []string, state, reason string) (string, error) {
@@ -108,7 +110,7 @@ func (r *REST) updateEach(ctx context.Context, names []string, change nodeUpdate
 	return first, failure
 }
 
-func encode[T nodeUpdate | jobUpdate | newReservation](body T) []byte {
+func encode[T nodeUpdate | jobUpdate | jobRequeue | newReservation](body T) []byte {
 	data, _ := json.Marshal(body) // these hold only strings and numbers
 	return data
 }

@@ -20,12 +20,15 @@ type Settings struct {
 	Env []string
 	// Timeout bounds each command; 30 seconds if zero.
 	Timeout time.Duration
+	// MaxRack is how many nodes a block or a switch may have, and still be a rack; [cluster.DefaultMaxRack] if zero.
+	MaxRack int
 }
 
 // Responder runs the Slurm commands that it finds on PATH. It is safe for concurrent use.
 type Responder struct {
 	env     environment
 	timeout time.Duration
+	maxRack int
 
 	lastPoll          atomic.Pointer[lastPoll]
 	racks             lastGood[map[string]string]
@@ -38,5 +41,8 @@ var _ cluster.Scheduler = (*Responder)(nil)
 
 // New returns a Responder. It contacts nothing.
 func New(s Settings) *Responder {
-	return &Responder{env: newEnvironment(s.Env), timeout: cmp.Or(s.Timeout, defaultTimeout), annotating: newTurn()}
+	return &Responder{
+		env: newEnvironment(s.Env), timeout: cmp.Or(s.Timeout, defaultTimeout),
+		maxRack: cmp.Or(s.MaxRack, cluster.DefaultMaxRack), annotating: newTurn(),
+	}
 }

@@ -41,8 +41,8 @@ func (r *REST) Started(ctx context.Context) (time.Time, error) {
 	if !slices.ContainsFunc(answer.Pings, restPing.up) {
 		return time.Time{}, fmt.Errorf("%w: slurmrestd finds no controller up", cluster.ErrAway)
 	}
-	statistics, err := r.readStatistics(ctx)
-	return statistics.controllerStart(), err
+	c, err := r.readController(ctx)
+	return c.started, err
 }
 
 // restPing is one controller's. Responding takes the place of Pinged in later versions of the API.

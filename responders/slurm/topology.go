@@ -5,58 +5,110 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 
 	"github.com/nodemend/nodemend/internal/cluster"
 )
 
-func (r *Responder) markRacks(ctx context.Context, plugin string, nodes []cluster.Node) {
-	if plugin != "topology/tree" && plugin != "topology/block" {
-		return
-	}
-	racks := r.racks.update(r.readTopology(ctx))
+// firstTopologyYAMLRelease can have several topologies, of which TopologyPlugin says nothing.
+const firstTopologyYAMLRelease = "25.05"
+
+var topologyName = regexp.MustCompile(`(?m)^- topology: ["']?(\w[^"'\n]*)`)
+
+func (r *Responder) markRacks(ctx context.Context, c controller, nodes []cluster.Node) {
+	groups, err := r.readTopology(ctx, c)
+	racks := r.racks.update(racksOf(groups, r.maxRack), err)
 	for i := range nodes {
 		nodes[i].Rack = racks[nodes[i].Name]
 	}
 }
 
-func (r *Responder) readTopology(ctx context.Context) (map[string]string, error) {
-	out, err := r.run(ctx, "scontrol", "show", "topology")
+// Topology lists Slurm's blocks and leaf switches, for nodemend's own doctor.
+func (r *Responder) Topology(ctx context.Context) ([]Group, error) {
+	c, err := r.readController(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return parseTopology(out)
+	return r.readTopology(ctx, c)
 }
 
-// parseTopology gives each node's block, or else the first leaf switch that it is on. Higher
-// switches and aggregated blocks span racks, so they are passed over.
-func parseTopology(out []byte) (map[string]string, error) {
-	if err := checkWhole(out); err != nil {
+func (r *Responder) readTopology(ctx context.Context, c controller) ([]Group, error) {
+	hasPlugin := c.topologyPlugin == "topology/tree" || c.topologyPlugin == "topology/block"
+	if !hasPlugin && c.power.release < firstTopologyYAMLRelease {
+		return nil, nil
+	}
+	names, err := r.topologyNames(ctx, c)
+	if err != nil {
 		return nil, err
 	}
-	racks := map[string]string{}
+	var all []Group
+	for _, name := range names {
+		groups, err := r.showTopology(ctx, name)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, groups...)
+	}
+	if len(all) == 0 && hasPlugin && c.power.release < firstTopologyYAMLRelease {
+		return nil, errors.New("scontrol show topology: no block or leaf switch has a node")
+	}
+	return all, nil
+}
+
+// topologyNames gives "" for the cluster's default topology, if that is the only one.
+func (r *Responder) topologyNames(ctx context.Context, c controller) ([]string, error) {
+	if c.power.release < firstTopologyYAMLRelease {
+		return []string{""}, nil
+	}
+	// This is refused without Slurm's YAML plugin, and then there is no topology.yaml either.
+	out, err := r.run(ctx, "scontrol", "show", "topoconf")
+	if err != nil && !refused(err) {
+		return nil, err
+	}
+	var names []string
+	for _, match := range topologyName.FindAllSubmatch(out, -1) {
+		names = append(names, string(match[1]))
+	}
+	if len(names) <= 1 {
+		return []string{""}, nil
+	}
+	return names, nil
+}
+
+func (r *Responder) showTopology(ctx context.Context, name string) ([]Group, error) {
+	argv := []string{"scontrol", "show", "topology"}
+	if name != "" {
+		argv = append(argv, name)
+	}
+	out, err := r.run(ctx, argv...)
+	if err != nil {
+		return nil, err
+	}
+	groups, err := parseTopology(out, name)
+	if err != nil {
+		return nil, fmt.Errorf("scontrol show topology: %w", err)
+	}
+	return groups, nil
+}
+
+// parseTopology passes over higher switches and aggregated blocks, which span racks. A flat topology prints nothing.
+func parseTopology(out []byte, topology string) ([]Group, error) {
+	if err := checkWhole(out); errors.Is(err, errCutShort) {
+		return nil, err
+	}
+	var groups []Group
 	for line := range bytes.Lines(out) {
 		line = bytes.TrimSpace(line)
 		first, _, _ := bytes.Cut(line, []byte(" "))
 		kind, name, _ := bytes.Cut(first, []byte("="))
 		level, _ := field(line, " Level=")
-		isBlock, isLeaf := string(kind) == "BlockName", string(kind) == "SwitchName" && string(level) == "0"
+		isBlock := string(kind) == "BlockName"
+		isLeaf := string(kind) == "SwitchName" && string(level) == "0"
 		hostlist, _ := field(line, " Nodes=")
-		if (!isBlock && !isLeaf) || unlessNull(string(hostlist)) == "" {
-			continue
-		}
-		members, err := cluster.Expand(string(hostlist))
-		if err != nil {
-			return nil, fmt.Errorf("%.80q: %w", first, err)
-		}
-		rack := string(name)
-		for _, member := range members {
-			if isBlock || racks[member] == "" {
-				racks[member] = rack
-			}
+		members, _ := cluster.ExpandReadable(unlessNull(string(hostlist)))
+		if (isBlock || isLeaf) && len(members) > 0 {
+			groups = append(groups, Group{Name: string(name), Nodes: members, topology: topology, isBlock: isBlock})
 		}
 	}
-	if len(racks) == 0 {
-		return nil, errors.New("no block or leaf switch has a node")
-	}
-	return racks, nil
+	return groups, nil
 }

@@ -14,13 +14,46 @@ func TestRacksAreBlocksOrLeaves(t *testing.T) {
 		tree: {"a1": "leaf1", "a2": "leaf1", "a3": "leaf2"},
 		"BlockName=b1 BlockIndex=0 Nodes=a1 BlockSize=18\nBlockName=b2 BlockIndex=1 Nodes=a2\nBlockName=spare BlockIndex=2 BlockSize=18\n" +
 			"AggregatedBlock=b[1-2] BlockIndex=3 Nodes=a[1-2] BlockSize=36\n": {"a1": "b1", "a2": "b2"},
-		"":                                       nil,
-		"No topology information available\n":    nil,
-		"SwitchName=leaf1 Level=0 Nodes=a1":      nil,
-		"SwitchName=leaf1 Level=0 Nodes=a[1-2\n": nil,
+		"":                                    {},
+		"No topology information available\n": {},
+		"SwitchName=leaf1 Level=0 Nodes=a1":   nil,
+		"SwitchName=odd Level=0 Nodes=a[1-2\nSwitchName=leaf Level=0 Nodes=b1\n": {"b1": "leaf"},
 	} {
-		if got, err := parseTopology([]byte(out)); !maps.Equal(got, want) || (err != nil) != (want == nil) {
+		groups, err := parseTopology([]byte(out), "")
+		if got := racksOf(groups, 72); !maps.Equal(got, want) || (err != nil) != (want == nil) {
 			t.Errorf("%q: got %v, %v", out, got, err)
+		}
+	}
+}
+
+func TestASwitchOrBlockTooLargeToBeARackIsNone(t *testing.T) {
+	leaf := func(name, nodes string) string { return "SwitchName=" + name + " Level=0 Nodes=" + nodes + "\n" }
+	block := func(name, nodes string) string { return "BlockName=" + name + " BlockIndex=0 Nodes=" + nodes + "\n" }
+	for name, c := range map[string]struct {
+		topology string
+		want     map[string]string
+	}{
+		"one leaf for all":       {leaf("all", "a[1-300]"), map[string]string{"a1": ""}},
+		"one block for all":      {block("all", "a[1-73]"), map[string]string{"a1": ""}},
+		"the largest rack":       {leaf("r", "a[1-72]"), map[string]string{"a72": "r"}},
+		"a catch-all first":      {leaf("all", "a[1-80]") + leaf("r", "a[1-70]"), map[string]string{"a1": "r", "a80": ""}},
+		"a small catch-all":      {leaf("all", "a[1-40]") + leaf("r1", "a[1-18]") + leaf("r2", "a[19-36]"), map[string]string{"a1": "r1", "a19": "r2", "a40": ""}},
+		"two rails":              {leaf("rail1", "a[1-8]") + leaf("rail2", "a[1-8]") + leaf("rail3", "a[1-8]"), map[string]string{"a1": "rail1"}},
+		"a block before a leaf":  {leaf("half", "a[1-9]") + block("b", "a[1-18]"), map[string]string{"a1": "b"}},
+		"a leaf in a huge block": {block("all", "a[1-300]") + leaf("r", "a[1-18]"), map[string]string{"a1": "r", "a19": ""}},
+	} {
+		newFakeSlurm(t, slices.Concat(firstReading, []reply{
+			{stdout: record("a1", "IDLE", "") + record("a19", "IDLE", "") + record("a40", "IDLE", "") + record("a72", "IDLE", "") + record("a80", "IDLE", "")},
+			{stdout: noReservations}, {stdout: config(1) + "TopologyPlugin = topology/tree\n"}, {stdout: c.topology},
+		})...)
+		got, err := New(Settings{}).Poll(t.Context())
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, node := range got.Nodes {
+			if want, named := c.want[node.Name]; named && node.Rack != want {
+				t.Errorf("%s: %s is in the rack %q, want %q", name, node.Name, node.Rack, want)
+			}
 		}
 	}
 }

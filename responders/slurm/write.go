@@ -57,17 +57,19 @@ func (r *Responder) Reserve(ctx context.Context, name string) (string, error) {
 	if err := checkNames(name); err != nil {
 		return "", err
 	}
-	command, err := r.write(ctx, reserveArguments(name, ownUser())...)
+	command, err := r.write(ctx, reserveArguments(name)...)
 	if refusedWith(err, "Duplicate reservation name") {
 		return command, nil
 	}
 	return command, err
 }
 
-func reserveArguments(name, user string) []string {
+// reserveArguments names root whoever asks. Where associations are enforced the user needs one, and
+// SlurmUser has none.
+func reserveArguments(name string) []string {
 	return []string{
 		"create", "reservation", "ReservationName=" + cluster.ReservationPrefix + name,
-		"StartTime=now", "Duration=UNLIMITED", "Flags=MAINT,IGNORE_JOBS", "Users=" + user, "Nodes=" + name,
+		"StartTime=now", "Duration=UNLIMITED", "Flags=MAINT,IGNORE_JOBS", "Users=root", "Nodes=" + name,
 	}
 }
 

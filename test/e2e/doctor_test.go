@@ -215,8 +215,11 @@ func TestDoctorOnRealSlurm(t *testing.T) {
 	d.want("right-to-drain", doctor.Pass)
 	d.want("nodes", doctor.Warn, "nodes.transport")
 	switch {
-	case lab.REST():
+	case lab.REST() && s.Slurm.Release() < "26.05":
 		d.want("power-saving", doctor.Warn, "SuspendExcStates")
+		d.want("reboot", doctor.Fail, "slurmrestd cannot reboot")
+	case lab.REST():
+		d.want("power-saving", doctor.Fail, "SuspendExcStates")
 		d.want("reboot", doctor.Fail, "slurmrestd cannot reboot")
 	case s.Slurm.Release() < "23.02":
 		d.want("power-saving", doctor.Fail, "SuspendExcParts")
@@ -225,7 +228,7 @@ func TestDoctorOnRealSlurm(t *testing.T) {
 	}
 
 	cmd := doctorCommand(s)
-	// The programs of the unpacked 24.11 run only for root.
+	// The programs of an unpacked release run only for root.
 	asNobody := lab.REST() || os.Getenv("NODEMEND_E2E_RELEASE") == ""
 	if lab.REST() {
 		s.WriteFile(site.SlurmTokenFile, s.Slurm.Token("nobody", time.Hour))

@@ -199,7 +199,8 @@ func TestWhereSlurmOwnsTheVMItIsPoweredDownAndUpAndKeepsNoJob(t *testing.T) {
 		"ResumeTimeout=120", "ReturnToService=2", "SlurmctldParameters=idle_on_node_suspend,power_save_interval=1",
 	}}})
 	s.Configure("azure: {deallocate: slurm}")
-	if lab.REST() {
+	cannotReserve := lab.REST() && s.Slurm.Release() < "25.05"
+	if cannotReserve {
 		s.EditPolicy("playbooks/replace.yaml", "retry: {times: 2, after: 1s}")
 	}
 	s.EditPolicy("limits.yaml", "deallocate: allow")
@@ -209,7 +210,7 @@ func TestWhereSlurmOwnsTheVMItIsPoweredDownAndUpAndKeepsNoJob(t *testing.T) {
 	resolveReport(t, s, "XID79FallenOffBus")
 	// slurmrestd 24.11 has no reservations, so it tells a person what to run.
 	obey := func(command string) {
-		if lab.REST() {
+		if cannotReserve {
 			_, advice, _ := strings.Cut(s.Await(node, bus.Attention, "run: "+command).Reason, "run: ")
 			s.Slurm.Run(strings.Fields(advice)...)
 			s.Run("retry", node)

@@ -32,7 +32,8 @@ func TestWorkIsKeptUntilSlurmrestdsTokenIsRenewed(t *testing.T) {
 	awaitMended(t, s)
 	wantChanges(t, s, linkUp, reboot)
 	account := s.Run("explain", node, "--full")
-	wantText(t, account, "POST /slurm/v0.0.42/node/"+node, "no reservation is made", "slurmrestd cannot reboot", "asked for through node")
+	wantText(t, account, "/node/"+node+` {"state":["DRAIN"]`, "slurmrestd cannot reboot", "asked for through node")
+	want(t, "the reboot went without a reservation", strings.Contains(account, "no reservation is made"), s.Slurm.Release() < "25.05")
 	// Every JWT starts so.
 	want(t, "a token is in the account", strings.Contains(account, "eyJ"), false)
 }

@@ -3,18 +3,31 @@ package lab
 import (
 	"fmt"
 	"os"
+	"os/exec"
 	"strings"
+	"testing"
 	"time"
 )
 
 // REST reports whether this run of the tests is of the rest backend. Each lab then has a slurmrestd.
 func REST() bool { return os.Getenv("NODEMEND_E2E_BACKEND") == "rest" }
 
-// Release returns Slurm's version, such as 24.11.5. Versions compare as text.
+// Release returns the version of the Slurm that is first on PATH, such as 24.11.5. Versions compare as text.
+func Release(t testing.TB) string {
+	t.Helper()
+	// Unlike scontrol, slurmd looks for no configuration first, and so for no controller in DNS.
+	out, err := exec.Command("sh", "-c", "PATH=$PATH:/usr/sbin slurmd -V").Output()
+	if err != nil {
+		t.Fatalf("slurmd -V: %v", err)
+	}
+	_, release, _ := strings.Cut(strings.TrimSpace(string(out)), " ")
+	return release
+}
+
+// Release returns the cluster's version.
 func (l *Lab) Release() string {
 	l.t.Helper()
-	_, release, _ := strings.Cut(l.Run("scontrol", "--version"), " ")
-	return release
+	return Release(l.t)
 }
 
 // checkRelease keeps a run that is meant for one release from passing on an earlier one. PATH chooses it.
