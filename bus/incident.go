@@ -20,13 +20,15 @@ const (
 	ScopeNode       = "node"
 	ScopeRack       = "rack"
 	ScopeFilesystem = "filesystem"
+	// ScopeCluster is for one cause that many nodes share, wherever they are.
+	ScopeCluster = "cluster"
 )
 
-// Incident is all open faults of one node, rack or filesystem, and the step that their repair has reached.
+// Incident is all open faults of one node, rack, filesystem or common cause, and the step that their repair has reached.
 type Incident struct {
 	ID    string `json:"id"`
 	Scope string `json:"scope"`
-	// Node is empty for a rack's or a filesystem's incident. Rack is empty for a node whose rack is not known.
+	// Node is empty unless the scope is a node. Rack is empty for a node whose rack is not known.
 	Node string `json:"node"`
 	Rack string `json:"rack,omitempty"`
 	// Filesystem is the mount point that a filesystem's incident is about.
@@ -92,6 +94,8 @@ func (i Incident) Target() string {
 		return "rack " + i.Rack
 	case ScopeFilesystem:
 		return "filesystem " + i.Filesystem
+	case ScopeCluster:
+		return ScopeCluster
 	}
 	return i.Node
 }

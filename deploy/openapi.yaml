@@ -660,6 +660,9 @@ components:
           items: {$ref: '#/components/schemas/core.SilenceHold'}
         slurm:
           $ref: '#/components/schemas/controller.SlurmStatus'
+        still_firing:
+          type: [array, "null"]
+          items: {$ref: '#/components/schemas/core.StillFiring'}
         unhandled:
           type: [array, "null"]
           items: {$ref: '#/components/schemas/core.Unhandled'}
@@ -1208,6 +1211,9 @@ components:
           items: {$ref: '#/components/schemas/core.SilenceHold'}
         slurm:
           $ref: '#/components/schemas/controller.SlurmStatus'
+        still_firing:
+          type: [array, "null"]
+          items: {$ref: '#/components/schemas/core.StillFiring'}
         unhandled:
           type: [array, "null"]
           items: {$ref: '#/components/schemas/core.Unhandled'}
@@ -1409,6 +1415,17 @@ components:
         until:
           type: [string]
           format: date-time
+    core.StillFiring:
+      type: [object]
+      properties:
+        issue:
+          type: [string]
+        nodes:
+          type: [string]
+        outcome:
+          type: [string]
+        tell:
+          type: [boolean]
     core.Unhandled:
       type: [object]
       properties:

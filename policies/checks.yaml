@@ -3,6 +3,21 @@
 # Steps to leave out of every playbook, such as [health, restart-healthagent] without CycleCloud.
 skip: []
 
+# Slurm and health tools write these over the reason of a node that nodemend holds. The node then stays
+# nodemend's, with one more fault. So it does for a reason that a rule adopts. Any other reason is a person's.
+automatic_reasons:
+  - Kill task failed
+  - SlurmdSpoolDir is full
+  - switch_g_job_postfini failed
+  - gres/
+  - Low RealMemory
+  - Low TmpDisk
+  - Low CPUs
+  - Low socket
+  - "NHC:"
+  - Healthcheck failures
+  - "nodemend-agent:"
+
 # After a reboot, links get this long to train and services to start.
 boot_settle: 3m
 # healthagent reports OK straight after a restart, and needs this long to look again.

@@ -12,17 +12,18 @@ import (
 )
 
 type checksText struct {
-	Skip              []yamlfile.At[string]          `yaml:"skip"`
-	BootSettle        yamlfile.At[yamlfile.Duration] `yaml:"boot_settle"`
-	HealthagentSettle yamlfile.At[yamlfile.Duration] `yaml:"healthagent_settle"`
-	HarmlessXids      []int                          `yaml:"harmless_xids"`
-	Flapping          yamlfile.At[flappingText]      `yaml:"ib_flapping"`
-	GEMM              yamlfile.At[loadTestText]      `yaml:"gemm"`
-	Thermal           yamlfile.At[loadTestText]      `yaml:"thermal"`
-	NCCL              yamlfile.At[ncclText]          `yaml:"nccl"`
-	SKUs              []yamlfile.At[skuText]         `yaml:"skus"`
-	Storage           storageText                    `yaml:"storage"`
-	Replacement       replacementText                `yaml:"replacement"`
+	Skip              []yamlfile.At[string]              `yaml:"skip"`
+	BootSettle        yamlfile.At[yamlfile.Duration]     `yaml:"boot_settle"`
+	HealthagentSettle yamlfile.At[yamlfile.Duration]     `yaml:"healthagent_settle"`
+	HarmlessXids      []int                              `yaml:"harmless_xids"`
+	AutomaticReasons  yamlfile.At[[]yamlfile.At[string]] `yaml:"automatic_reasons"`
+	Flapping          yamlfile.At[flappingText]          `yaml:"ib_flapping"`
+	GEMM              yamlfile.At[loadTestText]          `yaml:"gemm"`
+	Thermal           yamlfile.At[loadTestText]          `yaml:"thermal"`
+	NCCL              yamlfile.At[ncclText]              `yaml:"nccl"`
+	SKUs              []yamlfile.At[skuText]             `yaml:"skus"`
+	Storage           storageText                        `yaml:"storage"`
+	Replacement       replacementText                    `yaml:"replacement"`
 }
 
 type flappingText struct {
@@ -72,6 +73,7 @@ func (l *loader) checks(catalog step.Catalog) (*step.Checks, Replacement) {
 		BootSettle:        yamlfile.DurationOr(text.BootSettle, 3*time.Minute),
 		HealthagentSettle: yamlfile.DurationOr(text.HealthagentSettle, time.Minute),
 		HarmlessXids:      text.HarmlessXids,
+		AutomaticReasons:  l.automaticReasons(f.name, text.AutomaticReasons),
 		Flapping:          l.flapping(f.name, text.Flapping),
 		GEMM:              l.loadTest(f.name, text.GEMM),
 		Thermal:           l.loadTest(f.name, text.Thermal),

@@ -33,6 +33,8 @@ type Match struct {
 	Issue    string
 	Playbook *Playbook
 	Latch    bool
+	// SeenBy names the checks that can see the fault. If one of them passes, the fault is gone.
+	SeenBy []string
 	// Adopt lets the fault take over the drain that the node is under.
 	Adopt bool
 	// Scope is one of bus's. Key names the rack or filesystem; empty means the node's own rack, or the label mountpoint.
@@ -48,6 +50,8 @@ type rule struct {
 	issue       template
 	skipTo      string
 	enabled     bool
+	// seenByEvent stands in for a seen_by that the rule lacks, by the event's name.
+	seenByEvent map[string][]string
 	// match has no playbook if the rule ignores the event.
 	match Match
 }
@@ -125,6 +129,9 @@ func (p *Policy) Classify(s Subject) (_ *Match, ignored bool, _ error) {
 }
 
 func (r rule) fillIn(match *Match, env *environment) (err error) {
+	if r.seenByEvent != nil {
+		match.SeenBy = r.seenByEvent[env.Event.Name]
+	}
 	if match.Issue, err = r.issue.render(env); err != nil || r.key == nil {
 		return err
 	}

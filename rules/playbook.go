@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/nodemend/nodemend/bus"
 	"github.com/nodemend/nodemend/internal/step"
 )
 
@@ -19,6 +20,8 @@ type Playbook struct {
 	Confirm  []Step `json:"confirm,omitempty"`
 	Remedies []Rung `json:"remedies,omitempty"`
 	Verify   []Step `json:"verify"`
+	// Skipped names the steps that checks.yaml took out.
+	Skipped []string `json:"skipped,omitempty"`
 
 	// JobsWait is how long a step waits for running jobs. Then they are requeued, or a person is asked.
 	JobsWait time.Duration `json:"jobs_wait"`
@@ -44,14 +47,29 @@ func Bare() *Playbook {
 	}
 }
 
-// Group makes Min faults of the playbook, starting Within some time in one rack or on one
-// filesystem, into one incident.
+// Group makes Min faults of the playbook, starting Within some time in one rack, on one
+// filesystem or anywhere in the cluster, into one incident.
 type Group struct {
-	// By is bus.ScopeFilesystem, or empty for a rack.
+	// By is bus.ScopeFilesystem, bus.ScopeCluster, or empty for a rack.
 	By       string        `json:"by,omitempty"`
 	Min      int           `json:"min"`
 	Within   time.Duration `json:"within"`
 	Playbook string        `json:"playbook"`
+}
+
+// commonCause is the playbook of a group across the cluster. No check can judge one, so a person is asked.
+func commonCause() *Playbook {
+	p := Bare()
+	p.Name, p.Drain = "common-cause", false
+	return p
+}
+
+// GroupPlaybook returns the playbook of a group's own incident, or nil if the policy has it no more.
+func (p *Policy) GroupPlaybook(g *Group) *Playbook {
+	if g.By == bus.ScopeCluster {
+		return commonCause()
+	}
+	return p.Playbook(g.Playbook)
 }
 
 // Reboots reports whether a reboot is among the playbook's remedies.

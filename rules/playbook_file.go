@@ -15,6 +15,8 @@ const (
 	maxRetries  = 10
 )
 
+var groupScopes = []string{bus.ScopeRack, bus.ScopeFilesystem, bus.ScopeCluster}
+
 type playbookText struct {
 	Rank     int                     `yaml:"rank"`
 	Drain    yamlfile.At[bool]       `yaml:"drain"`
@@ -79,7 +81,7 @@ func (l *loader) playbooks(catalog step.Catalog, skip []string, replacement Repl
 		reader := playbookReader{file: f.name, findings: &l.findings, catalog: catalog, skip: skip, drains: text.Drain.Or(true), replacement: replacement}
 		if decoded {
 			playbooks[f.stem] = reader.playbook(f.stem, text)
-			if text.Group.Value.Playbook.Set() {
+			if text.Group.Value.Playbook.Set() && text.Group.Value.By.Value != bus.ScopeCluster {
 				groups[f.name] = text.Group.Value
 			}
 		} else {
@@ -120,6 +122,7 @@ func (r playbookReader) playbook(name string, text playbookText) *Playbook {
 		Triage:     undrained.steps(text.Triage, step.KindCheck),
 		Confirm:    r.steps(text.Confirm, step.KindCheck),
 		Verify:     r.verify(text.Verify),
+		Skipped:    r.skipped(text),
 		JobsWait:   yamlfile.DurationOr(text.Jobs.Wait, defaults.JobsWait),
 		Requeue:    text.Jobs.Then.Value == "requeue",
 		AlwaysJobs: text.Jobs.Always,
@@ -153,6 +156,19 @@ func (r playbookReader) playbook(name string, text playbookText) *Playbook {
 	return p
 }
 
+func (r playbookReader) skipped(text playbookText) (names []string) {
+	steps := slices.Concat(text.Triage, text.Confirm, text.Verify.Value)
+	for _, rung := range text.Remedies.Value {
+		steps = slices.Concat(steps, rung.Do.Value, rung.Verify.Value)
+	}
+	for _, s := range steps {
+		if name := s.Name.Value; slices.Contains(r.skip, name) && !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
 // isOwnStorageCheck is false for a site's command of that name, which declares no arguments.
 func isOwnStorageCheck(s Step) bool { return s.Name == step.CheckStorage && s.Params != nil }
 
@@ -161,14 +177,19 @@ func (r playbookReader) group(at yamlfile.At[groupText]) *Group {
 	switch {
 	case !at.Set():
 		return nil
-	case text.By.Or(bus.ScopeRack) != bus.ScopeRack && text.By.Value != bus.ScopeFilesystem:
-		r.fail(text.By.Line, "group.by is %q; want rack or filesystem", text.By.Value)
+	case !slices.Contains(groupScopes, text.By.Or(bus.ScopeRack)):
+		r.fail(text.By.Line, "group.by is %q; want rack, filesystem or cluster", text.By.Value)
+	case text.By.Value == bus.ScopeCluster:
+		if text.Min < 2 || text.Playbook.Set() {
+			r.fail(at.Line, "a group by cluster needs a min of 2 or more, and takes no playbook: it goes to a person")
+		}
+		text.Playbook.Value = commonCause().Name
 	case text.Min < 2 || !text.Playbook.Set():
 		r.fail(at.Line, "a group needs a playbook, and a min of 2 or more")
 	}
 	group := &Group{Min: text.Min, Within: yamlfile.DurationOr(text.Within, 5*time.Minute), Playbook: text.Playbook.Value}
-	if text.By.Value == bus.ScopeFilesystem {
-		group.By = bus.ScopeFilesystem
+	if text.By.Value != bus.ScopeRack {
+		group.By = text.By.Value
 	}
 	return group
 }

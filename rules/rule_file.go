@@ -32,6 +32,8 @@ type ruleText struct {
 	Scope    yamlfile.At[string] `yaml:"scope"`
 	Key      yamlfile.At[string] `yaml:"key"`
 	SkipTo   yamlfile.At[string] `yaml:"skip_to"`
+
+	SeenBy yamlfile.At[[]yamlfile.At[string]] `yaml:"seen_by"`
 }
 
 const ruleLacks = "the rule has no "
@@ -54,6 +56,7 @@ func (l *loader) rules(playbooks map[string]*Playbook, catalog step.Catalog) (ru
 				if text.SkipTo.Set() {
 					l.checkSkip(f.name, text, catalog)
 				}
+				l.seenBy(f.name, text, catalog, &r)
 				if r.when == nil {
 					text.When.Value = ""
 				}

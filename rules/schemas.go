@@ -4,7 +4,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/nodemend/nodemend/bus"
 	"github.com/nodemend/nodemend/internal/step"
 	"github.com/nodemend/nodemend/internal/yamlfile"
 )
@@ -14,12 +13,13 @@ func Schemas() map[string]*yamlfile.Schema {
 	steps := slices.Sorted(maps.Keys(step.Builtin()))
 	rules := yamlfile.SchemaOf[ruleFile]("nodemend: rules/*.yaml")
 	rules.Word("rules", "scope").Enum = slices.Clone(scopes)
+	rules.Word("rules", "seen_by").Examples = steps
 	rules.Word("rules", "skip_to").Examples = []string{step.Reboot, step.Replace}
 
 	// A site's commands are steps too, so the built-in ones are only offered.
 	playbook := yamlfile.SchemaOf[playbookText]("nodemend: playbooks/*.yaml")
 	playbook.Word("jobs", "then").Enum = []string{"approval", "requeue"}
-	playbook.Word("group", "by").Enum = []string{bus.ScopeRack, bus.ScopeFilesystem}
+	playbook.Word("group", "by").Enum = slices.Clone(groupScopes)
 	for _, path := range [][]string{{"triage"}, {"confirm"}, {"verify"}, {"remedies", "do"}, {"remedies", "verify"}} {
 		playbook.Word(path...).Examples = steps
 	}

@@ -1,6 +1,6 @@
 # What "nodemend init --profile bare-metal" does beside writing this folder's files: see docs/profiles.md.
 over: without-nccl
-enable: [adopt-nhc, adopt-kill-task-failed, adopt-not-responding]
+enable: [adopt-nhc, adopt-kill-task-failed, adopt-not-responding, adopt-prolog-epilog-error, adopt-unexpected-reboot, adopt-gpu-count-low]
 programs: [power-cycle]
 keep_out_of_git: [bmc.password]
 steps:

@@ -1,5 +1,5 @@
 # What "nodemend init --profile cyclecloud" does beside writing this folder's files: see docs/profiles.md.
-enable: [adopt-healthagent, adopt-kill-task-failed, adopt-not-responding]
+enable: [adopt-healthagent, adopt-kill-task-failed, adopt-not-responding, adopt-prolog-epilog-error, adopt-unexpected-reboot, adopt-gpu-count-low]
 programs: [hpcx-mpirun]
 steps:
   - |

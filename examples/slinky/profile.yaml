@@ -1,6 +1,6 @@
 # What "nodemend init --profile slinky" does beside writing this folder's files: see docs/profiles.md.
 over: without-nccl
-enable: [adopt-kill-task-failed]
+enable: [adopt-kill-task-failed, adopt-prolog-epilog-error, adopt-unexpected-reboot, adopt-gpu-count-low]
 programs: [policy-values]
 secrets: [agent.secret]
 chart:

@@ -30,10 +30,14 @@ func (c *Core) raiseOthersDrains() {
 			continue
 		}
 		c.othersDrains[name] = node.Reason
-		c.takeEvent(sourceSlurm, bus.Event{
-			At: earliest(node.ReasonAt, c.clock.wall), Name: eventSlurmDrain, Status: bus.Firing, Node: name,
-			Labels: map[string]string{"reason": text.Line(node.Cause(), maxReasonLabel), "user": node.ReasonBy},
-		})
+		c.takeEvent(sourceSlurm, c.drainEvent(node))
+	}
+}
+
+func (c *Core) drainEvent(node cluster.Node) bus.Event {
+	return bus.Event{
+		At: earliest(node.ReasonAt, c.clock.wall).UTC(), Name: eventSlurmDrain, Status: bus.Firing, Node: node.Name,
+		Labels: map[string]string{"reason": text.Line(node.Cause(), maxReasonLabel), "user": node.ReasonBy},
 	}
 }
 

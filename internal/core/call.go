@@ -123,7 +123,7 @@ func (c *Core) send(inc *incident, cl *call) {
 		Members: members, Peers: slices.Clone(cl.Peers), OneRack: c.inOneRack(inc, cl.Peers),
 		Now: c.now, StartedAt: cl.StartedAt, RebootedAt: inc.Reboot.Until,
 		Memo: cl.Memo, Progress: cl.Progress, Wanted: cl.Wanted, Settled: settled,
-		Incident: inc.public(), Checks: c.policy.Checks(),
+		Subject: step.SubjectOf(inc.lead().Labels), Incident: inc.public(), Checks: c.policy.Checks(),
 	})
 	cl.inFlight, cl.sentAs, cl.sentStop = true, cl.Progress, cl.Stopping != nil
 	c.inFlight[cl.ID] = inc

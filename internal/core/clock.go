@@ -16,6 +16,9 @@ import (
 // smallestStep is well above the error of reading the wall clock and the uptime one after the other.
 const smallestStep = 2 * time.Second
 
+// maxClockSkew is how far a sender's clock may be from nodemend's before the two count as stepped apart.
+const maxClockSkew = 5 * time.Minute
+
 // Uptime is a reading of the clock that nobody can set. It must be the first input of each Apply.
 // Without it the core takes the wall clock for steady.
 type Uptime struct {
@@ -141,6 +144,10 @@ func (c *Core) startOf(start time.Time) time.Time {
 	}
 	return earliest(c.toSteady(start), c.now)
 }
+
+// onSendersClock gives a moment of ours for comparing with alerts' starts. Their sender's clock may or may not
+// have made the steps of this one, so the earlier reading holds, and no new alert is taken for an old one.
+func (c *Core) onSendersClock(steady time.Time) time.Time { return earliest(steady, c.toWall(steady)) }
 
 // endOf gives a silence's end in steady time. Alertmanager's clock may or may not have made the steps of
 // this one, so the later reading holds. The next reading of Alertmanager drops a silence that has ended.

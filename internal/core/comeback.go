@@ -76,6 +76,7 @@ func (c *Core) verifyComeback(inc *incident, newHost string) {
 	lead := inc.lead()
 	for _, f := range inc.Faults {
 		f.Excused, f.Failed, f.Doubted = true, nil, false
+		f.needNoProof()
 		if f != lead && f.Hand == nil {
 			f.Rung, f.Attempt, f.Skipped, f.Led, f.Doubted = 0, 0, nil, true, true
 			f.Cleared = f.Cleared && !f.Verified

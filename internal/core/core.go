@@ -56,6 +56,7 @@ type Core struct {
 	sweep        sweep
 	history      history
 	flagged      map[string]*ReportedHost // by node
+	firing       firingIndex
 	found        []bus.Event
 	silences     silences
 	// restartSeen is when a poll last showed that slurmctld had restarted.

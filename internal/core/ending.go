@@ -25,6 +25,8 @@ const (
 type ending struct {
 	Outcome string `json:"outcome"`
 	Reason  string `json:"reason"`
+	// Case is the report that was open when a person took the node.
+	Case *openCase `json:"case,omitempty"`
 }
 
 // returnsNode reports whether the node is in service afterwards, and still nodemend's to take.
@@ -45,7 +47,10 @@ func (c *Core) end(inc *incident, outcome, reason string) {
 		reason += "; " + off
 		c.out.Warnings = append(c.out.Warnings, inc.view.Node+": "+off)
 	}
-	inc.Ending, inc.Parked, inc.Setback, inc.awaitsPoll = &ending{outcome, reason}, nil, nil, false
+	inc.Ending, inc.Parked, inc.Setback, inc.awaitsPoll = &ending{Outcome: outcome, Reason: reason}, nil, nil, false
+	if outcome == outcomeTakenOver {
+		inc.Ending.Case = inc.openCase()
+	}
 	inc.view.Attended = inc.view.Attended || outcome == outcomeTakenOver
 	if cl := inc.Call; cl != nil && cl.inFlight && cl.changesHold() {
 		c.out.Withdrawn = append(c.out.Withdrawn, cl.ID)
@@ -175,6 +180,7 @@ func (c *Core) close(inc *incident) {
 	c.releaseMembers(inc)
 	c.disband(inc, inc.Ending.Outcome != outcomeResolved, anyFault)
 	c.remember(inc)
+	c.keepFiring(inc)
 	c.noteEndedHold(inc)
 	// A rack can claim a node that is already on its way back. It is then drained anew.
 	reclaimed := claim != nil && claim.Fault && inc.Ending.returnsNode() && c.byID[claim.By] != nil

@@ -2,11 +2,9 @@ package core
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -19,13 +17,13 @@ import (
 const (
 	maxFaults         = 16
 	maxAlertsPerFault = 100
-	maxLabelBytes     = 2 << 10
-	maxAlertSummary   = 300
+	// Of this many more, only the key is kept. Any beyond them count as resolved with the last of these.
+	maxUnlisted     = 1000
+	maxLabelBytes   = 2 << 10
+	maxAlertSummary = 300
 	// An alert gets no entry of its own in a commit that has this many.
 	maxEntriesAtOnce = 64
 )
-
-const maxClockSkew = 5 * time.Minute
 
 const sourceAlertmanager = "alertmanager"
 
@@ -97,11 +95,8 @@ func (c *Core) takeEvent(source string, sent bus.Event) {
 		return
 	}
 	c.observeAgain(event.Node, key)
-	if event.At.After(c.clock.wall.Add(maxClockSkew)) {
-		// As the latest start of its key, it would make every real alert until then look like a repeat.
-		key += " " + event.At.Format(time.RFC3339Nano)
-	}
 	if c.isRepeat(event.Node, event, key) {
+		c.stillFires(event.Node, "", key)
 		c.count(FateRepeat, 1)
 		return
 	}
@@ -131,6 +126,9 @@ func (c *Core) takeEvent(source string, sent bus.Event) {
 	case node.Off:
 		c.notice(FatePoweredDown, 1, fmt.Sprintf("%s on %s changed nothing: the node is powered down", event.Name, event.Node))
 	case c.memories[event.Node].hasDealtWith(issueKey(match.Issue), event.At, c):
+		c.stillFires(event.Node, match.Issue, key)
+		c.count(FateRepeat, 1)
+	case !match.Latch && c.memories[event.Node].hasEnded(key, event.At, c):
 		c.count(FateRepeat, 1)
 	default:
 		c.raise(c.nodeIncident(event.Node), source, event, key, match)
@@ -158,51 +156,6 @@ func (c *Core) raiseOnRack(source string, event bus.Event, key string, match *ru
 	return nil
 }
 
-func alertKey(event bus.Event) string {
-	buffer := strconv.AppendQuote(strconv.AppendQuote(make([]byte, 0, 256), event.Node), event.Name)
-	for _, name := range slices.Sorted(maps.Keys(event.Labels)) {
-		if value := event.Labels[name]; value != "" {
-			buffer = strconv.AppendQuote(strconv.AppendQuote(buffer, name), value)
-		}
-	}
-	sum := sha256.Sum256(buffer)
-	return fmt.Sprintf("%x", sum[:8])
-}
-
-// findAlert returns the incident's alert with that key, or nils. The incident may be nil.
-func (inc *incident) findAlert(key string) (*fault, *alert) {
-	if inc != nil {
-		for _, f := range inc.Faults {
-			if i := slices.IndexFunc(f.Alerts, func(a alert) bool { return a.Key == key }); i >= 0 {
-				return f, &f.Alerts[i]
-			}
-		}
-	}
-	return nil, nil
-}
-
-func (c *Core) isRepeat(incidentKey string, event bus.Event, key string) bool {
-	if _, known := c.open[incidentKey].findAlert(key); known != nil {
-		return !event.At.After(known.Start)
-	}
-	return c.memories[incidentKey].hasDealtWith(key, event.At, c)
-}
-
-func (c *Core) resolve(event bus.Event, key string) {
-	c.count(FateResolved, 1)
-	c.forgetUnplaced(key)
-	for _, inc := range append([]*incident{c.open[event.Node]}, c.openWide...) {
-		// The end of an earlier episode can arrive after the start of this one.
-		if f, known := inc.findAlert(key); known != nil && !known.Resolved && !event.At.Before(known.Start.Truncate(time.Millisecond)) {
-			known.Resolved = true
-			f.Doubted = f.Doubted || !f.isOpen()
-			c.logAlert(inc, "%s resolved", describeEvent(event))
-			c.touch(inc)
-			return
-		}
-	}
-}
-
 func (c *Core) raise(inc *incident, source string, event bus.Event, key string, match *rules.Match) {
 	f, known := inc.findAlert(key)
 	if f == nil {
@@ -221,20 +174,11 @@ func (c *Core) raise(inc *incident, source string, event bus.Event, key string, 
 	if known == nil && f.Issue != match.Issue && len(f.Alerts) >= maxAlertsPerFault {
 		c.listWithNoRoom(inc, source, event, key)
 	}
-	latest := alert{Key: key, Start: event.At, Seen: c.now, Fresh: true}
-	switch {
-	case known != nil:
-		latest.Differs = known.Differs
-		*known = latest
-	case len(f.Alerts) < maxAlertsPerFault:
-		latest.Differs = f.differences(event)
-		f.Alerts = append(f.Alerts, latest)
-	case event.At.After(f.Overflow):
-		f.Overflow = event.At
-	default:
+	if !c.listAlert(inc, f, known, c.newAlert(source, event, key, match), event) {
 		c.count(FateRepeat, 1)
 		return
 	}
+	c.stopsFiring(inc.view.Node, key)
 	// A latched fault is a thing that happened, which no reboot sets off.
 	f.Latch = f.Latch || match.Latch
 	f.SetOff = f.SetOff && !f.Latch

@@ -45,7 +45,7 @@ func (c *Core) recheckIfOld(inc *incident) bool {
 	}
 	c.logf(inc, bus.KindPlan, "%s last failed %s ago, so it is checked again first", f.Failed.Name, text.Duration(c.now.Sub(f.FailedAt)))
 	c.enter(inc, phaseRecheck)
-	inc.Round, f.Failed = &round{Pending: union([]rules.Step{*f.Failed}, f.checks())}, nil
+	inc.Round, f.Failed = &round{Pending: union([]rules.Step{*f.Failed}, f.checks()), Began: c.now}, nil
 	return true
 }
 

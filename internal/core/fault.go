@@ -16,7 +16,8 @@ type fault struct {
 	Plan   *rules.Playbook `json:"plan"`
 	Latch  bool            `json:"latch,omitempty"`
 	Alerts []alert         `json:"alerts"`
-	// Overflow is the latest start among the alerts that there was no room to list.
+	// Unlisted holds the keys of the firing alerts that there was no room to list, and Overflow the latest start among them.
+	Unlisted []string  `json:"unlisted,omitempty"`
 	Overflow time.Time `json:"overflow,omitzero"`
 
 	// Adopts is the reason of somebody else's drain that the fault may take over.
@@ -50,8 +51,11 @@ type fault struct {
 	Cleared  bool `json:"cleared,omitempty"`
 	Verified bool `json:"verified,omitempty"`
 	Led      bool `json:"led,omitempty"`
-	// PassedAt is when its checks last passed.
-	PassedAt time.Time `json:"passed_at,omitzero"`
+	// PassedAt is when its checks last passed, and CheckedFrom when that round began, on the senders' clock.
+	PassedAt    time.Time `json:"passed_at,omitzero"`
+	CheckedFrom time.Time `json:"checked_from,omitzero"`
+	// Unseen is what a person has been told of checks that pass but cannot see it.
+	Unseen string `json:"unseen,omitempty"`
 
 	Rung    int `json:"rung,omitempty"`
 	Attempt int `json:"attempt,omitempty"`
@@ -68,6 +72,12 @@ type alert struct {
 	Start    time.Time `json:"start"`
 	Seen     time.Time `json:"seen"`
 	Resolved bool      `json:"resolved,omitempty"`
+	Source   string    `json:"source,omitempty"`
+	// Arrived is set if Start lay in the future then.
+	Arrived time.Time `json:"arrived,omitzero"`
+	// NeedsProof is set until a check in SeenBy has passed, a remedy has run, or a person has answered.
+	NeedsProof bool     `json:"needs_proof,omitempty"`
+	SeenBy     []string `json:"seen_by,omitempty"`
 	// Fresh: it came after the node was last seen held. If the hold turns out to have ended, it is
 	// a new alert and opens a new incident.
 	Fresh bool `json:"fresh,omitempty"`
@@ -75,8 +85,11 @@ type alert struct {
 	Differs map[string]string `json:"differs,omitempty"`
 }
 
+// began is the alert's start, unless its sender's clock put that in the future.
+func (a alert) began() time.Time { return earliest(a.Start, a.Arrived) }
+
 func (f *fault) firing() bool {
-	return !f.Overflow.IsZero() || slices.ContainsFunc(f.Alerts, func(a alert) bool { return !a.Resolved })
+	return len(f.Unlisted) > 0 || slices.ContainsFunc(f.Alerts, func(a alert) bool { return !a.Resolved })
 }
 
 func (f *fault) isOpen() bool { return f.Latch || f.firing() }
@@ -133,7 +146,9 @@ func (c *Core) chooseLead(inc *incident) *fault {
 		c.logf(inc, bus.KindPlan, "%s comes before %s, so its playbook takes over", next.Issue, previous.Issue)
 	} else if next == nil {
 		// What is left has resolved, or is mild and may be our own doing: its checks will tell.
-		next = inc.worst(func(f *fault) bool { return !f.isOpen() || (previous != nil && f.compare(previous) <= 0) })
+		next = inc.worst(func(f *fault) bool {
+			return !f.isOpen() || (previous != nil && f.Unseen == "" && f.compare(previous) <= 0)
+		})
 	}
 	if next == nil {
 		return nil
@@ -166,6 +181,15 @@ func (c *Core) dropResolved(inc *incident) {
 
 // checks returns what must pass for the fault to count as gone, with no remedy in between.
 func (f *fault) checks() []rules.Step { return union(f.Plan.Verify, f.RungChecks) }
+
+// recheck adds the check that last showed the fault, since no other can show that it has gone.
+func (f *fault) recheck() []rules.Step {
+	checks := f.checks()
+	if f.Failed == nil || slices.ContainsFunc(checks, func(s rules.Step) bool { return s.Name == f.Failed.Name }) {
+		return checks
+	}
+	return append([]rules.Step{*f.Failed}, checks...)
+}
 
 func union(a, b []rules.Step) []rules.Step {
 	all := slices.Clone(a)

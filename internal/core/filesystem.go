@@ -38,7 +38,7 @@ func (c *Core) filesystemIncident(path string) *incident {
 	if inc := c.open[filesystemKey(path)]; inc != nil {
 		return inc
 	}
-	if len(slices.DeleteFunc(slices.Clone(c.openWide), (*incident).isRack)) >= maxFilesystems {
+	if len(slices.DeleteFunc(slices.Clone(c.openWide), func(inc *incident) bool { return !inc.isFilesystem() })) >= maxFilesystems {
 		return nil
 	}
 	return c.openIncident(filesystemKey(path), bus.Incident{Scope: bus.ScopeFilesystem, Filesystem: path})

@@ -30,6 +30,7 @@ type Forgettable struct{ ID, Node string }
 type Remembered struct {
 	Key      string    `json:"key"`
 	Start    time.Time `json:"start"`
+	Ahead    time.Time `json:"ahead,omitzero"`
 	Observed bool      `json:"observed,omitempty"`
 }
 
@@ -69,7 +70,7 @@ func (c *Core) carryAlerts(old Forgettable) {
 		if d.forGoodBy(old.ID) {
 			machine := c.machine(old.Node)
 			others := slices.DeleteFunc(machine.Remembered, func(r Remembered) bool { return r.Key == d.key })
-			machine.Remembered = lastOf(append(others, Remembered{d.key, d.start, d.observed}), maxRemembered)
+			machine.Remembered = lastOf(append(others, Remembered{d.key, d.start, d.ahead, d.observed}), maxRemembered)
 			c.saveMachine(machine)
 			c.recallAlerts(machine)
 		}
@@ -84,6 +85,6 @@ func (c *Core) recallAlerts(machine *Machine) {
 	m := c.memoryOf(machine.Node)
 	m.carried = nil
 	for _, r := range machine.Remembered {
-		m.carried = append(m.carried, dealtWith{key: r.Key, start: r.Start, observed: r.Observed})
+		m.carried = append(m.carried, dealtWith{key: r.Key, start: r.Start, ahead: r.Ahead, observed: r.Observed})
 	}
 }

@@ -39,7 +39,7 @@ type groupMember struct {
 	fault *fault
 }
 
-// commons is what the faults of a group share: a rack or a filesystem.
+// commons is what the faults of a group share: a rack, a filesystem, or an issue anywhere in the cluster.
 type commons struct {
 	about bus.Incident
 	key   string
@@ -48,6 +48,9 @@ type commons struct {
 
 // commonsOf has no key if the fault's rack or filesystem is not known.
 func (c *Core) commonsOf(inc *incident, f *fault) commons {
+	if f.Plan.Group.By == bus.ScopeCluster {
+		return commons{bus.Incident{Scope: bus.ScopeCluster}, bus.ScopeCluster + " " + f.Issue, c.fleet.names}
+	}
 	if path := f.filesystem(); f.groupsByFilesystem() && path != "" {
 		return commons{bus.Incident{Scope: bus.ScopeFilesystem, Filesystem: path}, filesystemKey(path), c.fleet.names}
 	}
@@ -61,7 +64,7 @@ func (c *Core) commonsOf(inc *incident, f *fault) commons {
 func (c *Core) group(inc *incident, f *fault) {
 	g := f.Plan.Group
 	// An incident that the gate has only observed must not start a real one.
-	if g == nil || f.Ungrouped || inc.Observed == c.settings.Enforce || c.policy.Playbook(g.Playbook) == nil {
+	if g == nil || f.Ungrouped || inc.Observed == c.settings.Enforce || c.policy.GroupPlaybook(g) == nil {
 		return
 	}
 	shared := c.commonsOf(inc, f)
@@ -70,7 +73,7 @@ func (c *Core) group(inc *incident, f *fault) {
 		return
 	}
 	alike := c.faultsAmong(shared.nodes, func(other *fault) bool {
-		return other.Playbook == f.Playbook && !other.Ungrouped && (g.By == "" || other.filesystem() == shared.about.Filesystem)
+		return other.Playbook == f.Playbook && !other.Ungrouped && other.Plan.Group != nil && c.commonsOf(inc, other).key == shared.key
 	})
 	if parent == nil || parent.worst(func(p *fault) bool { return p.Playbook == g.Playbook && p.isOpen() }) == nil {
 		if parent = c.formGroup(shared, f, alike); parent == nil {
@@ -104,18 +107,29 @@ func (c *Core) formGroup(shared commons, f *fault, alike []groupMember) *inciden
 	case g.By == bus.ScopeFilesystem:
 		parent = c.filesystemIncident(shared.about.Filesystem)
 	default:
-		parent = c.rackIncident(shared.key, shared.about.Rack)
+		parent = c.incidentAbout(shared.key, shared.about)
 	}
 	if parent == nil {
 		return nil
 	}
-	whole := c.newFault(shared.about.Scope+"_"+f.Issue, "group", c.policy.Playbook(g.Playbook))
+	whole := c.newFault(shared.about.Scope+"_"+f.Issue, "group", c.policy.GroupPlaybook(g))
 	whole.Quorum = g.Min
 	parent.Faults = append(slices.DeleteFunc(parent.Faults, func(old *fault) bool { return old.Issue == whole.Issue }), whole)
 	c.logf(parent, bus.KindRule, "%d or more nodes of the %s got a fault of the playbook %s within %s, so they are the one fault %s, with the playbook %s",
 		g.Min, shared.about.Scope, f.Playbook, text.Duration(g.Within), whole.Issue, whole.Playbook)
 	c.touch(parent)
 	return parent
+}
+
+// parkCommonCause leaves it to a person to find what many nodes of the cluster have in common.
+func (c *Core) parkCommonCause(inc *incident) {
+	var nodes []string
+	for _, m := range c.faultsAmong(c.fleet.names, func(f *fault) bool { return f.Parent == inc.view.ID }) {
+		nodes = append(nodes, m.view.Node)
+	}
+	c.park(inc, parked{Why: fmt.Sprintf("%s got the same fault at once, which points to one cause, so they get no remedy each. "+
+		"Put the cause right and resume them, or have each checked and mended by itself: nodemend cancel %s",
+		text.Line(cluster.Compress(nodes), 400), inc.view.ID)})
 }
 
 // faultsAmong returns, for each of the nodes, its worst open fault that passes the filter.

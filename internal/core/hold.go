@@ -49,6 +49,8 @@ type hold struct {
 	Lost bool `json:"lost,omitempty"`
 	// Away: the node was seen powered down, or not at all, and has not been seen up and drained since.
 	Away bool `json:"away,omitempty"`
+	// Registration is the reason that Slurm showed when it last rejected slurmd's registration.
+	Registration string `json:"registration,omitempty"`
 	// Host is where the node's pod was last seen, if it is one.
 	Host string `json:"host,omitempty"`
 }
@@ -77,12 +79,15 @@ func (c *Core) watchHold(inc *incident, began time.Time) {
 	}
 	node, present := c.fleet.nodes[inc.view.Node]
 	updated := *inc.Hold
-	updated.Away = !present || node.Off || (updated.Away && !node.Held())
+	updated.Away = !present || node.Off || (updated.Away && !node.StillHeld())
 	updated.Disturbed = updated.Disturbed || updated.Away || node.Maintenance
 	c.watchHost(inc, &updated, node)
-	switch cause := c.causeOfLoss(inc.Hold, node); {
+	switch cause, overwrite := c.causeOfLoss(inc.Hold, node), c.overwrittenBy(node); {
 	case !present:
-	case node.Held():
+	case overwrite != nil:
+		c.takeOverwrite(inc, &updated, node, overwrite)
+	case node.StillHeld():
+		c.noteRegistration(inc, &updated, node)
 		updated.Lost, updated.Moved = false, updated.Moved && (inc.moving() || node.Off)
 		if updated.Controller = c.fleet.controllerStart; began.Sub(updated.WrittenAt) > cluster.SavesWithin {
 			updated.WrittenAt = time.Time{}
@@ -172,6 +177,7 @@ func (c *Core) cover(inc *incident, moment time.Time) {
 	if inc.Hold != nil && inc.Hold.Lent && inc.Ending == nil {
 		return // a hold for a test deals with no fault
 	}
+	inc.CoveredAt = later(inc.CoveredAt, c.onSendersClock(moment))
 	for _, f := range inc.Faults {
 		for i, a := range f.Alerts {
 			if a.Fresh && !a.Seen.After(moment) {

@@ -48,6 +48,7 @@ func (c *Core) identified(inc *incident, read *bus.Identity) {
 	inc.view.Identity, inc.view.Findings, inc.Shelved = *read, nil, nil
 	for _, f := range inc.Faults {
 		f.Rung, f.Attempt, f.Excused = 0, 0, true
+		f.needNoProof()
 		f.Cleared = f.Cleared && !f.Verified
 	}
 	if inc.StepIndex = 0; inc.Phase != phaseTriage {

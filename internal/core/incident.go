@@ -114,6 +114,9 @@ type work struct {
 	// KeepsRepairs is false in a record that was stored before incidents listed them.
 	KeepsRepairs bool `json:"keeps_repairs,omitempty"`
 
+	// CoveredAt is the last moment at which the node is known to have been the incident's, on the senders' clock.
+	CoveredAt time.Time `json:"covered_at,omitzero"`
+
 	MountsPassedAt time.Time `json:"mounts_passed_at,omitzero"`
 
 	// Silenced is the silence that the timeline last told of. OrderedAt is the latest order by hand.
@@ -157,10 +160,14 @@ func rackKey(rack string) string { return "rack " + rack }
 
 // rackIncident returns the open incident under the key, or opens one for the rack.
 func (c *Core) rackIncident(key, rack string) *incident {
+	return c.incidentAbout(key, bus.Incident{Scope: bus.ScopeRack, Rack: rack})
+}
+
+func (c *Core) incidentAbout(key string, about bus.Incident) *incident {
 	if inc := c.open[key]; inc != nil {
 		return inc
 	}
-	return c.openIncident(key, bus.Incident{Scope: bus.ScopeRack, Rack: rack})
+	return c.openIncident(key, about)
 }
 
 func (c *Core) openIncident(key string, about bus.Incident) *incident {
@@ -217,7 +224,7 @@ func (inc *incident) lead() *fault {
 	return &fault{Fault: bus.Fault{Issue: inc.Purpose}, Plan: rules.Bare()}
 }
 
-func (inc *incident) isNode() bool { return !inc.isRack() && !inc.isFilesystem() }
+func (inc *incident) isNode() bool { return inc.view.Scope == bus.ScopeNode }
 
 func (inc *incident) isRack() bool { return inc.view.Scope == bus.ScopeRack }
 

@@ -24,10 +24,11 @@ type Machine struct {
 	// ReadAt is zero once the node has booted or powered down since: the name may then be another machine's.
 	ReadAt time.Time `json:"read_at,omitzero"`
 	// BootTime is Slurm's, for the boot in which the identity was read.
-	BootTime   time.Time     `json:"boot_time,omitzero"`
-	RackLabel  string        `json:"rack_label,omitempty"`
-	Flag       *ReportedHost `json:"flag,omitempty"`
-	Remembered []Remembered  `json:"remembered,omitempty"`
+	BootTime   time.Time      `json:"boot_time,omitzero"`
+	RackLabel  string         `json:"rack_label,omitempty"`
+	Flag       *ReportedHost  `json:"flag,omitempty"`
+	Remembered []Remembered   `json:"remembered,omitempty"`
+	Firing     []*firingFault `json:"firing,omitempty"`
 	// LetSleep is set from the end of an exemption from power saving until Slurm has saved that.
 	LetSleep *slurmWrite `json:"let_sleep,omitempty"`
 }
@@ -61,6 +62,7 @@ func (c *Core) RestoreMachine(data []byte) error {
 		c.flagged[m.Node] = m.Flag
 	}
 	c.recallAlerts(m)
+	c.firing.note(m)
 	return nil
 }
 

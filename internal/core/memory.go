@@ -7,6 +7,7 @@ import (
 
 const (
 	maxRemembered = 256
+	maxEnded      = 32
 	// A second Alertmanager can deliver a start after the first has delivered the end. Later than
 	// this, the same start means that the alert only expired while its sender was away.
 	lateDuplicate = 10 * time.Minute
@@ -16,31 +17,49 @@ const (
 type memory struct {
 	alerts []dealtWith
 	// carried are those of incidents that retention has dropped.
-	carried      []dealtWith
+	carried []dealtWith
+	// ended are the alerts whose end came with no start, which may yet follow. They are not stored.
+	ended        []dealtWith
 	reboot, load span
 	returnedAt   time.Time
 	closedAt     time.Time
 }
 
-// dealtWith covers the alerts with a key that started no later than start.
+// dealtWith covers the alerts with a key that started no later than start, and the one that started at ahead.
 type dealtWith struct {
-	key      string
-	start    time.Time
+	key   string
+	start time.Time
+	// ahead is a start that lay in the future. To cover all before it would hide the real alerts until then.
+	ahead    time.Time
 	until    time.Time // zero: for good
 	observed bool
 	incident string
 }
 
-// issueKey stands for the alerts of an issue that its fault had no room to list.
+// issueKey stands for all alerts of an issue, whatever their labels.
 func issueKey(issue string) string { return "issue " + issue }
 
 func (m *memory) hasDealtWith(key string, start time.Time, c *Core) bool {
-	covers := func(d dealtWith) bool {
+	return m != nil && (c.anyCovers(m.alerts, key, start) || c.anyCovers(m.carried, key, start))
+}
+
+func (m *memory) hasEnded(key string, start time.Time, c *Core) bool {
+	return m != nil && c.anyCovers(m.ended, key, start)
+}
+
+func (c *Core) anyCovers(known []dealtWith, key string, start time.Time) bool {
+	return slices.ContainsFunc(known, func(d dealtWith) bool {
 		// What was only pretended never counts as done.
 		counts := !d.observed || !c.settings.Enforce
-		return d.key == key && !start.After(d.start) && counts && (d.until.IsZero() || c.now.Before(d.until))
-	}
-	return m != nil && (slices.ContainsFunc(m.alerts, covers) || slices.ContainsFunc(m.carried, covers))
+		return d.key == key && (!start.After(d.start) || start.Equal(d.ahead)) && counts && (d.until.IsZero() || c.now.Before(d.until))
+	})
+}
+
+// rememberEnd notes the end of an alert that no incident has, so that its start drains nothing if that comes late.
+func (c *Core) rememberEnd(node, key string, end time.Time) {
+	m := c.memoryOf(node)
+	others := slices.DeleteFunc(m.ended, func(d dealtWith) bool { return d.key == key || !c.now.Before(d.until) })
+	m.ended = lastOf(append(others, dealtWith{key: key, start: earliest(end, c.onSendersClock(c.now)).Add(-1), until: c.now.Add(lateDuplicate)}), maxEnded)
 }
 
 func (c *Core) memoryOf(key string) *memory {
@@ -63,20 +82,33 @@ func (c *Core) remember(inc *incident) {
 	if !inc.Load.From.IsZero() {
 		m.load = span{inc.Load.From, inc.view.ClosedAt}
 	}
-	add := func(key string, start, until time.Time) {
-		m.alerts = slices.DeleteFunc(m.alerts, func(d dealtWith) bool { return d.key == key })
-		m.alerts = lastOf(append(m.alerts, dealtWith{key, start, until, inc.Observed, inc.view.ID}), maxRemembered)
+	add := func(d dealtWith) {
+		d.observed, d.incident = inc.Observed, inc.view.ID
+		if inc.view.Outcome == outcomeResolved {
+			d.until = inc.view.ClosedAt.Add(lateDuplicate)
+		}
+		m.alerts = slices.DeleteFunc(m.alerts, func(old dealtWith) bool { return old.key == d.key })
+		m.alerts = lastOf(append(m.alerts, d), maxRemembered)
+	}
+	// Two senders give one alert different starts. All that began before a person took the node is theirs.
+	var takenAt time.Time
+	if inc.view.Outcome == outcomeTakenOver || inc.view.Outcome == outcomeCancelled {
+		takenAt = inc.CoveredAt
 	}
 	for _, f := range inc.Faults {
-		var until time.Time
-		if inc.view.Outcome == outcomeResolved {
-			until = inc.view.ClosedAt.Add(lateDuplicate)
-		}
 		for _, a := range f.Alerts {
-			add(a.Key, a.Start, until)
+			add(dealtWith{key: a.Key, start: later(f.answeredUntil(a), takenAt), ahead: a.Start})
 		}
-		if !f.Overflow.IsZero() {
-			add(issueKey(f.Issue), f.Overflow, until)
+		if all := later(takenAt, f.Overflow); !all.IsZero() && len(f.Alerts) > 0 && f.SlurmReason == nil {
+			add(dealtWith{key: issueKey(f.Issue), start: all})
 		}
 	}
+}
+
+// answeredUntil is the latest start that another copy of the alert can have and yet be no news.
+func (f *fault) answeredUntil(a alert) time.Time {
+	if f.Cleared && f.Verified && !a.Resolved {
+		return later(a.began(), f.CheckedFrom)
+	}
+	return a.began()
 }

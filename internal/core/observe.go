@@ -64,6 +64,9 @@ func (c *Core) showObserved(inc *incident) {
 	for _, rung := range inc.playbook().Remedies[min(inc.lead().Rung, len(inc.playbook().Remedies)):] {
 		plan = append(plan, rung.String())
 	}
+	if f := inc.lead(); f.Unseen != "" {
+		plan = plan[:oneIf(inc.drained())]
+	}
 	c.show(inc, status{
 		state: bus.Working, ownDeadline: true,
 		reason: "only observed; the plan would be " + strings.Join(append(plan, "a person"), ", then "),

@@ -133,6 +133,9 @@ func (o Order) applyTo(c *Core) {
 	default:
 		for _, name := range o.Nodes {
 			done, words := c.orderIncident(o, c.findOpen(name))
+			if !done && o.Verb == OrderCancel && c.dropFiring(c.fleet.index.Find(name), func(*firingFault) bool { return true }) {
+				done, words = true, "it has no open incident; its alerts that still fire are no longer shown"
+			}
 			reply.add(done, name, words)
 		}
 	}
@@ -250,7 +253,7 @@ func (c *Core) cancel(inc *incident, o Order) string {
 		stays = "; what it drained stays drained until: nodemend undrain " + cmp.Or(inc.view.Node, "--rack "+inc.view.Rack)
 	}
 	if inc.rebootUnderWay() && (!inc.moving() || inc.Cancelling == nil) {
-		inc.Cancelling = &ending{outcomeCancelled, o.By + " cancelled it" + stays}
+		inc.Cancelling = &ending{Outcome: outcomeCancelled, Reason: o.By + " cancelled it" + stays}
 		if inc.moving() {
 			return "cancelled, once the VM has been started again (to leave it as it is, cancel once more)" + stays
 		}

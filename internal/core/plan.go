@@ -74,6 +74,10 @@ func (c *Core) followPlaybook(inc *incident) bool {
 	case inc.Call != nil && inc.Call.Role == roleUndrain:
 		c.enter(inc, phaseRecheck) // an alert came while the undrain was out, and that came to nothing
 		return true
+	case inc.unseenHasResolved():
+		lead.Unseen = ""
+		c.startOver(inc)
+		return true
 	case inc.Parked != nil && inc.Call == nil && lead.Plan.Recheck > 0 && c.reached(inc, inc.MovedAt.Add(lead.Plan.Recheck)):
 		c.startOver(inc)
 		inc.rechecking = inc.isFilesystem() || lead.groupsByFilesystem()
@@ -169,6 +173,9 @@ func (c *Core) remedy(inc *incident) bool {
 		inc.Call, inc.Shelved = inc.Shelved, nil
 		inc.Call.Repaired = false
 		c.save(inc)
+		return true
+	case inc.view.Scope == bus.ScopeCluster:
+		c.parkCommonCause(inc)
 		return true
 	case f.Rung >= len(f.Plan.Remedies):
 		none := "there is no remedy left for "
@@ -276,6 +283,7 @@ func (c *Core) conclude(inc *incident, cl *call, r step.Result) {
 		if cl.Role == roleDrain && passed {
 			c.held(inc)
 			c.noteJobs(inc)
+			c.inherit(inc, cl)
 		}
 		c.dropGrant(inc)
 	}
@@ -288,7 +296,7 @@ func (c *Core) conclude(inc *incident, cl *call, r step.Result) {
 	switch cl.Role {
 	case roleCheck:
 		inc.blameFilesystem(r.MountFaults)
-		c.checked(inc, passed)
+		c.checked(inc, r)
 	case roleMounts:
 		c.checkedMounts(inc, r)
 	case roleIdentity:

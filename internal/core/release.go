@@ -48,6 +48,9 @@ func (c *Core) applyRelease(inc *incident) bool {
 		if f.Excused = true; f.Hand != nil && (inc.Lead != f.Issue || !reported) && !r.Retry {
 			f.Hand.Keep, f.Rung, f.Led = false, len(f.Plan.Remedies), true
 		}
+		if !r.Retry {
+			f.needNoProof()
+		}
 		if r.Repaired {
 			f.RungChecks = union(f.RungChecks, c.policy.Replacement().Verify)
 		}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/nodemend/nodemend/bus"
 	"github.com/nodemend/nodemend/internal/step"
+	"github.com/nodemend/nodemend/internal/text"
 	"github.com/nodemend/nodemend/rules"
 )
 
@@ -20,6 +21,11 @@ type round struct {
 	Due     time.Time    `json:"due,omitzero"`
 	// Outdated: a new alert or a maintenance came during the round, so a pass proves nothing.
 	Outdated bool `json:"outdated,omitempty"`
+
+	Began time.Time `json:"began,omitzero"`
+	// Passed names the checks that have passed, but for those in Blind, which had nothing to look at.
+	Passed []string          `json:"passed,omitempty"`
+	Blind  map[string]string `json:"blind,omitempty"`
 }
 
 // doubt sums up the results that were unknown.
@@ -41,7 +47,7 @@ func (inc *incident) checksOfPhase() []rules.Step {
 	case phaseConfirm:
 		return f.Plan.Confirm
 	case phaseRecheck:
-		return f.checks()
+		return f.recheck()
 	}
 	checks := f.Plan.Remedies[f.Rung].Verify
 	if f.Replaced {
@@ -69,7 +75,10 @@ func (c *Core) check(inc *incident) bool {
 			c.roundFailed(inc)
 			return true
 		}
-		inc.Round, inc.lead().Doubted = &round{Pending: slices.Clone(checks)}, false
+		if general := c.policy.General(); general != nil && inc.Phase != phaseTriage && c.fleet.nodes[inc.view.Node].Invalid() {
+			checks = union(checks, general.Verify) // Slurm misses something, which the fault's own checks may not look for
+		}
+		inc.Round, inc.lead().Doubted = &round{Pending: slices.Clone(checks), Began: c.now}, false
 	}
 	r := inc.Round
 	switch {
@@ -91,9 +100,23 @@ func (c *Core) check(inc *incident) bool {
 	return true
 }
 
-func (c *Core) checked(inc *incident, passed bool) {
-	if passed {
-		inc.Round.Pending = inc.Round.Pending[1:]
+// pass takes the first pending check off the list.
+func (r *round) pass(blind string) {
+	name := r.Pending[0].Name
+	r.Pending = r.Pending[1:]
+	if blind == "" {
+		r.Passed = append(r.Passed, name)
+		return
+	}
+	if r.Blind == nil {
+		r.Blind = map[string]string{}
+	}
+	r.Blind[name] = text.Line(blind, maxSummary)
+}
+
+func (c *Core) checked(inc *incident, r step.Result) {
+	if r.Verdict == step.Pass {
+		inc.Round.pass(r.Blind)
 		return
 	}
 	f := inc.lead()
@@ -166,14 +189,19 @@ func (c *Core) roundPassed(inc *incident) {
 		inc.Round = nil
 		return
 	}
+	if why := c.unseen(inc, f); why != "" {
+		c.keepUnseen(inc, f, why)
+		return
+	}
 	inc.PassedAt, f.Failed = c.now, nil
+	f.Unseen, f.CheckedFrom = "", c.onSendersClock(inc.Round.Began)
 	f.Cleared, f.Verified = true, inc.Phase != phaseTriage
 	for _, other := range inc.Faults {
 		if other == f || (inc.Phase == phaseVerify && other.Cleared && other.Verified) {
 			other.PassedAt = c.now
 		}
 	}
-	c.logf(inc, bus.KindPlan, "every check passes, so %s is gone", f.Issue)
+	c.logf(inc, bus.KindPlan, "every check passes, so %s is gone%s", f.Issue, suffix("; checks.yaml skips ", strings.Join(f.Plan.Skipped, ", ")))
 	if inc.isFilesystem() && inc.worst(anyFault) != nil && inc.worst(func(other *fault) bool { return other.Playbook == f.Playbook }) == nil {
 		c.disband(inc, true, func(member *fault) bool { return member.Plan.Group.Playbook == f.Playbook })
 	}

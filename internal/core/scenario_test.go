@@ -1,7 +1,6 @@
 package core_test
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -65,10 +64,5 @@ func TestBehaviour(t *testing.T) { playFiles(t, "testdata/behaviour/*.yaml") }
 
 // TestSafety has a file for each of the guarantees in docs/guarantees.md that the core keeps.
 func TestSafety(t *testing.T) {
-	for rule := 1; rule <= 23; rule++ {
-		if rule == 18 { // the store's
-			continue
-		}
-		playFiles(t, fmt.Sprintf("testdata/safety/rule%02d-*.yaml", rule))
-	}
+	playFiles(t, "testdata/safety/rule*.yaml")
 }

@@ -30,6 +30,7 @@ type Summary struct {
 	Dropped       map[Fate]int   `json:"dropped,omitempty"`
 	Notices       []Notice       `json:"notices,omitempty"`
 	Unhandled     []Unhandled    `json:"unhandled,omitempty"`
+	StillFiring   []StillFiring  `json:"still_firing,omitempty"`
 
 	Silences  []SilenceHold `json:"silences,omitempty"`
 	Rebooting []Rebooting   `json:"-"`
@@ -80,6 +81,6 @@ func (c *Core) Summary() Summary {
 		Pause: c.notes.Pause.public(), Pauses: pauses, Limits: limits,
 		Dropped: maps.Clone(c.notes.Dropped), Notices: slices.Clone(c.notes.Notices), ReportedHosts: c.reportedHosts(),
 		HostWarnings: c.fleet.warnings, Leftovers: c.leftoverWarnings(), Silences: c.silenceHolds(), Rebooting: c.rebooting(), Unhandled: c.unhandled(),
-		Losses: c.notes.shownLosses(c.now),
+		Losses: c.notes.shownLosses(c.now), StillFiring: c.stillFiring(),
 	}
 }

@@ -95,17 +95,17 @@ func (w write) failed() step.Result {
 }
 
 func drainedAs(node cluster.Node, call Call) bool {
-	return node.Drain && strings.HasPrefix(node.Reason, call.Incident.DrainReason)
+	return node.Drain && (strings.HasPrefix(node.Reason, call.Incident.DrainReason) || node.RegistrationReason())
 }
 
 func mayDrain(node cluster.Node, call Call) bool {
+	adopted, adopting := call.With[step.Adopting]
 	switch call.Step {
 	case step.Relabel:
 		return node.Held()
 	case step.Redrain:
-		return !node.TakenBySomeone()
+		return !node.TakenBySomeone() || (adopting && node.Reason == adopted)
 	}
-	adopted, adopting := call.With[step.Adopting]
 	ours := !node.TakenOut() || (adopting && node.Reason == adopted && !node.Rebooting)
 	return ours && !node.Off && !node.Maintenance
 }

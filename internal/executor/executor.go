@@ -146,7 +146,7 @@ func (e *Executor) guard(ctx context.Context, call Call) *step.Result {
 	}
 	for _, name := range names {
 		node, known := nodes[name]
-		ours := node.Held()
+		ours := node.StillHeld()
 		if name == call.Node && call.Incident.DrainReason == "" {
 			ours = !node.TakenOut() // the playbook does not drain
 		}

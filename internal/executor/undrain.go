@@ -35,6 +35,9 @@ func (e *Executor) undrain(ctx context.Context, calls []Call) []step.Result {
 		switch {
 		case !known || node.Off:
 			results[i] = stale(node, known)
+		case node.Invalid() && node.StillHeld():
+			results[i] = step.Impossible("the checks pass, but slurmd registers less than the node is configured with; "+
+				"compare slurmd -C and slurmd -G with slurm.conf and gres.conf, and restart slurmd: Slurm shows %s", node)
 		case !node.Held() && call.Progress != step.NotYet:
 			results[i] = e.watchResumed(ctx, call, node)
 		case !node.Held() || node.Maintenance:

@@ -26,6 +26,7 @@ type concern struct {
 type identity struct {
 	name, severity        string
 	incident, node, limit string
+	issue                 string
 	// For an inhibit rule's source: the labels that name the node, a line each, and one that spells it otherwise.
 	nodeLabels, label, value string
 }
@@ -34,7 +35,7 @@ func (c concern) alert() notify.Alert {
 	// A page has no label that names a node, so that no silence or inhibition of the node hides it.
 	labels := c.spellings()
 	labels["alertname"], labels["severity"], labels["source"] = c.name, c.severity, "nodemend"
-	for name, value := range map[string]string{"nodemend_incident": c.incident, "nodemend_node": c.node, "nodemend_limit": c.limit} {
+	for name, value := range map[string]string{"nodemend_incident": c.incident, "nodemend_node": c.node, "nodemend_limit": c.limit, "nodemend_issue": c.issue} {
 		if value != "" {
 			labels[name] = value
 		}
@@ -46,6 +47,7 @@ func concernsOf(s controller.Status) []concern {
 	observing := s.Mode == "observe"
 	concerns := limitConcerns(s.Held, observing)
 	concerns = append(concerns, lossConcerns(s.Losses, observing)...)
+	concerns = append(concerns, stillFiringConcerns(s.StillFiring)...)
 	for _, incident := range s.NeedsPerson {
 		concerns = append(concerns, incidentConcern(incident))
 	}

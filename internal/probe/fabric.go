@@ -19,7 +19,7 @@ const (
 func (v *visit) fabricManager(ctx context.Context) step.Result {
 	unit := v.sku.FabricManager
 	if unit == step.FabricNone {
-		return step.Resultf(step.Pass, "SKU %s has no NVSwitch", v.sku.Name)
+		return nothingToCheck("SKU %s has no NVSwitch", v.sku.Name)
 	}
 	onNode := unit != "" && unit != step.FabricInRack
 	if onNode {

@@ -40,7 +40,7 @@ func (v *visit) ibFlapping(ctx context.Context) step.Result {
 	case memoErr != nil:
 		return step.Impossible("%v", memoErr)
 	case v.hasNoInfiniBand():
-		return step.Resultf(step.Pass, "SKU %s has no InfiniBand", v.sku.Name)
+		return nothingToCheck("SKU %s has no InfiniBand", v.sku.Name)
 	case policy.Drops < 1:
 		return *v.notInPolicy("ib_flapping")
 	}

@@ -14,7 +14,7 @@ func (v *visit) ibLinks(ctx context.Context) step.Result {
 	if settled != nil {
 		return v.unlessBooting(*settled)
 	}
-	return v.unlessBooting(v.judgePorts(ports))
+	return v.unlessBooting(v.aboutNamedPort(v.judgePorts(ports), ports))
 }
 
 func (v *visit) judgePorts(ports []ibPort) step.Result {

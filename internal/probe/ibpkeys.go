@@ -13,7 +13,7 @@ var pkeyForm = regexp.MustCompile(`^0x[0-9a-f]{4}$`)
 
 func (v *visit) ibPkeys(ctx context.Context) step.Result {
 	if v.hasNoInfiniBand() {
-		return step.Resultf(step.Pass, "SKU %s has no InfiniBand", v.sku.Name)
+		return nothingToCheck("SKU %s has no InfiniBand", v.sku.Name)
 	}
 	ports, files, settled := v.readPortsWith(ctx, ibClass+"/*/ports/*/pkeys/*")
 	if settled != nil {

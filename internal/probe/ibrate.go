@@ -33,7 +33,7 @@ func (p portRate) String() string {
 
 func (v *visit) ibRate(ctx context.Context) step.Result {
 	if v.hasNoInfiniBand() {
-		return step.Resultf(step.Pass, "SKU %s has no InfiniBand", v.sku.Name)
+		return nothingToCheck("SKU %s has no InfiniBand", v.sku.Name)
 	}
 	rates, settled := v.readRates(ctx)
 	if settled != nil {

@@ -121,3 +121,13 @@ func TestIBFlappingWatches(t *testing.T) {
 		r.expect(fail, "")
 	})
 }
+
+func TestAPassSaysWhenItMissedTheAlertsAdapter(t *testing.T) {
+	for device, blind := range map[string]bool{"": false, "mlx5_ib1": false, "mlx5_bond_0": true} {
+		r := newRig(t, fakenode.GB300(name), step.IBLinks)
+		r.req.Subject.Device = device
+		if result := r.expect(pass, ""); (result.Blind != "") != blind {
+			t.Errorf("for the device %q, Blind is %q", device, result.Blind)
+		}
+	}
+}

@@ -32,7 +32,7 @@ func (g gpuLinks) String() string {
 
 func (v *visit) nvlink(ctx context.Context) step.Result {
 	if v.sku.NVLinks != nil && *v.sku.NVLinks == 0 {
-		return step.Resultf(step.Pass, "SKU %s has no NVLinks", v.sku.Name)
+		return nothingToCheck("SKU %s has no NVLinks", v.sku.Name)
 	}
 	c := smi("nvlink", "-s")
 	out, settled := v.runSMI(ctx, c)

@@ -150,9 +150,9 @@ func (c checker) entry(line int, e entry) {
 		c.oneOf(word{Value: e.Order.Verb.Value, Line: line}, "order", core.Orders())
 		c.oneOf(e.Order.Refused, "value", []string{"true", "false", "maybe"})
 		pausing := core.Pausing(e.Order.Verb.Value)
-		needsNode = needsNode || (e.Rack == "" && !pausing)
-		if o := e.Order; !pausing && (o.Nodes.Set() || len(o.Playbooks) > 0 || o.For.Set() || o.All) {
-			c.fail(line, "nodes, playbooks, for and all are only for pause and unpause")
+		needsNode = needsNode || (e.Rack == "" && !pausing && !e.Order.Nodes.Set())
+		if o := e.Order; !pausing && (len(o.Playbooks) > 0 || o.For.Set() || o.All) {
+			c.fail(line, "playbooks, for and all are only for pause and unpause")
 		} else if _, err := cluster.Expand(o.Nodes.Or("any")); err != nil {
 			c.fail(o.Nodes.Line, "%v", err)
 		}

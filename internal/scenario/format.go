@@ -100,7 +100,8 @@ type orderText struct {
 	Force  bool   `yaml:"force"`
 	Done   bool   `yaml:"done"`
 	DryRun bool   `yaml:"dry_run"`
-	// Nodes, Playbooks, For and All are a pause's or an unpause's, which take no notice of the entry's node.
+	// Nodes takes the place of the entry's node, and may be an incident's id. Playbooks, For and All are a
+	// pause's or an unpause's, which take no notice of the entry's node.
 	Nodes     word     `yaml:"nodes"`
 	Playbooks []string `yaml:"playbooks"`
 	For       duration `yaml:"for"`

@@ -47,6 +47,9 @@ func (p *player) judge(e expectation, rack string, nodes []string) {
 	for _, u := range summary.Unhandled {
 		notices = append(notices, core.Notice{Text: u.String()})
 	}
+	for _, firing := range summary.StillFiring {
+		notices = append(notices, core.Notice{Text: firing.String()})
+	}
 	for _, leftover := range summary.Leftovers {
 		notices = append(notices, core.Notice{Text: leftover})
 	}

@@ -147,14 +147,14 @@ func (p *player) order(line int, e entry, nodes []string) {
 	order := core.Order{Verb: o.Verb.Value, Rack: e.Rack, Action: o.Action, Reason: e.Reason, Force: o.Force, Done: o.Done, DryRun: o.DryRun, By: o.By}
 	if core.Pausing(order.Verb) {
 		order.Rack, order.Playbooks, order.All = "", o.Playbooks, o.All
-		if o.Nodes.Set() {
-			order.Nodes, _ = cluster.Expand(o.Nodes.Value) // checked when it was read
-		}
 		if o.For.Set() {
 			order.Until = p.now.Add(time.Duration(o.For.Value))
 		}
 	} else if e.Rack == "" {
 		order.Nodes = nodes
+	}
+	if o.Nodes.Set() {
+		order.Nodes, _ = cluster.Expand(o.Nodes.Value) // checked when it was read
 	}
 	reply := p.apply(order)[0]
 	said := strings.Join(append(reply.Refused, reply.Done...), "\n")

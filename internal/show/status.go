@@ -99,6 +99,7 @@ func troubles(w io.Writer, s controller.Status, now time.Time) {
 	for _, warning := range slices.Concat(s.HostWarnings, s.Leftovers) {
 		printf(w, "\nWARNING: %s\n", warning)
 	}
+	stillFiring(w, s.StillFiring)
 	if len(s.Orphans) > 0 {
 		printf(w, "\nDrained under nodemend's tag, with no open incident: %s\n      to check and return them: nodemend undrain NODES\n",
 			text.Line(cluster.Compress(s.Orphans), 400))

@@ -104,7 +104,7 @@ func (k cloud) change(req step.Request, do func(*node)) step.Result {
 }
 
 func (c *Cluster) deallocate(n *node) {
-	if v := n.view(); !v.Held() || v.Busy || v.Maintenance || n.report == nil || (n.report.host != n.host && n.running()) {
+	if v := n.view(); !v.StillHeld() || v.Busy || v.Maintenance || n.report == nil || (n.report.host != n.host && n.running()) {
 		c.breach(n, "it was deallocated though busy, not reported or not nodemend's")
 	}
 	c.did(step.Deallocate, n)

@@ -56,7 +56,7 @@ func (c *Cluster) startLoad(req step.Request, first *node) *load {
 	}
 	for _, n := range run.nodes {
 		c.tell(LoadStart, n)
-		if v := n.view(); !v.Held() || v.Busy || n.loadedUntil.After(c.now) {
+		if v := n.view(); !v.StillHeld() || v.Busy || n.loadedUntil.After(c.now) {
 			c.breach(n, "it got a load test though busy, under another, or not nodemend's")
 		}
 	}

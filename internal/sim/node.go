@@ -28,6 +28,8 @@ type node struct {
 	reason                string
 	jobs                  []cluster.Job
 	queued                bool
+	// short: from its next boot slurmd registers a GPU too few, and the registration is then invalid.
+	short, invalid bool
 
 	// The machine.
 	host     string
@@ -58,6 +60,7 @@ func (n *node) view() cluster.Node {
 		Cloud: n.cloud, PoweredDown: n.off && n.upAt.IsZero(), PoweringUp: n.off && !n.upAt.IsZero(),
 		Rebooting: !n.rebootIssuedAt.IsZero(), BootTime: n.bootedAt, SlurmdStart: n.bootedAt,
 	}
+	v.Fail = n.invalid
 	v.NotResponding = (!n.running() || n.noSlurmd) && !n.off && !v.Rebooting
 	state := []string{"IDLE"}
 	if n.down {
@@ -68,7 +71,7 @@ func (n *node) view() cluster.Node {
 	for _, flag := range []struct {
 		name string
 		set  bool
-	}{{"DRAIN", v.Drain}, {"MAINTENANCE", n.maintenance || n.reserved}, {"POWERED_DOWN", v.Off}, {"REBOOT_ISSUED", v.Rebooting}, {"NOT_RESPONDING", v.NotResponding}} {
+	}{{"DRAIN", v.Drain}, {"INVALID_REG", n.invalid}, {"MAINTENANCE", n.maintenance || n.reserved}, {"POWERED_DOWN", v.Off}, {"REBOOT_ISSUED", v.Rebooting}, {"NOT_RESPONDING", v.NotResponding}} {
 		if flag.set {
 			state = append(state, flag.name)
 		}
@@ -89,6 +92,9 @@ func (c *Cluster) catchUp(n *node) {
 	if !n.upAt.IsZero() && !n.upAt.After(c.now) {
 		c.finishBoot(n)
 	}
+	if n.invalid && n.running() { // slurmd keeps registering, and Slurm writes the reason each time
+		n.drain, n.reason = true, "gres/gpu count reported lower than configured (7 < 8)"
+	}
 	c.schedule(n)
 }
 
@@ -106,6 +112,7 @@ func (c *Cluster) finishBoot(n *node) {
 	switch {
 	case n.off:
 		n.off, n.down = false, false
+	case n.short: // Slurm does not take that for the end of its reboot
 	case !n.rebootIssuedAt.IsZero():
 		n.rebootIssuedAt, n.down = time.Time{}, false
 	case c.settings.ReturnToService == 2:
@@ -117,6 +124,7 @@ func (c *Cluster) finishBoot(n *node) {
 			n.reason = "Node unexpectedly rebooted"
 		}
 	}
+	n.invalid = n.short
 }
 
 // schedule starts a queued job the moment Slurm would.

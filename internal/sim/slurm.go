@@ -106,7 +106,7 @@ func (s scheduler) Reboot(_ context.Context, name, reason string) (string, error
 }
 
 func (c *Cluster) reboot(n *node) {
-	if v := n.view(); !v.Held() || v.Busy || v.Maintenance || !n.upAt.IsZero() {
+	if v := n.view(); !v.StillHeld() || v.Busy || v.Maintenance || !n.upAt.IsZero() {
 		c.breach(n, "it was rebooted though busy, booting or not nodemend's")
 	}
 	c.did(step.Reboot, n)

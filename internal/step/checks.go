@@ -16,6 +16,8 @@ type Checks struct {
 	BootSettle time.Duration
 	// HealthagentSettle is how long healthagent needs after a restart before its report means anything.
 	HealthagentSettle time.Duration
+	// AutomaticReasons start the reasons that Slurm or a health tool writes over a held node's.
+	AutomaticReasons []string
 	// HarmlessXids do not fail the xids check.
 	HarmlessXids  []int
 	Flapping      Flapping

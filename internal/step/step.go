@@ -83,6 +83,8 @@ type Request struct {
 	// Settled names the reports on the node's host whose cases are over, and must not be followed again.
 	Settled []string
 
+	// Subject is that of the fault whose playbook runs.
+	Subject  Subject
 	Incident bus.Incident
 	Checks   *Checks
 }
@@ -123,6 +125,10 @@ type Result struct {
 	// Void means that the cloud will not act on the report. With Again the step starts anew, through
 	// the gate. With Unknown a person is asked.
 	Void bool
+
+	// Blind, with Pass, says why the check could not have seen the incident's fault: the node has nothing
+	// of the kind to check, or the device that the alert names was not among those checked.
+	Blind string
 
 	// Permanent, with Unknown, means that retrying cannot help: a person is asked at once.
 	Permanent bool

@@ -1,6 +1,7 @@
 # A process that Slurm could not kill. No check sees it, and only a reboot is sure to clear it.
 rank: 15
-group: {by: rack, min: 6, within: 5m, playbook: rack}
+# Many at once point to a filesystem or the fabric.
+group: {by: cluster, min: 6, within: 5m}
 remedies:
   - [reboot]
 verify: [xids, gpu-count, gpu-state, ib-links, health]

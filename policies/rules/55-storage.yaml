@@ -4,6 +4,7 @@ rules:
     when: event.name == "StorageUnhealthy" && event.node != ""
     issue: storage_unhealthy
     playbook: storage
+    seen_by: [storage]
 
   # The host is none of Slurm's.
   - name: storage-login
@@ -11,6 +12,7 @@ rules:
     scope: filesystem
     issue: login_storage_unhealthy
     playbook: login-storage
+    seen_by: [storage]
 
   # The storage check raises this when it finds that no one client is to blame.
   - name: filesystem
@@ -18,3 +20,4 @@ rules:
     scope: filesystem
     issue: filesystem_unhealthy
     playbook: filesystem
+    seen_by: [storage]

@@ -25,3 +25,22 @@ scenarios:
     timeline:
       - {node: gpu-1, world: drained, reason: new cables on Friday}
       - {at: 10m, node: gpu-1, expect: {actions: [], state: none, drained: true}}
+
+  - name: a node that Slurm took out is checked, and returns only if a check can see why
+    enable: [adopt-prolog-epilog-error, adopt-unexpected-reboot, adopt-gpu-count-low]
+    timeline:
+      - {node: gpu-1, world: drained, reason: Prolog error}
+      - {node: gpu-2, world: set-down, reason: Node unexpectedly rebooted}
+      - {node: gpu-3, results: {gpu-count: fail}, world: drained, reason: gres/gpu count reported lower than configured (7 < 8)}
+      - {at: 20m, node: gpu-1, expect: {actions: [adopt], state: attention}}
+      - {node: gpu-2, expect: {outcome: transient, drained: false}}
+      - {node: gpu-3, expect: {actions: [adopt, reboot, replace]}}
+
+  - name: a prolog that fails everywhere is one incident, and reboots nothing
+    enable: [adopt-prolog-epilog-error]
+    never: [reboot, adopt]
+    timeline:
+      - {node: "gpu-[1-12]", results: {xids: fail}, world: drained, reason: Prolog error}
+      - {at: 1h, expect: {incidents: 1, states: {attention: 1}}}
+      - {node: "gpu-[1-12]", world: resumed}
+      - {at: 2h, expect: {states: {attention: 0, waiting: 0}}}

@@ -75,12 +75,22 @@ scenarios:
 
   - name: a slow GPU is tested again, rebooted, and reported if it stays slow
     timeline:
-      - {node: gpu-1, alert: GPUPerformanceDegraded}
       - {node: gpu-2, results: {gpu-state: {verdict: fail, until: reboot}}, alert: GPUPerformanceDegraded}
       - {node: gpu-3, results: {gpu-state: fail}, alert: GPUPerformanceDegraded}
-      - {at: 20m, node: gpu-1, expect: {actions: [drain, undrain]}}
-      - {node: gpu-2, expect: {actions: [drain, reboot, undrain]}}
+      - {at: 20m, node: gpu-2, expect: {actions: [drain, reboot, undrain]}}
       - {node: gpu-3, expect: {actions: [drain, reboot, replace]}}
+
+  - name: a slow GPU that passes its checks returns once its alert has resolved, if not before
+    timeline:
+      - {node: gpu-1, alert: GPUPerformanceDegraded}
+      - {at: 20m, node: gpu-1, resolve: GPUPerformanceDegraded}
+      - {at: 40m, node: gpu-1, expect: {actions: [drain, undrain]}}
+
+  - name: a false alarm about a GPU's memory or a missing GPU returns the node
+    timeline:
+      - {node: gpu-1, alert: {name: NodeUnhealthy, labels: {cause: gpu_memory}}}
+      - {node: gpu-2, alert: {name: NodeUnhealthy, labels: {cause: gpu_missing}}}
+      - {at: 1m, node: "gpu-[1-2]", expect: {actions: [drain, undrain], outcome: transient}}
 
   - name: a thermal failure gets a reboot and a new test
     timeline:

@@ -41,7 +41,7 @@ func TestADeadNodeIsReportedFromTheIdentityReadEarlier(t *testing.T) {
 	overEachTransport(t, func(t *testing.T, transport site.Transport) {
 		s := site.New(t, site.Options{Lab: lab.Options{Live: 4, Conf: []string{"SlurmdTimeout=15", "MessageTimeout=4"}}, Transport: transport})
 		s.Configure("reboot: {timeout: 3s}")
-		s.EditPolicy("playbooks/general.yaml", "retry: {times: 1, after: 1s}")
+		s.EditPolicy("playbooks/slurm-drain.yaml", "retry: {times: 1, after: 1s}")
 		enableRule(s, "adopt-not-responding")
 		s.Serve()
 		s.AwaitIdentities()

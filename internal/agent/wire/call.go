@@ -38,8 +38,9 @@ type Call struct {
 	// Observed keeps a check from writing. An agent that ignores it has no check that writes.
 	Observed bool `json:"observed,omitempty"`
 
-	VMSize string       `json:"vm_size,omitempty"`
-	Checks *step.Checks `json:"checks,omitempty"`
+	Subject step.Subject `json:"subject,omitzero"`
+	VMSize  string       `json:"vm_size,omitempty"`
+	Checks  *step.Checks `json:"checks,omitempty"`
 }
 
 // CallOf picks from a request what its node needs.
@@ -50,7 +51,7 @@ func CallOf(r step.Request, deadline time.Time) Call {
 		ID: r.ID, Step: r.Step, With: r.With, Action: r.Action, NeedsIdle: r.NeedsIdle, Loads: r.Loads, Stop: r.Stop,
 		Peers: r.Peers, OneRack: r.OneRack, Now: r.Now, StartedAt: r.StartedAt, RebootedAt: r.RebootedAt,
 		Memo: r.Memo, Progress: r.Progress, Wanted: r.Wanted, Observed: r.Incident.Observed,
-		VMSize: size, Checks: ChecksFor(r.Checks, r.Node, size),
+		Subject: r.Subject, VMSize: size, Checks: ChecksFor(r.Checks, r.Node, size),
 	}
 }
 
@@ -59,7 +60,7 @@ func (c Call) Request(node string) step.Request {
 	return step.Request{
 		ID: c.ID, Step: c.Step, With: c.With, Node: node, Action: c.Action, NeedsIdle: c.NeedsIdle, Loads: c.Loads, Stop: c.Stop,
 		Peers: c.Peers, OneRack: c.OneRack, Now: c.Now, StartedAt: c.StartedAt, RebootedAt: c.RebootedAt,
-		Memo: c.Memo, Progress: c.Progress, Wanted: c.Wanted, Checks: c.Checks,
+		Memo: c.Memo, Progress: c.Progress, Wanted: c.Wanted, Subject: c.Subject, Checks: c.Checks,
 		Incident: bus.Incident{Observed: c.Observed, Identity: bus.Identity{VMSize: c.VMSize}},
 	}
 }
@@ -78,6 +79,7 @@ type Answer struct {
 	Memo        json.RawMessage `json:"memo,omitempty"`
 	Progress    step.Progress   `json:"progress,omitempty"`
 	Wants       string          `json:"wants,omitempty"`
+	Blind       string          `json:"blind,omitempty"`
 	Permanent   bool            `json:"permanent,omitempty"`
 	Unreachable bool            `json:"unreachable,omitempty"`
 	Identity    *bus.Identity   `json:"identity,omitempty"`
@@ -90,7 +92,7 @@ func AnswerOf(r step.Result) Answer {
 	return Answer{
 		Version: Version, Verdict: r.Verdict, Summary: r.Summary, Evidence: r.Evidence, After: r.After, OnPoll: r.OnPoll,
 		Memo: r.Memo, Progress: r.Progress, Wants: r.Wants, Permanent: r.Permanent, Unreachable: r.Unreachable, Identity: r.Identity,
-		MountFaults: r.MountFaults,
+		MountFaults: r.MountFaults, Blind: r.Blind,
 	}
 }
 
@@ -99,6 +101,6 @@ func (a Answer) Result() step.Result {
 	return step.Result{
 		Verdict: a.Verdict, Summary: a.Summary, Evidence: a.Evidence, After: a.After, OnPoll: a.OnPoll,
 		Memo: a.Memo, Progress: a.Progress, Wants: a.Wants, Permanent: a.Permanent, Unreachable: a.Unreachable, Identity: a.Identity,
-		MountFaults: a.MountFaults,
+		MountFaults: a.MountFaults, Blind: a.Blind,
 	}
 }

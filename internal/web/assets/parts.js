@@ -17,7 +17,7 @@ export const nodeLink = (name) => link("node", { name }, name);
 export const incidentLink = (id) => link("incident", { id }, id);
 
 export function targetOf(incident) {
-  return { rack: `rack ${incident.rack}`, filesystem: `filesystem ${incident.filesystem}` }[incident.scope] ?? incident.node;
+  return { rack: `rack ${incident.rack}`, filesystem: `filesystem ${incident.filesystem}`, cluster: "cluster" }[incident.scope] ?? incident.node;
 }
 
 export const card = (title, aside, ...content) =>

@@ -29,6 +29,12 @@ function silenceBanner({ id, by, comment, until, nodes }, now) {
     /^[0-9a-f][0-9a-f-]*$/.test(id) && copyable(`amtool silence expire ${id}`));
 }
 
+function stillFiringBanner({ issue, nodes, outcome, tell }) {
+  const since = { taken_over: "A person took the node from nodemend.", mended: "A remedy has run, and the node is back in service." }[outcome];
+  return banner(tell ? "attention" : "waiting", `${issue} still fires on ${shorten(nodes, 200)}`,
+    h("p", since ?? "nodemend's checks found nothing.", " To stop showing it:"), copyable(command`cancel ${nodes}`));
+}
+
 function firstFew(banners, kind) {
   const rest = banners.slice(mostOfAKind);
   return [banners.slice(0, mostOfAKind), rest.length > 0 && h("details", { "data-key": kind }, h("summary", count(rest.length, `more ${kind}`)), h("div.banners", rest))];
@@ -47,6 +53,7 @@ export function troubles(status) {
     unverified && banner("attention", "The policy fails its checks or tests, and runs only because none has passed yet", h("pre", { tabindex: 0 }, unverified)),
     firstFew([pause, ...pauses].filter(Boolean).map((one) => pauseBanner(one, now)), "pause"),
     firstFew(silences.map((one) => silenceBanner(one, now)), "silence"),
+    firstFew((status.still_firing ?? []).map(stillFiringBanner), "alert"),
     [status.warning, ...(status.host_warnings ?? []), ...(status.leftovers ?? [])].filter(Boolean).slice(0, 5).map((warning) => banner("approval", "Warning", h("p", sentence(warning)))),
   ];
 }

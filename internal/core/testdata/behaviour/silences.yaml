@@ -131,7 +131,7 @@ scenarios:
   - name: a node that does not respond is left alone under a silence of any of its alerts
     files:
       rules/05-silent.yaml: |
-        rules: [{name: silent, when: event.name == "SlurmDrain", issue: adopted, playbook: general, adopt: true}]
+        rules: [{name: silent, when: event.name == "SlurmDrain", issue: adopted, playbook: general, seen_by: [health], adopt: true}]
     timeline:
       - {silence: {for: 1h, matchers: [alertname=NodeDown, "instance=gpu-1:9100", job=node]}}
       - {silence: {for: 1h, matchers: [alertname=NodeDown, node=gpu-3]}}

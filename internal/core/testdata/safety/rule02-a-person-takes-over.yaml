@@ -35,3 +35,15 @@ scenarios:
       - {node: gpu-1, job: 2h, results: {xids: fail}, alert: NodeUnhealthy}
       - {at: 1h1s, node: gpu-1, world: [resumed, slurmctld-crashes]}
       - {at: 3h, node: gpu-1, expect: {actions: [drain], outcome: taken_over}}
+
+  - name: a second sender's later start is the same alert, if it lies before the resume
+    timeline:
+      - {node: gpu-1, job: 9h, results: {xids: fail}, alert: {name: NodeUnhealthy, since: 0s}}
+      - {at: 10m, node: gpu-1, world: resumed}
+      - {at: 10m1s, node: gpu-1, alert: {name: NodeUnhealthy, since: 7s}}
+      - {at: 20m, restart: enforce}
+      - {node: gpu-1, alert: {name: NodeUnhealthy, since: 8s}}
+      - {node: gpu-1, alert: {name: NodeUnhealthy, labels: {replica: b}, since: 9s}}
+      - {at: 30m, node: gpu-1, expect: {actions: [drain], incidents: 1, drained: false}}
+      - {node: gpu-1, alert: {name: NodeUnhealthy, since: 11m}}
+      - {at: 31m, node: gpu-1, expect: {actions: [drain, drain]}}

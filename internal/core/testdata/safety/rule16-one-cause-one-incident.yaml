@@ -86,3 +86,30 @@ scenarios:
       - {alert: {name: RackFault, labels: {rack: r1}}}
       - {rack: r1, operator: approve}
       - {at: 3h, node: "gpu-[2-18]", expect: {drained: true}}
+
+  - name: many of Slurm's own drains are one incident, and an Xid among them is still acted on
+    enable: &slurms [adopt-prolog-epilog-error, adopt-unexpected-reboot, adopt-gpu-count-low]
+    cluster: {nodes: 100}
+    never: [reboot]
+    timeline:
+      - {node: "gpu-[1-40]", results: {xids: fail}, world: drained, reason: Epilog error}
+      - {at: 10m, expect: {incidents: 1, states: {attention: 1}, total: {adopt: 0}}}
+      - {node: gpu-7, alert: {name: GPUXidError, labels: {xid: "79"}}}
+      - {node: gpu-90, results: {xids: fail}, alert: {name: GPUXidError, labels: {xid: "79"}}}
+      - {at: 20m, node: gpu-7, expect: {actions: [adopt, replace]}}
+      - {node: gpu-90, expect: {actions: [drain, replace]}}
+
+  - name: drains for different reasons are no group
+    enable: *slurms
+    timeline:
+      - {node: "gpu-[1-2]", world: set-down, reason: Node unexpectedly rebooted}
+      - {node: gpu-3, world: drained, reason: gres/gpu count reported lower than configured (7 < 8)}
+      - {at: 10m, node: "gpu-[1-3]", expect: {outcome: transient, incidents: 3}}
+
+  - name: once a person cancels the group, each of its nodes goes on by itself
+    enable: *slurms
+    timeline:
+      - {node: "gpu-[1-4]", world: set-down, reason: Node unexpectedly rebooted}
+      - {at: 10m, expect: {states: {attention: 1}, total: {undrain: 0}}}
+      - {operator: {do: cancel, nodes: 20260105-5}}
+      - {at: 20m, node: "gpu-[1-4]", expect: {outcome: transient, drained: false}}
