@@ -91,8 +91,16 @@ func secretsOf(p *profile.Profile) []string {
 	return append([]string{webhookToken, "operator.token"}, p.Secrets...)
 }
 
+// secretPatterns cover, in any folder, the secrets that a site adds later under the names that the manual
+// uses, their copies during a rotation, and backups. site.conf has the passwords of deploy/nats/prepare.
+var secretPatterns = []string{
+	"*.token", "*.token.*", "*.password", "*.password.*", "*.secret", "*.secret.*", "*.credential", "*.creds", "*.key", "*key.pem",
+	"*.url", "*.backup", "site.conf",
+}
+
 func keptOutOfGit(p *profile.Profile) string {
-	return "/" + strings.Join(slices.Concat(secretsOf(p), p.KeepOutOfGit, []string{"data/"}), "\n/") + "\n"
+	named := "/" + strings.Join(slices.Concat(secretsOf(p), p.KeepOutOfGit, []string{"data/"}), "\n/") + "\n"
+	return named + strings.Join(secretPatterns, "\n") + "\n"
 }
 
 // writeSite writes nothing if any of its files is there already.
