@@ -35,7 +35,9 @@ func (export Exporter) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		writeJSON(w, http.StatusBadRequest, problem{Message: err.Error()})
 		return
 	}
-	serveDownload(w, r, "application/x-ndjson", func(ctx context.Context, w io.Writer) error { return export(ctx, w, period, eventsOnly) })
+	serveDownload(w, r, "application/x-ndjson", func(ctx context.Context, w io.Writer) error {
+		return export(ctx, text.Escaping(w), period, eventsOnly)
+	})
 }
 
 func serveDownload(w http.ResponseWriter, r *http.Request, contentType string, write func(context.Context, io.Writer) error) {

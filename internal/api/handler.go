@@ -17,6 +17,7 @@ import (
 	"github.com/nodemend/nodemend/internal/controller"
 	"github.com/nodemend/nodemend/internal/peer"
 	"github.com/nodemend/nodemend/internal/secret"
+	"github.com/nodemend/nodemend/internal/text"
 	"github.com/nodemend/nodemend/internal/web"
 )
 
@@ -141,8 +142,8 @@ func writeJSON[T any](w http.ResponseWriter, status int, body T) {
 	w.WriteHeader(status)
 	// Nothing can be done about a caller that has gone.
 	if page, large := any(body).(controller.Page); large {
-		_ = writePage(w, page)
+		_ = writePage(text.Escaping(w), page)
 	} else {
-		_ = json.NewEncoder(w).Encode(body)
+		_ = json.NewEncoder(text.Escaping(w)).Encode(body)
 	}
 }

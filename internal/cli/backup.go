@@ -34,7 +34,7 @@ func backupCommand(s *site) *cobra.Command {
 				if isTerminal(os.Stdout) {
 					return errors.New("a backup is not text; name a file, or redirect it")
 				}
-				contents, err := writeChecked(cmd.OutOrStdout(), take)
+				contents, err := writeChecked(os.Stdout, take)
 				if err != nil {
 					return err
 				}
@@ -64,7 +64,7 @@ func (s *site) backup(cmd *cobra.Command, w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	if err := server.Backup(cmd.Context(), c, w, newLogger("warn", false)); err != nil {
+	if err := server.Backup(cmd.Context(), c, w, newLogger(os.Stderr, "warn", false)); err != nil {
 		return fmt.Errorf("%w\nand before that: %w", err, unanswered)
 	}
 	return nil
@@ -183,7 +183,7 @@ func (s *site) restore(ctx context.Context, file io.ReadSeeker) (store.Contents,
 	if err != nil {
 		return store.Contents{}, err
 	}
-	return server.Restore(ctx, c, file, newLogger("warn", false))
+	return server.Restore(ctx, c, file, newLogger(os.Stderr, "warn", false))
 }
 
 // openRewindable copies a pipe to a file with no name, since a backup is read twice.

@@ -51,7 +51,8 @@ func newRoot() *cobra.Command {
 			"  nodemend status               # what needs a person",
 		SilenceErrors: true, SilenceUsage: true, Version: currentVersion(),
 	}
-	root.SetOut(os.Stdout)
+	root.SetOut(text.Escaping(os.Stdout))
+	root.SetErr(text.Escaping(os.Stderr))
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/nodemend/nodemend/internal/show"
+	"github.com/nodemend/nodemend/internal/text"
 )
 
 const colourFlag = "color"
@@ -36,6 +37,9 @@ func addColourFlag(root *cobra.Command) {
 }
 
 func isTerminal(w io.Writer) bool {
+	if escaper, escapes := w.(*text.Escaper); escapes {
+		w = escaper.Unwrap()
+	}
 	file, isFile := w.(*os.File)
 	return isFile && isatty.IsTerminal(file.Fd())
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/nodemend/nodemend/internal/backtest"
 	"github.com/nodemend/nodemend/internal/cluster"
 	"github.com/nodemend/nodemend/internal/server"
+	"github.com/nodemend/nodemend/internal/text"
 )
 
 // replayGCPercent spends memory on time: a replay keeps little, and makes much garbage.
@@ -57,7 +58,7 @@ func (f *replayFlags) replay(cmd *cobra.Command, s *site, decisions bool, names 
 		return nil, nil, err
 	}
 	for _, warning := range results[len(results)-1].Warnings {
-		cmd.PrintErrln("warning:", warning)
+		cmd.PrintErrln("warning:", text.Printable(warning))
 	}
 	return results, versions, nil
 }

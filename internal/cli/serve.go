@@ -6,9 +6,7 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
-	"time"
 
-	"github.com/rs/zerolog"
 	"github.com/spf13/cobra"
 
 	"github.com/nodemend/nodemend/internal/controller"
@@ -47,7 +45,7 @@ func serve(cmd *cobra.Command, s *site) error {
 	if err != nil {
 		return err
 	}
-	running, err := server.New(ctx, c, responders, newLogger(c.LogLevel, wantsColour(cmd, os.Stderr)))
+	running, err := server.New(ctx, c, responders, newLogger(os.Stderr, c.LogLevel, wantsColour(cmd, os.Stderr)))
 	if errors.Is(err, context.Canceled) {
 		return nil // stopped while it started
 	} else if err != nil {
@@ -59,14 +57,4 @@ func serve(cmd *cobra.Command, s *site) error {
 		}
 	}()
 	return running.Run(ctx)
-}
-
-// newLogger writes JSON lines, or plain ones to a terminal.
-func newLogger(level string, colour bool) zerolog.Logger {
-	log := zerolog.New(os.Stderr)
-	if isTerminal(os.Stderr) {
-		log = log.Output(zerolog.ConsoleWriter{Out: os.Stderr, TimeFormat: time.TimeOnly, NoColor: !colour})
-	}
-	parsed, _ := zerolog.ParseLevel(level) // the configuration has checked it
-	return log.Level(parsed).With().Timestamp().Logger()
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/nodemend/nodemend/internal/core"
 	"github.com/nodemend/nodemend/internal/store"
+	"github.com/nodemend/nodemend/internal/text"
 )
 
 // encode moves the checkpoint, and returns the call that stores the output. That call reads nothing of the core.
@@ -47,6 +48,7 @@ func encodeRecords(records []core.Record) ([]store.Record, error) {
 		for i := int(next.Add(1) - 1); i < len(records) && err == nil; i = int(next.Add(1) - 1) {
 			encoded[i].ID = records[i].ID
 			encoded[i].Data, err = encoder.Encode(records[i])
+			encoded[i].Data = text.Escape(encoded[i].Data) // other tools get it as it is
 		}
 		return err
 	}

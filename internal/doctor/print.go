@@ -26,7 +26,7 @@ func (r Report) Print(w io.Writer) {
 		if f.Fix != "" {
 			words += "\nfix: " + f.Fix
 		}
-		fmt.Fprintf(w, "%-4s  %-*s  %s\n", marks[f.Verdict], nameWidth, f.Check, strings.ReplaceAll(words, "\n", indent))
+		fmt.Fprintf(w, "%-4s  %-*s  %s\n", marks[f.Verdict], nameWidth, f.Check, strings.ReplaceAll(text.Printable(words), "\n", indent))
 	}
 	if r.Preview != nil {
 		r.Preview.print(w)

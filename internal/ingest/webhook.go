@@ -11,6 +11,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/nodemend/nodemend/internal/store"
+	"github.com/nodemend/nodemend/internal/text"
 )
 
 // answerWithin comes before Alertmanager gives up, at 10 s, so that its log shows the cause.
@@ -69,11 +70,11 @@ func (h *webhook) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		h.log.Warn().Err(err).Int("status", status).Str("from", r.RemoteAddr).Msg("did not take a webhook")
 		// Otherwise the server would read on in the body before it answers.
 		w.Header().Set("Connection", "close")
-		http.Error(w, err.Error(), status)
+		http.Error(w, text.Printable(err.Error()), status)
 		return
 	}
 	w.Header().Set("Content-Type", "application/json")
-	_ = json.NewEncoder(w).Encode(answer) // The events are stored, whether or not the sender still listens.
+	_ = json.NewEncoder(text.Escaping(w)).Encode(answer) // The events are stored, whether or not the sender still listens.
 }
 
 func (h *webhook) take(w http.ResponseWriter, r *http.Request) (receipt, error) {
