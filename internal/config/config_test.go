@@ -100,6 +100,7 @@ func TestEachMistakeHasItsFileAndLine(t *testing.T) {
 		"azure: {credential: key}":                                          "azure.credential cannot be",
 		"alertmanager: {url: am}":                                           "alertmanager.url must be like",
 		"racks: {from: [guess]}":                                            "racks.from cannot be",
+		"racks: {max_nodes: 0}":                                             "racks.max_nodes must be at least 1",
 		"racks: {file: missing}":                                            "racks.file: open",
 		"nodes: {transport: agent, tools: {mpirun: m}}":                     "an agent takes no program's path",
 	} {

@@ -122,6 +122,9 @@ func TestOnlyActiveForeignMaintenanceCounts(t *testing.T) {
 	if m, err := parseMaintenance([]byte(reservationRecord("site", "ALL", "MAINT", "ACTIVE"))); err != nil || !m.covers("a9") {
 		t.Errorf("ALL: got %v, %v", m, err)
 	}
+	if m, err := parseMaintenance([]byte(reservationRecord("odd", "n+[1-2],a[4294967296-4294967297]", "MAINT", "ACTIVE"))); err != nil || !m.covers("a4294967297") {
+		t.Errorf("odd names: got %v, %v", m, err)
+	}
 	for _, out := range []string{"", "ReservationName=r StartTime=1 Nodes=a1\n", reservationRecord("r", "a[1", "MAINT", "ACTIVE")} {
 		if _, err := parseMaintenance([]byte(out)); err == nil {
 			t.Errorf("%q was accepted", out)

@@ -42,12 +42,12 @@ func finite(suspendTime string) bool {
 // countsNodes reports the form gpu-[1-8]:2, which keeps some of a set up, but none in particular.
 func (p powerSaving) countsNodes() bool { return strings.Contains(p.excNodes, ":") }
 
-// exemptNodes is empty where SuspendExcNodes is not a plain hostlist.
+// exemptNodes is empty where SuspendExcNodes counts nodes.
 func (p powerSaving) exemptNodes() map[string]bool {
 	if p.countsNodes() {
 		return nil
 	}
-	names, _ := cluster.Expand(p.excNodes)
+	names, _ := cluster.ExpandReadable(p.excNodes)
 	return setOf(names)
 }
 

@@ -74,9 +74,12 @@ func (m *maintenance) add(hostlist string) error {
 	case "ALL":
 		m.everyNode = true
 	default:
-		names, err := cluster.Expand(hostlist)
-		if err != nil {
-			return err
+		names, unreadable := cluster.ExpandReadable(hostlist)
+		for _, item := range unreadable {
+			// One with odd characters names no node that nodemend would touch.
+			if prefix, _, _ := strings.Cut(item, "["); prefix == "" || cluster.ValidName(prefix) {
+				return fmt.Errorf("%.80q is not a list of nodes", item)
+			}
 		}
 		for _, name := range names {
 			m.nodes[name] = true
