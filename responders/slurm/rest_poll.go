@@ -62,8 +62,9 @@ type restStatistics struct {
 }
 
 func (s restStatistics) countingSince() time.Time {
-	if s.Since.Number == 0 { // in slurmctld's first second
-		return s.Now.time()
+	if s.Since.Number == 0 {
+		// It is in its first second. The fraction keeps this from passing for the start of one that replaces it at once.
+		return s.Now.time().Add(time.Second / 2)
 	}
 	return s.Since.time()
 }

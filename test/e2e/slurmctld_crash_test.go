@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/nodemend/nodemend/bus"
 	"github.com/nodemend/nodemend/test/lab"
@@ -13,11 +14,14 @@ import (
 )
 
 // saveSlurm returns a kill -9 of slurmctld that loses every change since now, as one does before its next save.
-func saveSlurm(s *site.Site) (crash func()) {
+func saveSlurm(t *testing.T, s *site.Site) (crash func()) {
 	s.Slurm.StopDaemon(lab.Controller)
 	s.Slurm.Run("cp", "-a", "state", "saved")
 	s.Slurm.StartDaemon(lab.Controller)
+	started := time.Now()
 	return func() {
+		// Slurm gives its start in whole seconds.
+		site.Eventually(t, "slurmctld is past its first second", func() bool { return time.Now().Unix() > started.Unix() })
 		s.Slurm.Run("sh", "-c", `read -r pid _ <pid/ctld && kill -9 "$pid"`)
 		s.Slurm.StopDaemon(lab.Controller) // waits until it has gone
 		s.Slurm.Run("sh", "-c", "rm -r state && mv saved state")
@@ -38,7 +42,7 @@ func TestADrainThatACrashLostIsBackBeforeTheNextPollOnRealSlurm(t *testing.T) {
 	t.Parallel()
 	s := site.New(t, site.Options{Transport: site.FakeSSH})
 	s.Configure("slurm: {poll: 10m}")
-	crash := saveSlurm(s)
+	crash := saveSlurm(t, s)
 	s.Serve()
 	s.Run("drain", node)
 	s.Await(node, bus.Waiting, "drained it")
@@ -56,7 +60,7 @@ func TestWhatACrashBringsBackIsRemovedOrShownOnRealSlurm(t *testing.T) {
 	s.Run("drain", node)
 	s.Await(node, bus.Waiting, "drained it")
 	reserve(s, ours, node)
-	crash := saveSlurm(s)
+	crash := saveSlurm(t, s)
 	s.Slurm.Run("scontrol", "delete", "ReservationName="+ours)
 	s.Run("undrain", node)
 	s.Await(node, bus.Closed)
