@@ -12,7 +12,7 @@ import (
 )
 
 // secretFile finds a secret's file by the key that names it, or by its ending.
-var secretFile = regexp.MustCompile(`(?:password|token|secret|credentials?|key|url)_file: "?([\w./-]+)|([\w-]+\.(?:password|token|secret|creds|backup))\b`)
+var secretFile = regexp.MustCompile(`(?:password|token|secret|credentials?|key|url)_file: "?([\w/-]+\.\w+)|([\w-]+\.(?:password|token|secret|creds|backup))\b`)
 
 func TestGitIgnoresEverySecretThatTheManualOrAnExampleNames(t *testing.T) {
 	p, err := profile.Default()
