@@ -82,7 +82,7 @@ func (e *Executor) runOne(ctx context.Context, call Call) step.Result {
 		return wroteIfPossible("the maintenance reservation is removed", command, err)
 	case step.LetSleep:
 		command, err := e.Slurm.Exempt(ctx, call.Node, false)
-		return wrote("power saving applies to the node again", command, err)
+		return wroteIfPossible("power saving applies to the node again", command, err)
 	}
 	if call.Step == step.Mounts && call.Incident.ID == "" {
 		return e.sweepMounts(ctx, call.Request)
