@@ -1,6 +1,7 @@
 package core
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -89,7 +90,9 @@ func (c *Core) resetHistory(o Order, name string) (done bool, words string) {
 	if c.notes.Resets == nil {
 		c.notes.Resets = map[string]Reset{}
 	}
-	maps.DeleteFunc(c.notes.Resets, func(_ string, r Reset) bool { return c.now.Sub(r.At) > historyLasts })
+	if !c.makeRoomForResets(keys) {
+		return false, fmt.Sprintf("there is room for the resets of %d nodes, hosts and GPUs, and none of them is %s old yet", maxResets, text.Duration(resetsKeptFor))
+	}
 	forgotten := map[*Past]bool{}
 	for _, key := range keys {
 		for _, p := range c.history.byKey[key] {
@@ -108,16 +111,60 @@ func (c *Core) resetHistory(o Order, name string) (done bool, words string) {
 	return true, fmt.Sprintf("rules and the gate no longer see its %s", text.Count(len(forgotten), "fault"))
 }
 
-// maxResetsInFull keeps the notes inside one message: older resets keep their time and lose their words.
-const maxResetsInFull = 200
+// These keep the notes inside one message.
+const (
+	maxResets = 3000
+	// Older resets than these keep their time and lose their words.
+	maxResetsInFull = 200
+	// resetsKeptFor is how long a reset is safe from being dropped for a new one.
+	resetsKeptFor = 30 * 24 * time.Hour
+)
+
+// makeRoomForResets drops the resets that hide no fault any more, and then the oldest if it must.
+func (c *Core) makeRoomForResets(keys []string) bool {
+	resets := c.notes.Resets
+	maps.DeleteFunc(resets, func(key string, r Reset) bool {
+		return !slices.ContainsFunc(c.history.byKey[key], func(p *Past) bool { return !p.At.After(r.At) && c.now.Sub(p.At) < historyLasts })
+	})
+	excess := len(resets) - maxResets
+	for _, key := range keys {
+		if _, has := resets[key]; !has {
+			excess++
+		}
+	}
+	if excess <= 0 {
+		return true
+	}
+	old := slices.DeleteFunc(slices.Collect(maps.Keys(resets)), func(key string) bool {
+		return c.now.Sub(resets[key].At) < resetsKeptFor || slices.Contains(keys, key)
+	})
+	if len(old) < excess {
+		return false
+	}
+	for _, key := range lastOf(c.newestResetsFirst(old), excess) {
+		delete(resets, key)
+	}
+	return true
+}
+
+func (c *Core) newestResetsFirst(keys []string) []string {
+	slices.SortFunc(keys, func(a, b string) int {
+		return cmp.Or(c.notes.Resets[b].At.Compare(c.notes.Resets[a].At), cmp.Compare(a, b))
+	})
+	return keys
+}
 
 func (c *Core) trimResets() {
-	if len(c.notes.Resets) <= maxResetsInFull {
+	var inFull []string
+	for key, r := range c.notes.Resets {
+		if r.By != "" {
+			inFull = append(inFull, key)
+		}
+	}
+	if len(inFull) <= maxResetsInFull {
 		return
 	}
-	keys := slices.Sorted(maps.Keys(c.notes.Resets))
-	slices.SortStableFunc(keys, func(a, b string) int { return c.notes.Resets[b].At.Compare(c.notes.Resets[a].At) })
-	for _, key := range keys[maxResetsInFull:] {
+	for _, key := range c.newestResetsFirst(inFull)[maxResetsInFull:] {
 		c.notes.Resets[key] = Reset{At: c.notes.Resets[key].At}
 	}
 }
