@@ -207,7 +207,7 @@ func (r playbookReader) rung(text rungText, ladderLine int) Rung {
 	}
 	if rung.Replaces() && r.drains {
 		rung.Attempts = text.Attempts.Or(r.replacement.Reports)
-		if !text.Verify.Set() && r.replacement.stated {
+		if !text.Verify.Set() {
 			rung.Verify = r.replacement.Verify
 		}
 	}

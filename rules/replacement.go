@@ -18,9 +18,6 @@ type Replacement struct {
 	Reports int
 	// Categories gives the category for a replacement that fails a check, by the check's name.
 	Categories map[string]string
-
-	// stated is false while Verify is the default, which applies only once hardware is back or repaired.
-	stated bool
 }
 
 type replacementText struct {
@@ -31,12 +28,7 @@ type replacementText struct {
 
 func (l *loader) replacement(file string, text replacementText, catalog step.Catalog, skip []string) Replacement {
 	reader := playbookReader{file: file, findings: &l.findings, catalog: catalog, skip: skip, drains: true}
-	r := Replacement{Reports: text.Reports.Or(1), Categories: map[string]string{}, stated: text.Verify != nil}
-	if !r.stated {
-		for _, name := range []string{step.GEMM, step.NCCLPair, step.IBLinks, step.IBPkeys, step.Health} {
-			text.Verify = append(text.Verify, stepText{Name: yamlfile.At[string]{Value: name}})
-		}
-	}
+	r := Replacement{Reports: text.Reports.Or(1), Categories: map[string]string{}}
 	r.Verify = reader.steps(text.Verify, step.KindCheck)
 	if r.Reports < 1 || r.Reports > maxAttempts {
 		reader.fail(text.Reports.Line, "replacement.reports must be from 1 to %d", maxAttempts)

@@ -162,6 +162,11 @@ func (c *Core) want(inc *incident, cl *call, r step.Result) {
 		cl.Wanted = step.Unknown
 		return
 	}
+	if needsHold := spec.Disrupts || spec.NeedsIdle || r.Wants == step.Replace; needsHold && (!inc.drained() || !inc.isNode()) {
+		c.logf(inc, bus.KindPlan, "%s wants %s, which is not run: it is only for a node that nodemend has drained", cl.Step.Name, r.Wants)
+		cl.Wanted = step.Unknown
+		return
+	}
 	c.logf(inc, bus.KindPlan, "%s wants %s: %s", cl.Step.Name, r.Wants, r.Summary)
 	spec.Kind = step.KindAction
 	inc.Call, inc.Wanted = nil, &wanted{Step: rules.Step{Name: r.Wants, Spec: spec}, By: cl}

@@ -61,6 +61,9 @@ func (e *Executor) bisect(ctx context.Context, req step.Request) step.Result {
 	switch {
 	case b.Stage != "" || req.Stop:
 	case !b.Asked:
+		if obstacle := e.cannotRun(ctx, req, req.Members, true); obstacle != nil {
+			return *obstacle
+		}
 		return borrowing(bisection{Asked: true}, step.Borrow{Rack: true})
 	case len(req.Peers) < 2:
 		return step.Impossible("fewer than two nodes of the rack could be had for it")

@@ -24,6 +24,9 @@ func (e *Executor) testPair(ctx context.Context, req step.Request) step.Result {
 	switch {
 	case len(memo.Parts) > 0 || req.Stop:
 	case !memo.Asked:
+		if obstacle := e.cannotRun(ctx, req, []string{req.Node}, partner.SameRack); obstacle != nil {
+			return *obstacle
+		}
 		return borrowing(pairMemo{Asked: true}, partner)
 	case len(req.Peers) == 0 && memo.Failed != nil:
 		return step.Impossible("it failed with one partner (%s), and no second could be had to rule that one out", memo.Failed)

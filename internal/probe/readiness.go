@@ -95,6 +95,11 @@ func (v *visit) anInterface(ctx context.Context) string {
 }
 
 func (v *visit) readiness(ctx context.Context) step.Result {
+	if v.req.With[step.WithBaselines] != "" {
+		if obstacle := v.ncclObstacle(); obstacle != nil {
+			return *obstacle
+		}
+	}
 	var needs []need
 	neededBy := map[need][]string{}
 	c := Command{Argv: []string{"sh", "-c", readyScript, "nodemend-ready", asSelf, "sh"}, Limit: quickLimit}
@@ -135,6 +140,14 @@ func (v *visit) readiness(ctx context.Context) step.Result {
 		lacks = addLack(lacks, lack, neededBy[n])
 	}
 	return step.Result{Verdict: step.Pass, Summary: "the node answers", Memo: step.Memo(lacks)}
+}
+
+// ncclObstacle says why NCCL could not run with any peers. Unless they are to be in one rack, either baseline may do.
+func (v *visit) ncclObstacle() *step.Result {
+	trial := *v
+	trial.req.Step = v.req.With[step.ForSteps]
+	trial.req.OneRack = v.req.OneRack || v.sku.NCCLAcrossRacks == nil && v.sku.NCCLInRack != nil
+	return trial.nccl().obstacle
 }
 
 func addLack(lacks []step.Lack, lack step.Lack, steps []string) []step.Lack {

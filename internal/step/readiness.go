@@ -6,6 +6,8 @@ package step
 const (
 	Readiness = "readiness"
 	ForSteps  = "steps"
+	// WithBaselines is an argument that also has it answer as NCCL would, if checks.yaml lacks something for that.
+	WithBaselines = "baselines"
 )
 
 // Lack is something that a node needs for some steps.

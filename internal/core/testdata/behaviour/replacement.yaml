@@ -262,13 +262,13 @@ scenarios:
       - {node: gpu-1, operator: {do: cancel, says: [may be deallocated]}}
       - {at: 2h, node: gpu-1, expect: {outcome: cancelled, reason: has not been started again}}
 
-  - name: a policy that says nothing of replacements still gives new hardware the four checks
+  - name: a policy that says nothing of replacements gives new hardware only its playbook's checks
     files: {checks.yaml: "skip: []"}
     limits: *allowed
     timeline:
       - *xid79
       - *resolved
-      - {at: 2h, node: gpu-1, expect: {outcome: mended, timeline: [gemm pass, nccl-pair pass, ib-pkeys pass]}}
+      - {at: 2h, node: gpu-1, expect: {outcome: mended, total: {drain: 1}}}
 
   - name: replace --done with no cloud, and on a node that somebody else drained
     cluster: {cloud: false}
