@@ -62,7 +62,7 @@ func (c *Core) end(inc *incident, outcome, reason string) {
 }
 
 func (inc *incident) remedied() bool {
-	return slices.ContainsFunc(inc.Uses, func(u use) bool { return u.Action != step.Drain && u.Action != step.BorrowNodes })
+	return slices.ContainsFunc(inc.usesMade(), func(u use) bool { return isRemedy(u.Action) })
 }
 
 // rebootUnderWay reports whether the node still needs its reservation, its drain and its reboot slot.

@@ -100,6 +100,8 @@ type work struct {
 	Uses       []use     `json:"uses,omitempty"`
 	Jobs       *jobsWait `json:"jobs,omitempty"`
 	Idle       bool      `json:"idle,omitempty"`
+	// RequeueFailed says why the last requeue left jobs on the node.
+	RequeueFailed string `json:"requeue_failed,omitempty"`
 
 	IdentifiedAt time.Time `json:"identified_at,omitzero"`
 	// Silent: the node is known to have failed, so getting no answer from it is a failure too.

@@ -1,6 +1,7 @@
 package core
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -43,13 +44,17 @@ func (c *Core) awaitJobs(inc *incident, waiting rules.Step) bool {
 	}
 	s := status{state: bus.Waiting, reason: fmt.Sprintf("%s waits for %s", name, jobs.Summary), ownDeadline: true}
 	switch {
+	case inc.Approved == step.Requeue || requeues:
+		return c.perform(inc, ownStep(step.Requeue, step.KindAction), roleRequeue)
+	case inc.RequeueFailed != "":
+		s.action = step.Requeue
+		s.next = name + " follows when they end"
+		s = inc.withFailedRequeue(s)
 	case !jobs.RequeuedAt.IsZero():
 		s.next = name + ", once the requeued jobs have left"
 		if c.reached(inc, jobs.RequeuedAt.Add(requeueGrace)) {
 			s.state, s.next = bus.Attention, "the requeue did not free the node; end the jobs with scancel, and "+name+" follows"
 		}
-	case inc.Approved == step.Requeue || requeues:
-		return c.perform(inc, ownStep(step.Requeue, step.KindAction), roleRequeue)
 	case c.reached(inc, deadline):
 		s.state, s.action = bus.Approval, step.Requeue
 		s.reason = fmt.Sprintf("%s has waited %s for %s", name, text.Duration(playbook.JobsWait), jobs.Summary)
@@ -61,6 +66,24 @@ func (c *Core) awaitJobs(inc *incident, waiting rules.Step) bool {
 	}
 	c.show(inc, s)
 	return false
+}
+
+// noteRequeue keeps the words of a requeue that left any job running.
+func (c *Core) noteRequeue(inc *incident, r step.Result) {
+	inc.RequeueFailed = ""
+	if r.Verdict != step.Pass {
+		inc.RequeueFailed = cmp.Or(r.Summary, "it was not started")
+	}
+	c.save(inc)
+}
+
+// withFailedRequeue asks a person, since only one may overrule a job's owner.
+func (inc *incident) withFailedRequeue(s status) status {
+	s.state = bus.Attention
+	s.reason = fmt.Sprintf("the requeue did not work (%s); %s", inc.RequeueFailed, s.reason)
+	s.next = fmt.Sprintf("end the jobs with scancel, or try again with: nodemend approve %s --action requeue "+
+		"(to overrule --no-requeue, first run: scontrol update JobId=ID Requeue=1); %s", inc.handle(), s.next)
+	return s
 }
 
 func (c *Core) sawJobs(inc *incident, idle bool, summary string) {
@@ -78,7 +101,7 @@ func (c *Core) sawJobs(inc *incident, idle bool, summary string) {
 			c.logf(inc, bus.KindSlurm, "the jobs have ended")
 			inc.MovedAt = c.now
 		}
-		inc.Jobs, inc.Idle = nil, true
+		inc.Jobs, inc.Idle, inc.RequeueFailed = nil, true, ""
 	case inc.Jobs == nil:
 		inc.Jobs = &jobsWait{Since: c.now, Summary: summary}
 	default:
@@ -142,7 +165,7 @@ func (c *Core) withLingeringJobs(inc *incident, s status) status {
 	if !c.jobsLinger(inc) {
 		return s
 	}
-	wasAttention := s.state == bus.Attention
+	wasAttention := s.state == bus.Attention || inc.RequeueFailed != ""
 	if s = c.alsoLingeringJobs(inc, s); !wasAttention {
 		s.state = bus.Approval
 	}
@@ -152,6 +175,9 @@ func (c *Core) withLingeringJobs(inc *incident, s status) status {
 
 // alsoLingeringJobs tells a person of them, in an incident that waits for something else.
 func (c *Core) alsoLingeringJobs(inc *incident, s status) status {
+	if inc.RequeueFailed != "" && c.jobsLinger(inc) {
+		return inc.withFailedRequeue(s)
+	}
 	if c.jobsLinger(inc) {
 		s.reason = fmt.Sprintf("jobs are still on the node %s after its drain, and may hang; %s", text.Duration(inc.playbook().JobsWait), s.reason)
 		s.next = fmt.Sprintf("to requeue the jobs: nodemend approve %s --action requeue; %s", inc.handle(), s.next)

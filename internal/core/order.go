@@ -184,7 +184,7 @@ func (c *Core) logOperator(inc *incident, o Order, format string, args ...any) {
 
 func (c *Core) approve(inc *incident, o Order) (bool, string) {
 	pending := inc.view.Action
-	if o.Action == step.Requeue && (c.jobsLinger(inc) || (inc.Jobs != nil && inc.Jobs.RequeuedAt.IsZero() && inc.Claim == nil)) {
+	if o.Action == step.Requeue && (c.jobsLinger(inc) || (inc.Jobs != nil && (inc.Jobs.RequeuedAt.IsZero() || inc.RequeueFailed != "") && inc.Claim == nil)) {
 		pending = step.Requeue
 	}
 	switch denied := inc.Decided.Action == pending && inc.Decided.Verdict.Final(); {

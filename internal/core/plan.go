@@ -305,6 +305,7 @@ func (c *Core) conclude(inc *incident, cl *call, r step.Result) {
 		c.sawJobs(inc, passed, r.Summary)
 	case roleRequeue:
 		inc.Jobs.RequeuedAt, inc.jobsAreKnown = c.now, false
+		c.noteRequeue(inc, r)
 	case roleWanted:
 		if cl.Step.Moves {
 			c.moved(inc, r)

@@ -43,6 +43,7 @@ func (inc *incident) enterRepair(f *fault, fresh bus.Repair, remedy string) {
 	inc.view.Repairs = repairs
 }
 
+// isRemedy reports whether the action is meant to mend the node. The others only clear it of jobs.
 func isRemedy(action string) bool {
 	return !slices.Contains([]string{"", step.Drain, step.BorrowNodes, step.Requeue}, action)
 }

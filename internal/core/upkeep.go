@@ -41,6 +41,7 @@ func (c *Core) keptUp(inc *incident, r step.Result) {
 		inc.Hold.Guarded = !notDone
 		inc.Hold.Unreserved = inc.Hold.Unreserved && notDone
 	case name == step.Requeue:
+		c.noteRequeue(inc, r)
 		c.out.WantPoll = true
 	case name == step.KeepAwake && r.Verdict == step.Pass:
 		c.setPowerWarning("")

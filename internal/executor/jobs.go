@@ -82,7 +82,8 @@ func (e *Executor) noteJobs(ctx context.Context, call Call) step.Result {
 	return r
 }
 
-// requeue is safe to repeat, since it only names the jobs that it has just seen running.
+// requeue is safe to repeat, since it only names the jobs that it has just seen running. It fails if
+// Slurm refuses any of them.
 func (e *Executor) requeue(ctx context.Context, call Call) step.Result {
 	jobs, err := e.Slurm.Jobs(ctx, []string{call.Node})
 	if err != nil {
@@ -90,6 +91,7 @@ func (e *Executor) requeue(ctx context.Context, call Call) step.Result {
 	}
 	r := step.Result{Verdict: step.Pass}
 	requeued := 0
+	var refusals []string
 	for _, job := range jobs {
 		if job.State != "RUNNING" && job.State != "SUSPENDED" {
 			continue
@@ -104,9 +106,13 @@ func (e *Executor) requeue(ctx context.Context, call Call) step.Result {
 		} else if failure := (write{command, err}).failed(); failure.Away != "" {
 			return failure
 		} else {
-			r.Verdict = step.Fail
+			refusals = append(refusals, fmt.Sprintf("job %s of %s: %s", job.ID, job.User, text.Line(err.Error(), 200)))
 		}
 	}
 	r.Summary = fmt.Sprintf("requeued %d of %s", requeued, text.Count(len(jobs), "job"))
+	if len(refusals) > 0 {
+		r.Verdict = step.Fail
+		r.Summary += "; Slurm refused " + strings.Join(refusals[:min(len(refusals), jobsNamed)], "; ")
+	}
 	return r
 }

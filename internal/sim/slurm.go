@@ -148,6 +148,9 @@ func (s scheduler) Requeue(_ context.Context, jobID string) (string, error) {
 	defer s.c.enter()()
 	for _, n := range s.c.nodes {
 		if i := slices.IndexFunc(n.jobs, func(j cluster.Job) bool { return j.ID == jobID }); i >= 0 {
+			if n.scripts[step.Requeue].Verdict == step.Fail {
+				return "(simulated) requeue " + jobID, errors.New("the job was submitted with --no-requeue")
+			}
 			n.jobs = slices.Delete(n.jobs, i, i+1)
 			s.c.did(step.Requeue, n)
 			return "(simulated) requeue " + jobID, nil
