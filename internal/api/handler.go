@@ -74,11 +74,17 @@ func ForStandbys(o Options) http.Handler {
 			mux.Handle(r.pattern, r.handler)
 		}
 	}
-	return mux
+	all := http.NewServeMux()
+	all.Handle("/", mux)
+	all.Handle(anonymousPrefix+"/", o.takeAnonymous(mux))
+	return all
 }
 
 func (o Options) forward(w http.ResponseWriter, r *http.Request) {
 	allowWriting(w, longestAnswer)
+	if o.OperatorTokens == nil {
+		r = markAnonymous(r)
+	}
 	if err := o.Forward(w, r); errors.Is(err, peer.ErrTooLarge) {
 		writeJSON(w, http.StatusRequestEntityTooLarge, problem{Message: err.Error()})
 	} else if err != nil {

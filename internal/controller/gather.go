@@ -31,7 +31,7 @@ func (b *batch) addDelivery(d store.Delivery) {
 	if d.Missing > 0 {
 		b.inputs = append(b.inputs, core.LostEvents(d.Missing))
 	}
-	b.inputs = append(b.inputs, core.Delivery{Source: d.Source, Events: d.Events, Truncated: d.Truncated, Rejected: d.RejectedCount, Why: d.Rejected})
+	b.inputs = append(b.inputs, core.Delivery{Source: d.Source, Events: d.Events, Truncated: d.Truncated, Rejected: d.RejectedCount, Why: d.Rejected, Anonymous: d.Anonymous})
 	b.cursor, b.size = d.Sequence, b.size+1+len(d.Events)
 }
 

@@ -27,6 +27,8 @@ type Settings struct {
 	NeverDeallocate bool
 	// SweepMounts has the core look for storage faults by itself.
 	SweepMounts bool
+	// OpenWebhook and OpenOrders are set in observe mode while that route needs no token.
+	OpenWebhook, OpenOrders bool `json:"-"`
 }
 
 // Core owns every open incident. It is not safe for concurrent use.
@@ -165,6 +167,8 @@ type Delivery struct {
 	// Rejected counts those that could not be read, and Why explains some of them.
 	Rejected int
 	Why      []string
+	// Anonymous is set if they came by a webhook that needed no token.
+	Anonymous bool
 }
 
 // Poll is one reading of the whole cluster.

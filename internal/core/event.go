@@ -59,6 +59,10 @@ func (c *Core) count(fate Fate, n int) {
 }
 
 func (d Delivery) applyTo(c *Core) {
+	if d.Anonymous && !c.settings.OpenWebhook {
+		c.dropAnonymous(d)
+		return
+	}
 	if d.Truncated > 0 {
 		c.dropUnread(FateTruncated, d.Truncated, d.Source+" cut alerts from a group; set max_alerts: 0 in its webhook_configs")
 	}
@@ -89,6 +93,9 @@ func (c *Core) takeEvent(source string, sent bus.Event) {
 	event.Node = c.fleet.index.Resolve(sent, c.settings.NodeLabels)
 	c.learnRack(event)
 	key := alertKey(event)
+	if c.isAnonymous(source) {
+		key = anonymousKey + key
+	}
 	if event.Status == bus.Resolved {
 		c.unlistResolved(sent, key)
 		c.resolve(event, key)
@@ -161,6 +168,10 @@ func (c *Core) raise(inc *incident, source string, event bus.Event, key string, 
 	if f == nil {
 		f = inc.faultFor(match)
 	}
+	if !c.admits(inc, source, f) {
+		return
+	}
+	f = c.displace(inc, source, f)
 	isNew := f == nil
 	if isNew {
 		f = &fault{Plan: match.Playbook, Fault: bus.Fault{

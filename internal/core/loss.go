@@ -54,6 +54,9 @@ func (n *Notes) addLoss(loss Loss) {
 		n.Losses = slices.Delete(n.Losses, oldest, oldest+1)
 	}
 	n.Losses = append(n.Losses, loss)
+	if before := n.Open.Orders; before != nil && loss.State {
+		before.Losses = lastOf(append(before.Losses, loss), maxLosses)
+	}
 }
 
 func (n *Notes) shownLosses(now time.Time) (shown []Loss) {

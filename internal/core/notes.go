@@ -44,6 +44,8 @@ type Notes struct {
 	// Losses are the store's. LostState is set from a loss of state until the start that follows it.
 	Losses    []Loss `json:"losses,omitempty"`
 	LostState bool   `json:"lost_state,omitempty"`
+	// Open is set while a route needs no token.
+	Open openRoutes `json:"open,omitzero"`
 }
 
 // Notice is one way in which events were dropped, with how often and when last.

@@ -133,7 +133,7 @@ func (o Order) applyTo(c *Core) {
 	default:
 		for _, name := range o.Nodes {
 			done, words := c.orderIncident(o, c.findOpen(name))
-			if !done && o.Verb == OrderCancel && c.dropFiring(c.fleet.index.Find(name), func(*firingFault) bool { return true }) {
+			if !done && o.Verb == OrderCancel && !c.settings.OpenOrders && c.dropFiring(c.fleet.index.Find(name), func(*firingFault) bool { return true }) {
 				done, words = true, "it has no open incident; its alerts that still fire are no longer shown"
 			}
 			reply.add(done, name, words)
@@ -155,6 +155,9 @@ func (c *Core) findOpen(name string) *incident {
 func (c *Core) orderIncident(o Order, inc *incident) (done bool, words string) {
 	if inc == nil {
 		return false, "it has no open incident"
+	}
+	if objection := c.objectionToAnonymous(o, inc); objection != "" {
+		return false, objection
 	}
 	switch o.Verb {
 	case OrderApprove:

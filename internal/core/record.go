@@ -55,6 +55,7 @@ func (r Resume) applyTo(c *Core) {
 	if r.Notes != nil {
 		c.notes = *r.Notes
 	}
+	c.followOpenRoutes()
 	c.takeUpRestored()
 	c.takeUpLostState()
 	for _, inc := range c.openInOrder() {

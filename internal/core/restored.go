@@ -33,6 +33,9 @@ func readNotes(stored []byte) (notes Notes, err error) {
 
 // pauseAtStart pauses the whole cluster until a person unpauses it, and keeps the words of an earlier pause.
 func (n *Notes) pauseAtStart(by, reason string, now time.Time) {
+	if before := n.Open.Orders; before != nil {
+		before.Pause = &Pause{Reason: reason, By: by, Since: now.UTC()}
+	}
 	if earlier := n.Pause; earlier != nil {
 		reason += text.Line(fmt.Sprintf("; %s had paused it: %s", earlier.By, earlier.Reason), 400)
 	}

@@ -50,7 +50,7 @@ func (r *routes) attachStore() {
 		Name: "nodemend_webhook_requests_total", Help: "Webhooks with the right token, by the status of the answer.",
 	}, []string{"code"})
 	registry.MustRegister(r, webhooks, s.agents.gauge(), collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	r.options.Webhook = promhttp.InstrumentHandlerCounter(webhooks, ingest.Webhook(s.store, s.log, r.heardWebhook))
+	r.options.Webhook = promhttp.InstrumentHandlerCounter(webhooks, ingest.Webhook(s.webhookSink(), s.log, r.heardWebhook))
 	r.options.Metrics, r.options.Ready = promhttp.HandlerFor(registry, promhttp.HandlerOpts{}), r.ready
 
 	standby := r.options

@@ -36,7 +36,7 @@ func (s *Server) beginTerm(ctx context.Context) (t *term, err error) {
 	options := controller.Options{
 		Store: s.store, Executor: s.executor, Poll: c.Slurm.Poll, Log: s.log,
 		Policy: s.policy.latest.Load().Policy, LoadPolicy: func() (*rules.Policy, error) { return s.policy.reload(ctx) },
-		Links: t.links, Figures: s.figures, Settings: CoreSettings(c),
+		Links: t.links, Figures: s.figures, Settings: s.settings(),
 	}
 	if s.store.Shared() {
 		options.Name, options.Leased = s.name(), s.store.Leased

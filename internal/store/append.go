@@ -12,6 +12,7 @@ import (
 const maxPartEvents = 1000
 
 type pendingAppend struct {
+	// source is the same for those that may share a message.
 	source string
 	line   []byte
 	stored chan error
@@ -32,13 +33,13 @@ func (s *Store) Append(ctx context.Context, delivery Delivery) error {
 		case err != nil:
 			return fmt.Errorf("encode events: %w", err)
 		case len(line) < maxData:
-			return s.appendLine(ctx, delivery.Source, append(line, '\n'))
+			return s.appendLine(ctx, fmt.Sprint(delivery.Source, delivery.Anonymous), append(line, '\n'))
 		case len(delivery.Events) <= 1:
 			return fmt.Errorf("an event takes %d bytes; the limit is %d", len(line), maxData)
 		}
 	}
 	half := len(delivery.Events) / 2
-	rest := Delivery{Source: delivery.Source, ReceivedAt: delivery.ReceivedAt, Events: delivery.Events[half:]}
+	rest := Delivery{Source: delivery.Source, ReceivedAt: delivery.ReceivedAt, Anonymous: delivery.Anonymous, Events: delivery.Events[half:]}
 	delivery.Events = delivery.Events[:half]
 	if err := s.Append(ctx, delivery); err != nil {
 		return err

@@ -33,6 +33,8 @@ type Delivery struct {
 	Source     string      `json:"source"`
 	ReceivedAt time.Time   `json:"received_at"`
 	Events     []bus.Event `json:"events,omitempty"`
+	// Anonymous is set if the webhook needed no token.
+	Anonymous bool `json:"anonymous,omitempty"`
 	// Truncated counts the alerts that the sender cut from its groups.
 	Truncated int `json:"truncated,omitempty"`
 	// Rejected says why bad alerts or messages were left out, for the first few of RejectedCount.
@@ -61,6 +63,7 @@ func decodeAppended(data []byte) Delivery {
 			merged.Source, merged.ReceivedAt = part.Source, part.ReceivedAt
 		}
 		merged.Events = append(merged.Events, part.Events...)
+		merged.Anonymous = merged.Anonymous || part.Anonymous
 		merged.Truncated += part.Truncated
 		merged.RejectedCount += part.RejectedCount
 		merged.Rejected = append(merged.Rejected, part.Rejected...)

@@ -1,0 +1,33 @@
+package server
+
+import (
+	"context"
+
+	"github.com/nodemend/nodemend/internal/core"
+	"github.com/nodemend/nodemend/internal/ingest"
+	"github.com/nodemend/nodemend/internal/store"
+)
+
+// settings adds which routes are open to anyone. The demo enforces with no tokens, on its simulated cluster.
+func (s *Server) settings() core.Settings {
+	settings := CoreSettings(s.config)
+	settings.OpenWebhook = !settings.Enforce && !s.config.WebhookToken.Set()
+	settings.OpenOrders = !settings.Enforce && !s.config.OperatorToken.Set()
+	return settings
+}
+
+// webhookSink is where the webhook's events go.
+func (s *Server) webhookSink() ingest.Appender {
+	if s.settings().OpenWebhook {
+		return anonymousSink{s.store}
+	}
+	return s.store
+}
+
+// anonymousSink marks events that came with no token, since a nodemend that has one may be the one to read them.
+type anonymousSink struct{ store *store.Store }
+
+func (a anonymousSink) Append(ctx context.Context, delivery store.Delivery) error {
+	delivery.Anonymous = true
+	return a.store.Append(ctx, delivery)
+}
