@@ -4,13 +4,21 @@ route:
   receiver: on-call
   group_by: [alertname]
   routes:
-    # nodemend's own alerts. A limit that frees itself within 2 minutes wakes nobody.
+    # A fault that nodemend only observes, or that no rule matches, comes back to you as one of these.
+    # They need alertmanager.url in nodemend.yaml.
+    - matchers: ['source="nodemend"', 'alertname=~"NodemendObserved|NodemendUnhandled"']
+      receiver: on-call
+      group_by: [alertname]
+      group_wait: 30s
+
+    # nodemend's other alerts. A limit that frees itself within 2 minutes wakes nobody.
     - matchers: ['source="nodemend"', 'severity!="info"']
       receiver: on-call
       group_wait: 2m
     - matchers: ['source="nodemend"']
       receiver: nobody
 
+    # While nodemend is down these reach nobody, so load the shipped Prometheus rule NodemendDown too.
     # The repeats make up for a silence that has ended. nodemend acts on an alert once.
     - matchers: ['nodemend="fault"']
       receiver: nodemend

@@ -107,7 +107,7 @@ func Run(ctx context.Context, load func() (*config.Config, error), o Options) Re
 		{"requeue", x.checkRequeue}, {"topology", x.checkTopology},
 		{"nodes", x.checkNodes}, {"sudo", x.checkSudo}, {"tools", x.checkTools}, {"baselines", x.checkBaselines},
 		{"azure", x.checkAzure}, {"kubernetes", x.checkKubernetes}, {"metrics", x.checkMetrics},
-		{"feed", x.checkFeed}, {"alertmanager", x.checkAlertmanager}, {"inhibit-rules", x.checkInhibitRules},
+		{"feed", x.checkFeed}, {"alertmanager", x.checkAlertmanager}, {"paging", x.checkPaging}, {"inhibit-rules", x.checkInhibitRules},
 		{"labels", x.checkLabels}, {"preview", x.checkPreview},
 	}
 	if x.hasCertificates() {

@@ -13,13 +13,18 @@ import (
 
 const defaultGroupWait = 30 * time.Second
 
-// route is the part of Alertmanager's routing tree that holds an alert back, which its list of alerts does not show.
+// route is the part of Alertmanager's routing tree that says where an alert goes, and what holds it back.
 type route struct {
 	Receiver  string   `yaml:"receiver"`
 	GroupWait string   `yaml:"group_wait"`
 	Mute      []string `yaml:"mute_time_intervals"`
 	Active    []string `yaml:"active_time_intervals"`
 	Routes    []route  `yaml:"routes"`
+
+	Matchers []string          `yaml:"matchers"`
+	Match    map[string]string `yaml:"match"`
+	MatchRE  map[string]string `yaml:"match_re"`
+	Continue bool              `yaml:"continue"`
 }
 
 // delay is the most that the routes to one receiver hold an alert back.

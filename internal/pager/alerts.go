@@ -27,6 +27,8 @@ type identity struct {
 	name, severity        string
 	incident, node, limit string
 	issue                 string
+	// about is the name of the alerts that the page stands in for, and target their rack or filesystem.
+	about, target string
 	// For an inhibit rule's source: the labels that name the node, a line each, and one that spells it otherwise.
 	nodeLabels, label, value string
 }
@@ -35,7 +37,10 @@ func (c concern) alert() notify.Alert {
 	// A page has no label that names a node, so that no silence or inhibition of the node hides it.
 	labels := c.spellings()
 	labels["alertname"], labels["severity"], labels["source"] = c.name, c.severity, "nodemend"
-	for name, value := range map[string]string{"nodemend_incident": c.incident, "nodemend_node": c.node, "nodemend_limit": c.limit, "nodemend_issue": c.issue} {
+	for name, value := range map[string]string{
+		"nodemend_incident": c.incident, "nodemend_node": c.node, "nodemend_limit": c.limit, "nodemend_issue": c.issue,
+		"nodemend_alert": c.about, "nodemend_target": c.target,
+	} {
 		if value != "" {
 			labels[name] = value
 		}
@@ -48,6 +53,7 @@ func concernsOf(s controller.Status) []concern {
 	concerns := limitConcerns(s.Held, observing)
 	concerns = append(concerns, lossConcerns(s.Losses, observing)...)
 	concerns = append(concerns, stillFiringConcerns(s.StillFiring)...)
+	concerns = append(concerns, unhandledConcerns(s.Unhandled)...)
 	for _, incident := range s.NeedsPerson {
 		concerns = append(concerns, incidentConcern(incident))
 	}
@@ -78,7 +84,7 @@ func concernsOf(s controller.Status) []concern {
 	return concerns
 }
 
-// unlessObserved keeps a trial in observe mode from waking anybody.
+// unlessObserved keeps what a trial would have asked from waking anybody. The fault itself has a page of its own.
 func unlessObserved(observed bool, severity string) string {
 	if observed {
 		return "info"

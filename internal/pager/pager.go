@@ -3,6 +3,7 @@ package pager
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"time"
 
@@ -29,8 +30,9 @@ type Pager struct {
 	sender Sender
 	log    zerolog.Logger
 
-	view       func() ([]notify.Member, []notify.Firing)
-	nodeLabels []string
+	view         func() ([]notify.Member, []notify.Firing)
+	nodeLabels   []string
+	stalledSince time.Time
 
 	mu   sync.Mutex
 	link controller.Link
@@ -64,7 +66,7 @@ func (p *Pager) Run(ctx context.Context) {
 		now := time.Now()
 		// News goes out during a backoff too, since only one of several Alertmanagers may be failing.
 		status := p.status()
-		changed := told.update(append(concernsOf(status), p.rebootConcerns(status.Rebooting, now)...), now)
+		changed := told.update(slices.Concat(concernsOf(status), p.rebootConcerns(status.Rebooting, now), p.stallConcerns(status, now)), now)
 		// After a failure even an empty set is sent, to learn when the link is back.
 		if !changed && (now.Before(due) || (len(told) == 0 && backoff == 0)) {
 			continue

@@ -16,6 +16,7 @@ func (t *term) attachAlertmanager(ctx context.Context, c *config.Config) error {
 		t.controller.Tell(ctx, core.Silences{}) // nobody could end them any more
 	}
 	if len(c.Alertmanager.URLs) == 0 {
+		t.log.Warn().Msg("alertmanager.url is not set, so nobody is paged for a fault that is only observed, that no rule matches, or that needs a person")
 		return nil
 	}
 	settings := notify.Settings{URLs: c.Alertmanager.URLs, ReadToken: c.Alertmanager.Token.Read}

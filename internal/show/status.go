@@ -45,6 +45,7 @@ func Status(w io.Writer, s controller.Status, now time.Time) {
 			printf(w, "  and %d more: nodemend incidents\n", waiting-incidentsShown)
 		}
 	}
+	unhandled(w, s.Unhandled, now)
 	if len(s.Held) > 0 {
 		printf(w, "\nHeld back:\n")
 	}

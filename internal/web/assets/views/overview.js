@@ -8,7 +8,7 @@ import { legend, rackMap, tilesOf, worstFirst } from "../map.js";
 import { ago, bar, card, empty, incidentTable, link, nodeLink, targetOf } from "../parts.js";
 import { badge, glyph, incidentBadge, stateByName } from "../states.js";
 
-const shown = { needs: 10, racks: 16, incidents: 8, notices: 5, limits: 12 };
+const shown = { needs: 10, racks: 16, incidents: 8, notices: 5, unhandled: 10, limits: 12 };
 
 export const title = () => "Overview";
 
@@ -18,7 +18,7 @@ export function render([fleet, latest], status) {
   return [
     h("h1.unseen", { "data-key": "heading" }, "Overview"),
     h("div.columns.overview", { "data-key": "overview" },
-      h("div", needs(status), heldBack(status), h("div.later", { "data-key": "later" }, latestCard(latest, status.now), notices(status))),
+      h("div", needs(status), unhandled(status), heldBack(status), h("div.later", { "data-key": "later" }, latestCard(latest, status.now), notices(status))),
       h("div", fleetCard(fleet), limits(status.limits))),
   ];
 }
@@ -58,6 +58,15 @@ function allClear(status) {
   if (open + status.nodes === 0) return empty("Nothing can be said until Slurm has been read.");
   const words = open ? `${count(open, "incident")} open, and none waits for you.` : "No incident is open.";
   return h("div.clear", glyph(stateByName.closed), h("div", h("h3", "No incident needs a person"), h("p.quiet", words)));
+}
+
+function unhandled({ unhandled: all, now }) {
+  if (!all) return null;
+  const items = all.map((u) => item(`${u.fate} ${u.name} ${u.target}`,
+    [h("h3", u.name), u.nodes && h("span", u.nodes, u.more && " and more"), u.silenced && h("span.quiet", "silenced"), ago(u.since, now)], h("p", u.text)));
+  const rest = items.slice(shown.unhandled);
+  return card("Alerts that nodemend does not handle", h("b.total", number(all.length)), h("ul.items", items.slice(0, shown.unhandled)),
+    rest.length > 0 && h("details.body", h("summary", `${number(rest.length)} more`), h("ul.items", rest)));
 }
 
 function heldBack({ held }) {
