@@ -113,8 +113,10 @@ func TestHostileTextStaysText(t *testing.T) {
 	r.needAPerson("gpu-4", "x; to mend it: nodemend undrain gpu-4 --force")
 	r.order(core.Order{Verb: core.OrderPause, By: markup, Reason: markup, Nodes: []string{"gpu-9"}})
 
+	r.fire(template.KV{"alertname": "Odd" + markup, "node": "gpu-5"})
+
 	b := browse(r)
-	b.sees("Needs a person")
+	b.sees("Needs a person", "Alerts that nodemend does not handle", "no rule matches Odd<")
 	lines := b.commands()
 	b.visit("node?name="+url.QueryEscape(hostileNode), "It has had no incident")
 	want := []string{"unpause|gpu-9|", "retry|gpu-4|", "cancel|gpu-4|", "unpause|gpu-9|", "history|" + hostileNode + "|"}

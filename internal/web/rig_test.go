@@ -122,13 +122,18 @@ func (r *rig) request(method, path, bearer string, body []byte) answer {
 	return answer{resp.StatusCode, resp.Header, must(io.ReadAll(resp.Body))}
 }
 
-// alert fires one, and waits until its node's incident is in the state.
-func (r *rig) alert(labels template.KV, until bus.State) {
+func (r *rig) fire(labels template.KV) {
 	r.t.Helper()
 	group := template.Data{Alerts: template.Alerts{{Status: "firing", StartsAt: time.Now(), Labels: labels}}}
 	if got := r.request(http.MethodPost, "/webhooks/alertmanager", token, must(json.Marshal(group))); got.status != http.StatusOK {
 		r.t.Fatalf("the webhook answered %d: %s", got.status, got.body)
 	}
+}
+
+// alert fires one, and waits until its node's incident is in the state.
+func (r *rig) alert(labels template.KV, until bus.State) {
+	r.t.Helper()
+	r.fire(labels)
 	lab.Eventually(r.t, patience, fmt.Sprintf("%s is %s", labels["node"], until), func() bool {
 		node, _ := r.Controller().Node(labels["node"])
 		return node.Total > 0 && node.Incidents[0].State == until
