@@ -100,7 +100,7 @@ func (a *agent) watchKernelLog(ctx context.Context, kernel *kernelLog) error {
 	for tick := time.Tick(a.Every.KernelLog); ; {
 		err := kernel.drain(ctx, func(r record) {
 			finding, found := r.finding()
-			if finding.At = r.at(a.booted, time.Now()); found && a.journal.logged(r.sequence, finding) {
+			if finding.At = r.at(a.booted, time.Now(), time.Since(a.booted)); found && a.journal.logged(r.sequence, finding) {
 				wake(a.lookAtGPUs)
 			}
 		})

@@ -70,6 +70,10 @@ func (r record) finding() (bus.Event, bool) {
 }
 
 // at is when the record was written. The kernel's clock drifts, so it is kept from lying in the future.
-func (r record) at(booted, now time.Time) time.Time {
-	return booted.Add(min(r.sinceBoot, now.Sub(booted))).UTC()
+func (r record) at(booted, now time.Time, uptime time.Duration) time.Time {
+	// The wall clock may have been set since the agent worked out the time of the boot.
+	if byClock := now.Round(0).Add(-uptime); byClock.Sub(booted).Abs() > time.Second {
+		booted = byClock
+	}
+	return booted.Add(min(r.sinceBoot, uptime)).UTC()
 }
