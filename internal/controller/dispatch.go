@@ -34,6 +34,8 @@ type dispatcher struct {
 	pending  sync.WaitGroup
 	stopping atomic.Bool
 	early    atomic.Pointer[earlyLook]
+	// refreshSilences is nil if Alertmanager is not read.
+	refreshSilences func(context.Context)
 
 	// These three belong to the controller's goroutine.
 	slots    map[string]chan struct{}     // by step
@@ -193,6 +195,7 @@ func awaitLease(ctx context.Context, leased func() bool) {
 }
 
 func (d *dispatcher) execute(ctx, callCtx context.Context, flights []*flight) []step.Result {
+	d.awaitSilences(ctx, flights)
 	awaitLease(ctx, d.leased)
 	calls := d.callsOf(flights)
 	for i := range calls {

@@ -2,6 +2,7 @@ package controller
 
 import (
 	"context"
+	"slices"
 
 	"github.com/nodemend/nodemend/internal/core"
 )
@@ -16,5 +17,22 @@ func (c *Controller) Tell(ctx context.Context, input core.Input) {
 	select {
 	case c.inbox <- message{input: input}:
 	case <-ctx.Done():
+	}
+}
+
+// TellAndWait returns once the core has taken the input, and has withdrawn the calls that it stops.
+func (c *Controller) TellAndWait(ctx context.Context, input core.Input) {
+	_, _ = c.submit(ctx, input) // it fails only when nodemend stops
+}
+
+// BeforeActing has each action wait for refresh, which tells the core of new silences. Call it only before Run.
+func (c *Controller) BeforeActing(refresh func(context.Context)) {
+	c.dispatcher.refreshSilences = refresh
+}
+
+// awaitSilences comes before an action's look, so that a silence made just now withdraws the action.
+func (d *dispatcher) awaitSilences(ctx context.Context, flights []*flight) {
+	if d.refreshSilences != nil && slices.ContainsFunc(flights, func(f *flight) bool { return f.request.Acts() }) {
+		d.refreshSilences(ctx)
 	}
 }

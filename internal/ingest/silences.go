@@ -11,6 +11,60 @@ import (
 	"github.com/nodemend/nodemend/responders/notify"
 )
 
+// followSilences reads at an interval, and when it is asked to. One reading answers all who wait for it.
+func (w *Watcher) followSilences(ctx context.Context) {
+	for {
+		var waiting []chan struct{}
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(silencesEvery):
+		case read := <-w.asked:
+			waiting = append(waiting, read)
+		}
+		waiting = append(waiting, w.othersAsking()...)
+		if err := w.readSilences(ctx, func(input core.Input) { w.TellAndWait(ctx, input) }); ctx.Err() == nil {
+			w.record(&w.silencesErr, err)
+		}
+		for _, read := range waiting {
+			close(read)
+		}
+	}
+}
+
+func (w *Watcher) othersAsking() (waiting []chan struct{}) {
+	for {
+		select {
+		case read := <-w.asked:
+			waiting = append(waiting, read)
+		default:
+			return waiting
+		}
+	}
+}
+
+// RefreshSilences returns once the core knows every silence that was made before the call. An Alertmanager
+// that is slow holds it up for a second at most, and one that is known to be unreachable not at all.
+func (w *Watcher) RefreshSilences(ctx context.Context) {
+	w.mu.Lock()
+	unreachable := w.silencesErr != nil
+	w.mu.Unlock()
+	if unreachable {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, refreshPatience)
+	defer cancel()
+	read := make(chan struct{})
+	select {
+	case w.asked <- read:
+	case <-ctx.Done():
+	}
+	select {
+	case <-read:
+	case <-ctx.Done():
+	}
+}
+
 // readSilences tells the core of any change. While a member does not answer, a silence that the
 // others do not list may be its own, and is kept.
 func (w *Watcher) readSilences(ctx context.Context, tell func(core.Input)) error {

@@ -22,6 +22,8 @@ const (
 	minAlertsGap = time.Second
 	// firstReadPatience is how long a start waits for the silences that were made while nodemend was down.
 	firstReadPatience = 3 * time.Second
+	// refreshPatience is how long an action waits for the latest silences.
+	refreshPatience = time.Second
 )
 
 // API reads Alertmanager, as a [notify.Reader] does.
@@ -35,8 +37,8 @@ type API interface {
 type WatcherOptions struct {
 	API  API
 	Sink Appender
-	// Tell hands the core an input.
-	Tell func(context.Context, core.Input)
+	// Tell hands the core an input. TellAndWait also waits until the core has taken it, so it is not for Start.
+	Tell, TellAndWait func(context.Context, core.Input)
 	// Receiver is nodemend's own. If it is empty, it is learned from the webhooks.
 	Receiver string
 	Log      zerolog.Logger
@@ -52,7 +54,9 @@ type view struct {
 type Watcher struct {
 	WatcherOptions
 	soon chan struct{}
-	view atomic.Pointer[view]
+	// asked takes a channel to close after the next reading of the silences.
+	asked chan chan struct{}
+	view  atomic.Pointer[view]
 	// Each of these belongs to one loop.
 	silences []core.Silence
 	taken    map[episode]bool
@@ -70,7 +74,7 @@ type Watcher struct {
 // NewWatcher takes what an earlier run stored. It contacts nothing.
 func NewWatcher(o WatcherOptions, silences []core.Silence, receivers []string) *Watcher {
 	w := &Watcher{
-		WatcherOptions: o, silences: silences, receivers: receivers, soon: make(chan struct{}, 1),
+		WatcherOptions: o, silences: silences, receivers: receivers, soon: make(chan struct{}, 1), asked: make(chan chan struct{}),
 		claims: map[string]bus.Event{}, timed: map[string]bool{}, link: controller.Link{Name: "alertmanager-read", Up: true},
 	}
 	w.view.Store(&view{})
@@ -87,13 +91,7 @@ func (w *Watcher) Start(ctx context.Context) {
 // Run reads until ctx ends.
 func (w *Watcher) Run(ctx context.Context) {
 	var loops sync.WaitGroup
-	loops.Go(func() {
-		for pause(ctx, silencesEvery, nil) {
-			if err := w.readSilences(ctx, func(input core.Input) { w.Tell(ctx, input) }); ctx.Err() == nil {
-				w.record(&w.silencesErr, err)
-			}
-		}
-	})
+	loops.Go(func() { w.followSilences(ctx) })
 	for more := true; more; more = pause(ctx, minAlertsGap, nil) && pause(ctx, alertsEvery-minAlertsGap, w.soon) {
 		if err := w.catchUp(ctx); ctx.Err() == nil {
 			w.record(&w.alertsErr, err)

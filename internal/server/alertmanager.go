@@ -33,8 +33,11 @@ func (t *term) attachAlertmanager(ctx context.Context, c *config.Config) error {
 	if err != nil {
 		return err
 	}
-	w := ingest.NewWatcher(ingest.WatcherOptions{API: reader, Sink: t.store, Tell: t.controller.Tell, Receiver: c.Alertmanager.Receiver, Log: t.log}, silences, receivers)
+	w := ingest.NewWatcher(ingest.WatcherOptions{
+		API: reader, Sink: t.store, Tell: t.controller.Tell, TellAndWait: t.controller.TellAndWait, Receiver: c.Alertmanager.Receiver, Log: t.log,
+	}, silences, receivers)
 	w.Start(ctx)
+	t.controller.BeforeActing(w.RefreshSilences)
 	p.ExcuseReboots(w.View, c.NodeLabels)
 	t.companions, t.linkSources = append(t.companions, w.Run), append(t.linkSources, w.Link)
 	t.webhookListeners = append(t.webhookListeners, w.Heard)

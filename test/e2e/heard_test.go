@@ -13,6 +13,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/nodemend/nodemend/bus"
 	"github.com/nodemend/nodemend/internal/doctor"
@@ -145,4 +146,18 @@ receivers: [{name: nobody}, {name: on-call, webhook_configs: [{url: "http://127.
 
 	useSnippet(t, s, "../../deploy/alertmanager/alertmanager.yml")
 	diagnose(t, s).want("paging", doctor.Warn, "no nodemend runs")
+}
+
+func TestASilenceMadeJustBeforeAnActionHoldsIt(t *testing.T) {
+	t.Parallel()
+	s := site.New(t, site.Options{Transport: site.FakeSSH, NoCloud: true})
+	useAlertmanager(s)
+	s.Serve()
+	setPort(s, fakenode.PortDownForGood)
+	s.Alertmanager.Silence("the day shift", "swapping a cable", "instance="+node+":9100")
+	body := fmt.Sprintf(`{"alerts": [{"status": "firing", "startsAt": %q, "labels": {"alertname": "IBPortDown", "node": %q}}]}`, time.Now().Format(time.RFC3339), node)
+	status, _ := s.Post("/webhooks/alertmanager", "webhook", body)
+	want(t, "the webhook's status", status, http.StatusOK)
+	s.Await(node, bus.Waiting, "the day shift")
+	wantNeverDrained(t, s)
 }
