@@ -18,8 +18,8 @@ config:
   # Crusoe's GPU metrics name the VM in vm_name.
   nodes:
     labels: [node, vm_name, Hostname, hostname, nodename, instance, exported_pod, pod]
-  # Alertmanager is told of what needs a person, and of nodemend's own reboots.
-  # alertmanager: {url: "http://alertmanager-operated.monitoring:9093"}
+  # Where nodemend pages: for a fault that it only observes, that no rule matches, or that needs a person.
+  alertmanager: {url: "http://alertmanager-operated.monitoring:9093"}
 
 affinity:
   nodeAffinity:

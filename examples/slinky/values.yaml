@@ -6,9 +6,9 @@ mode: observe
 slurm:
   url: http://slurm-restapi.slurm:6820
 
-# Alertmanager is told of what needs a person, and of nodemend's own reboots.
-# config:
-#   alertmanager: {url: "http://alertmanager-operated.monitoring:9093"}
+config:
+  # Where nodemend pages: for a fault that it only observes, that no rule matches, or that needs a person.
+  alertmanager: {url: "http://alertmanager-operated.monitoring:9093"}
 
 affinity:
   nodeAffinity:

@@ -19,7 +19,8 @@ var (
   nodemend doctor --config DIR/nodemend.yaml`,
 		`Start it, by hand or, from the package, as the service nodemend:
   nodemend serve --config DIR/nodemend.yaml`,
-		`Paste DIR/` + snippetFile + ` into Alertmanager's configuration, and let it read the token. Its
+		`Paste DIR/` + snippetFile + ` into Alertmanager's configuration, and let it read the token. If it runs on
+another machine, also change listen and alertmanager.url in nodemend.yaml, and the snippet's URL. The
 routes send nodemend the alerts with the label nodemend="fault". For routes of your own, the receiver is:
   - name: nodemend
     webhook_configs:

@@ -38,8 +38,10 @@ reboot:
 # File Guest Health Reports. Without this, a node to be replaced stays drained for a person.
 # azure: {credential: managed_identity}
 
-# Tell Alertmanager of what needs a person, so that your paging applies.
-# alertmanager: {url: "http://127.0.0.1:9093"}
+# Where nodemend pages: for a fault that it only observes, that no rule matches, or that needs a person.
+# Without it those reach nobody, since the route to nodemend takes them from on-call.
+alertmanager:
+  url: http://127.0.0.1:9093
 
 # Racks come from the GPUs' ClusterUUID, Slurm's topology or a label. A file ("r1: gpu-[1-18]") comes first.
 # racks: {file: racks.yaml}

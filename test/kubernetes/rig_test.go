@@ -46,6 +46,7 @@ mode: %s
 slurm: {namespace: %s}
 config:
   listen: %q
+  alertmanager: {url: []}
   slurm: {backend: cli, poll: 500ms}
   nats: {listen: %q}
   kubernetes: {kubeconfig: %q}
@@ -101,6 +102,9 @@ func installProfile(t *testing.T, server *fakekube.Server, profile, mode string,
 		strings.TrimPrefix(r.URL, "http://"), site.FreeAddress(t), r.line.Kubeconfig, site.List(r.kube.Hardware.SSH()...)))
 	if err != nil || strings.Contains(rendered, "nsenter") {
 		t.Fatalf("the chart does not render, or its agents would run on this machine: %v\n%s", err, rendered)
+	}
+	if strings.Contains(rendered, "alertmanager-operated") {
+		t.Fatal("the configuration still names an Alertmanager that is not the test's")
 	}
 	server.Create(t, fmt.Sprintf("{apiVersion: v1, kind: Namespace, metadata: {name: %s}}", r.namespace))
 	r.release = r.kube.Install(rendered)

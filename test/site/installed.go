@@ -3,7 +3,6 @@
 package site
 
 import (
-	"fmt"
 	"os"
 	"testing"
 
@@ -16,7 +15,7 @@ func InitInstalled(t testing.TB, slurm *lab.Lab, program, dir string) *Nodemend 
 	address := FreeAddress(t)
 	n := &Nodemend{Dir: dir, URL: "http://" + address, Env: append(os.Environ(), slurm.Env()...), t: t, program: []string{program}, elsewhere: t.TempDir()}
 	n.succeed(n.Command("init", dir))
-	n.Configure(fmt.Sprintf("listen: %q", address))
+	n.useOwnAddresses(address)
 	return n
 }
 

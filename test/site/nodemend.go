@@ -34,17 +34,23 @@ type Nodemend struct {
 	elsewhere string
 }
 
-// Init runs "nodemend init" for a cluster, and changes nothing but the port and the way to Slurm.
+// Init runs "nodemend init" for a cluster, and changes nothing but the addresses and the way to Slurm.
 func Init(t testing.TB, slurm *lab.Lab, flags ...string) *Nodemend {
 	t.Helper()
 	address := FreeAddress(t)
 	n := &Nodemend{Dir: t.TempDir(), URL: "http://" + address, Env: append(os.Environ(), slurm.Env()...), t: t, elsewhere: t.TempDir()}
 	n.succeed(n.Command(append([]string{"init", n.Dir}, flags...)...))
-	n.Configure(fmt.Sprintf("listen: %q", address))
+	n.useOwnAddresses(address)
 	if lab.REST() {
 		n.useREST(slurm)
 	}
 	return n
+}
+
+// useOwnAddresses keeps nodemend from any Alertmanager that the test did not start.
+func (n *Nodemend) useOwnAddresses(listen string) {
+	n.t.Helper()
+	n.Configure(fmt.Sprintf("{listen: %q, alertmanager: {url: []}}", listen))
 }
 
 // SlurmTokenFile holds the JWT of the rest backend.

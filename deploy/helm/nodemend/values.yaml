@@ -21,7 +21,10 @@ slurm:
   token: {secretName: nodemend-slurm, key: SLURM_JWT}
 
 # Merged over the nodemend.yaml that the chart writes.
-config: {}
+config:
+  # Where nodemend pages: for a fault that it only observes, that no rule matches, or that needs a person.
+  # This is the Prometheus operator's service, in the namespace monitoring.
+  alertmanager: {url: "http://alertmanager-operated.monitoring:9093"}
 
 # Files that are laid over the default policy, by path, such as checks.yaml or rules/10-site.yaml.
 policy: {}

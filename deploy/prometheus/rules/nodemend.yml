@@ -30,6 +30,15 @@ groups:
           summary: nodemend does not answer, so no fault is being dealt with
           command: nodemend status
 
+      # Without this, nobody would learn that NodemendDown cannot fire.
+      - alert: NodemendNotScraped
+        expr: absent(up{job="nodemend"})
+        for: 15m
+        labels: {nodemend: notice, severity: warning}
+        annotations:
+          summary: Prometheus has no job nodemend, so if nodemend stops, its faults reach nobody and nobody is told
+          command: add the job nodemend to scrape_configs
+
       - alert: NodemendNoneActs
         expr: max by (cluster) (nodemend_acting) == 0
         for: 2m

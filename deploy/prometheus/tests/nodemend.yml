@@ -41,6 +41,20 @@ tests:
           - exp_labels: {nodemend: notice, severity: critical}
             exp_annotations: {summary: "nodemend does not answer, so no fault is being dealt with", command: nodemend status}
 
+  - name: nodemend is not scraped until its job is added
+    interval: 1m
+    input_series:
+      - {series: 'up{job="nodemend", instance="gpu-1:9780"}', values: _x20 1x10}
+    alert_rule_test:
+      - eval_time: 16m
+        alertname: NodemendNotScraped
+        exp_alerts:
+          - exp_labels: {nodemend: notice, severity: warning, job: nodemend}
+            exp_annotations:
+              summary: Prometheus has no job nodemend, so if nodemend stops, its faults reach nobody and nobody is told
+              command: add the job nodemend to scrape_configs
+      - {eval_time: 25m, alertname: NodemendNotScraped}
+
   - name: a restart or two are fine, and a loop is not
     interval: 1m
     input_series:
