@@ -54,8 +54,10 @@ type Options struct {
 	// Name and Leased are set where other nodemends can have the store. Leased says whether an effect may start.
 	Name   string
 	Leased func() bool
-	// Now and Dispatch are set only by a simulation, which calls Turn in place of Run.
+	// Now, Uptime and Dispatch are set only by a simulation, which calls Turn in place of Run.
+	// Now is the wall clock. If it is set and Uptime is not, it is taken to make no steps.
 	Now      func() time.Time
+	Uptime   func() core.Uptime
 	Dispatch func([]executor.Call)
 }
 
@@ -88,6 +90,10 @@ type message struct {
 func New(ctx context.Context, o Options) (*Controller, error) {
 	if o.Now == nil {
 		o.Now = time.Now
+		o.Uptime = systemUptime()
+	}
+	if o.Uptime == nil {
+		o.Uptime = func() core.Uptime { return core.Uptime{} }
 	}
 	if o.Leased == nil {
 		o.Leased = func() bool { return true }

@@ -50,10 +50,11 @@ type dispatcher struct {
 }
 
 type flight struct {
-	request   step.Request
-	ctx       context.Context
-	started   atomic.Bool
-	withdrawn atomic.Bool
+	request    step.Request
+	preparedAt time.Time
+	ctx        context.Context
+	started    atomic.Bool
+	withdrawn  atomic.Bool
 	// stop cuts short a check. An action is never cut off half way.
 	stop context.CancelFunc
 	// cut is for a stop of nodemend, and is nil for a call that is let finish.
@@ -73,7 +74,7 @@ func newDispatcher(o Options, answers chan<- message) *dispatcher {
 // prepare takes calls that are not committed yet. They can be withdrawn, and none runs until start.
 func (d *dispatcher) prepare(ctx context.Context, requests []step.Request) {
 	for _, req := range requests {
-		f := &flight{request: req, ctx: ctx, stop: func() {}}
+		f := &flight{request: req, preparedAt: time.Now(), ctx: ctx, stop: func() {}}
 		// A built-in load test is ended by a call of its own, and a site's by killing its command.
 		if !req.Action && (!req.Loads || !step.Reserved(req.Step)) && !executor.Batched(req.Step) {
 			f.ctx, f.stop = context.WithCancel(ctx)
@@ -198,8 +199,8 @@ func (d *dispatcher) execute(ctx, callCtx context.Context, flights []*flight) []
 	d.awaitSilences(ctx, flights)
 	awaitLease(ctx, d.leased)
 	calls := d.callsOf(flights)
-	for i := range calls {
-		calls[i].Now = time.Now().UTC() // it may have waited for its turn
+	for i, f := range flights {
+		calls[i].Now = f.request.Now.Add(time.Since(f.preparedAt)) // it may have waited for its turn
 	}
 	if slices.Contains(slurmWrites, calls[0].Step) && slices.ContainsFunc(calls, executor.Call.Acts) {
 		defer d.watch.noteWrite()

@@ -33,7 +33,7 @@ func (c *Controller) step(ctx context.Context, b *batch) error {
 	earlier := func() error { return nil }
 	for b != nil {
 		d := decision{batch: b, at: c.Now(), after: c.checkpoint.Cursor}
-		d.out = c.core.Apply(d.at, b.inputs...)
+		d.out = c.core.Apply(d.at, append([]core.Input{c.Uptime()}, b.inputs...)...)
 		decisions = append(decisions, d)
 		// Holding an action back is safe before the commit, which may be slow.
 		c.dispatcher.withdraw(d.out.Withdrawn)

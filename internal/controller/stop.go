@@ -82,7 +82,7 @@ func (c *Controller) conclude(ctx context.Context, gathered []core.Input) error 
 		return nil
 	}
 	now := c.Now()
-	out := c.core.Conclude(now, answers...)
+	out := c.core.Conclude(now, c.Uptime(), answers...)
 	commit, err := c.encode(ctx, out, c.checkpoint.Cursor)
 	if err != nil {
 		return err

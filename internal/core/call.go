@@ -121,9 +121,9 @@ func (c *Core) send(inc *incident, cl *call) {
 		ID: cl.ID, Step: cl.Step.Name, With: cl.Step.Arguments(inc.Lead), Node: inc.view.Node,
 		Action: cl.isAction(), NeedsIdle: cl.Step.NeedsIdle, Loads: cl.Step.IsLoadTest(), Moves: cl.Step.Moves, Stop: cl.Stopping != nil,
 		Members: members, Peers: slices.Clone(cl.Peers), OneRack: c.inOneRack(inc, cl.Peers),
-		Now: c.now, StartedAt: cl.StartedAt, RebootedAt: inc.Reboot.Until,
+		Now: c.now, ClockOffset: c.notes.Clock.Offset, StartedAt: cl.StartedAt, RebootedAt: inc.Reboot.Until,
 		Memo: cl.Memo, Progress: cl.Progress, Wanted: cl.Wanted, Settled: settled,
-		Subject: step.SubjectOf(inc.lead().Labels), Incident: inc.public(), Checks: c.policy.Checks(),
+		Subject: step.SubjectOf(inc.lead().Labels), Incident: shiftIncident(inc.public(), c.notes.Clock.Offset), Checks: c.policy.Checks(),
 	})
 	cl.inFlight, cl.sentAs, cl.sentStop = true, cl.Progress, cl.Stopping != nil
 	c.inFlight[cl.ID] = inc
@@ -131,6 +131,7 @@ func (c *Core) send(inc *incident, cl *call) {
 		cl.Progress = step.Maybe
 		if cl.Step.Disrupts {
 			inc.Reboot, inc.Hold.RebootAt = span{From: c.now}, c.now
+			inc.Hold.SlurmdStart = c.fleet.nodes[inc.view.Node].SlurmdStart
 			inc.Hold.Moved = cl.Step.Moves
 			c.noteReboot(inc)
 		}

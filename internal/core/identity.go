@@ -66,7 +66,7 @@ func storable(id bus.Identity) bool {
 func (c *Core) recallIdentity(inc *incident) {
 	if m := c.machines[inc.view.Node]; m != nil && !m.ReadAt.IsZero() && inc.view.Identity.BootID == "" {
 		inc.view.Identity = m.Identity
-		c.logf(inc, bus.KindPlan, "the identity that was read at %s stands in: %s", text.Time(m.ReadAt), describeMachine(m.Identity))
+		c.logf(inc, bus.KindPlan, "the identity that was read at %s stands in: %s", text.Time(c.toWall(m.ReadAt)), describeMachine(m.Identity))
 	}
 }
 

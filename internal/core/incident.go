@@ -125,6 +125,9 @@ type work struct {
 	Silenced  *Silence  `json:"silenced,omitempty"`
 	OrderedAt time.Time `json:"ordered_at,omitzero"`
 
+	// ClockOffset is how far the times of the record's public part lie ahead of these, which are steady.
+	ClockOffset time.Duration `json:"clock_offset,omitempty"`
+
 	Parked *parked `json:"parked,omitempty"`
 	// Cancelling is a cancel that waits for a reboot to end.
 	Cancelling *ending `json:"cancelling,omitempty"`
@@ -176,7 +179,7 @@ func (c *Core) openIncident(key string, about bus.Incident) *incident {
 	c.serial++
 	inc := &incident{
 		view: bus.Incident{
-			ID: fmt.Sprintf("%s-%d", c.now.Format("20060102"), c.serial), Scope: about.Scope, Node: about.Node, Rack: about.Rack,
+			ID: fmt.Sprintf("%s-%d", c.clock.wall.Format("20060102"), c.serial), Scope: about.Scope, Node: about.Node, Rack: about.Rack,
 			Filesystem: about.Filesystem, State: bus.Working, OpenedAt: c.now,
 		},
 		work:       work{Serial: c.serial, Key: key, Observed: !c.settings.Enforce, MovedAt: c.now, KeepsRepairs: true},
@@ -296,7 +299,7 @@ func (c *Core) save(inc *incident) {
 const maxEntryText = 1000
 
 func (c *Core) log(inc *incident, entry bus.Entry) {
-	entry.At, entry.Revision, entry.Text = c.now, c.policy.Revision, text.Line(entry.Text, maxEntryText)
+	entry.At, entry.Revision, entry.Text = c.clock.wall, c.policy.Revision, text.Line(entry.Text, maxEntryText)
 	inc.entries = append(inc.entries, entry)
 	c.save(inc)
 }

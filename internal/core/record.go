@@ -17,6 +17,8 @@ func (c *Core) record(inc *incident) Record {
 	change := bus.Change{Version: bus.Version, Sequence: inc.sequence, Incident: inc.public(), Entries: inc.entries}
 	inc.entries, inc.dirty = nil, false
 	c.history.update(change.Incident)
+	inc.ClockOffset = c.notes.Clock.Offset
+	change.Incident = shiftIncident(change.Incident, inc.ClockOffset)
 	return Record{Change: change, Private: &inc.work}
 }
 
@@ -32,7 +34,8 @@ func (c *Core) Restore(data []byte) (bus.Incident, error) {
 
 // RestoreDecoded is Restore for a record that a Decoder has read.
 func (c *Core) RestoreDecoded(r *Record) bus.Incident {
-	inc := &incident{view: r.Incident, work: *r.Private, sequence: r.Sequence, timerIndex: -1}
+	inc := &incident{view: shiftIncident(r.Incident, -r.Private.ClockOffset), work: *r.Private, sequence: r.Sequence, timerIndex: -1}
+	c.clock.latest = later(c.clock.latest, inc.view.UpdatedAt)
 	inc.fillInPast()
 	c.history.update(inc.view)
 	c.serial = max(c.serial, inc.Serial)
@@ -45,7 +48,7 @@ func (c *Core) RestoreDecoded(r *Record) bus.Incident {
 	} else {
 		c.enlist(inc)
 	}
-	return inc.view
+	return shiftIncident(inc.view, inc.ClockOffset)
 }
 
 // Resume is the first input after Restore. Notes is nil if none were ever stored.
@@ -55,6 +58,7 @@ func (r Resume) applyTo(c *Core) {
 	if r.Notes != nil {
 		c.notes = *r.Notes
 	}
+	c.resumeClock()
 	c.followOpenRoutes()
 	c.takeUpRestored()
 	c.takeUpLostState()

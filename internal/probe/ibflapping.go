@@ -109,7 +109,7 @@ func (v *visit) watchCounters(ports []ibPort, files map[string]string, last flap
 		return step.Resultf(step.Pass, "no port flapped in %s of watching", text.Duration(watched))
 	default:
 		after := min(max(watched/4, shortestWatch), longestFlapWatch, watch-watched)
-		return step.Result{Verdict: step.Again, After: after, Memo: step.Memo(memo), Summary: "watching the links until " + text.Time(memo.Since.Add(watch))}
+		return step.Result{Verdict: step.Again, After: after, Memo: step.Memo(memo), Summary: "watching the links until " + text.Time(v.req.Wall(memo.Since.Add(watch)))}
 	}
 }
 

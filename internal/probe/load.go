@@ -198,7 +198,7 @@ func (l *loading) stillRunning(summary string) step.Result {
 }
 
 func (l *loading) awaitTimeout(why string) step.Result {
-	r := l.again(fmt.Sprintf("waiting until %s, when the test's timeout has ended it: %s", text.Time(l.memo.EndsBy), why))
+	r := l.again(fmt.Sprintf("waiting until %s, when the test's timeout has ended it: %s", text.Time(l.req.Wall(l.memo.EndsBy)), why))
 	if !l.memo.started() {
 		r.After = bootRecheck
 	}

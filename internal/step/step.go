@@ -70,8 +70,10 @@ type Request struct {
 	OneRack bool
 
 	// Now is the only clock that a step may read. A call can come earlier than it asked for.
-	Now       time.Time
-	StartedAt time.Time
+	// It is steady: it does not follow a step of the wall clock, and ClockOffset is the sum of those.
+	Now         time.Time
+	ClockOffset time.Duration
+	StartedAt   time.Time
 	// RebootedAt is when the node came back from this incident's last reboot, if there was one.
 	RebootedAt time.Time
 
@@ -88,6 +90,9 @@ type Request struct {
 	Incident bus.Incident
 	Checks   *Checks
 }
+
+// Wall turns a time that came from Now into one that people and other systems can use.
+func (r Request) Wall(steady time.Time) time.Time { return steady.Add(r.ClockOffset) }
 
 // Acts reports whether this call may change the world, or put load on the node.
 func (r Request) Acts() bool {

@@ -84,7 +84,7 @@ func (a *attempt) send(ctx context.Context, method string, body json.RawMessage)
 }
 
 func (a *attempt) failed(x exchange, deed string) step.Result {
-	return a.unfinished(failureOf(x, a.req.Now, deed, adviseOnReports))
+	return a.unfinished(failureOf(x, a.req.Wall(a.req.Now), deed, adviseOnReports))
 }
 
 // unfinished never takes a doubt back: a PUT whose reply was lost can land after a GET that missed it.

@@ -121,7 +121,7 @@ func (f filing) refile(req step.Request) step.Result {
 	if !req.Now.Before(due) {
 		return void(step.Resultf(step.Again, "Azure did not act on it, so a new one is due"))
 	}
-	result := step.Resultf(step.Again, "Azure will not act on it, so a new one is due at %s", text.Time(due))
+	result := step.Resultf(step.Again, "Azure will not act on it, so a new one is due at %s", text.Time(req.Wall(due)))
 	result.After = due.Sub(req.Now)
 	return result
 }

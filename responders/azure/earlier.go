@@ -51,7 +51,7 @@ func (a *attempt) mayFollow(other impact) bool {
 	return other.Name != "" &&
 		strings.EqualFold(string(other.Properties.Hardware.PhysicalHost), a.filing.host()) &&
 		strings.HasPrefix(strings.ToLower(string(other.Properties.Category)), strings.ToLower(categoryPrefix)) &&
-		(filedAt.IsZero() || a.req.Now.Sub(filedAt) <= maxAge) &&
+		(filedAt.IsZero() || a.req.Wall(a.req.Now).Sub(filedAt) <= maxAge) &&
 		!slices.ContainsFunc(a.req.Settled, isIt) && !slices.ContainsFunc(a.req.Incident.Reports, hasEnded)
 }
 

@@ -121,7 +121,7 @@ func (c *powerCall) checkOperation(ctx context.Context) (operationState, time.Du
 			c.memo.Failure += ": " + x.message
 		}
 	}
-	return state, x.wait(c.req.Now)
+	return state, x.wait(c.req.Wall(c.req.Now))
 }
 
 func (c *powerCall) send(ctx context.Context) step.Result {
@@ -131,12 +131,12 @@ func (c *powerCall) send(ctx context.Context) step.Result {
 	case x.succeeded():
 		sent.Operation = c.operationOf(x)
 		c.memo = sent
-		return c.pending(x.wait(c.req.Now), "Azure took the request to "+c.action+" the VM")
+		return c.pending(x.wait(c.req.Wall(c.req.Now)), "Azure took the request to "+c.action+" the VM")
 	case x.status == http.StatusConflict:
 		// Often another operation on the VM, which will end.
 		sent.Failure = x.answer()
 		c.memo = sent
-		return c.pending(x.wait(c.req.Now), "Azure cannot "+c.action+" the VM now ("+x.answer()+")")
+		return c.pending(x.wait(c.req.Wall(c.req.Now)), "Azure cannot "+c.action+" the VM now ("+x.answer()+")")
 	}
 	return c.failed(x, c.action+" the VM")
 }

@@ -80,12 +80,13 @@ func leadingFault(incident bus.Incident) bus.Fault {
 
 // startOf is never in the future, where an alert from a machine with a fast clock can be.
 func startOf(fault bus.Fault, req step.Request) time.Time {
+	now := req.Wall(req.Now)
 	for _, t := range []time.Time{fault.Since, req.Incident.OpenedAt} {
-		if !t.IsZero() && !t.After(req.Now) {
+		if !t.IsZero() && !t.After(now) {
 			return t
 		}
 	}
-	return req.Now
+	return now
 }
 
 // describe tells Azure's engineer what was seen and tried, with the latest findings if not all fit.

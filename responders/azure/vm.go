@@ -87,7 +87,7 @@ func (c *vmCall) readPower(ctx context.Context) (power string, x exchange) {
 }
 
 func (c *vmCall) failed(x exchange, deed string) step.Result {
-	return failureOf(x, c.req.Now, deed, adviseOnVMs)
+	return failureOf(x, c.req.Wall(c.req.Now), deed, adviseOnVMs)
 }
 
 func (c *vmCall) finish(result step.Result) step.Result {
