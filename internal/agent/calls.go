@@ -44,6 +44,10 @@ func (a *agent) answer(ctx context.Context, data []byte) wire.Answer {
 	// A newer version may give a field another type, so the version is judged before the error.
 	var call wire.Call
 	err := json.Unmarshal(data, &call)
+	// A late look does no harm, so it need not depend on the two machines' clocks.
+	if call.Timeout > 0 && !call.Request(a.Node).Acts() {
+		call.Deadline = time.Now().Add(call.Timeout)
+	}
 	switch now := time.Now(); {
 	case call.Version > wire.Version:
 		return refusal(step.Impossible("the call is of version %d, and the node's agent reads version %d: upgrade nodemend-agent", call.Version, wire.Version))

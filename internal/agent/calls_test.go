@@ -62,6 +62,8 @@ func TestAnAgentRefusesWhatIsLateOrNewerAndIgnoresNewFields(t *testing.T) {
 		permanent               bool
 	}{
 		{past, `"version":1,"step":"reboot","action":true`, "its deadline was", step.Unknown, false},
+		{past, `"version":1,"step":"reboot","action":true,"timeout":60000000000`, "its deadline was", step.Unknown, false},
+		{past, `"version":1,"step":"gpu-count","timeout":60000000000,"checks":{"SKUs":[{"Default":true,"GPUs":4}]}`, "4 GPUs", step.Pass, false},
 		{soon, `"version":2,"step":"reboot","action":true,"peers":7`, "of version 2", step.Unknown, true},
 		{soon, `"version":1,"step":"reset-gpu","action":true`, "upgrade nodemend-agent", step.Unknown, true},
 		{soon, `"version":1,"step":"gpu-count","new":[1],"checks":{"New":1,"SKUs":[{"Default":true,"GPUs":4}]}`, "4 GPUs", step.Pass, false},

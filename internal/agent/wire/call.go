@@ -14,8 +14,10 @@ const BootID = "boot-id"
 // Call is the part of a [step.Request] that a node needs. It holds names, and never a command.
 type Call struct {
 	Version int `json:"version"`
-	// Deadline is when the controller stops waiting. Nothing is started after it.
+	// Deadline is when the controller stops waiting. No action or load is started after it.
 	Deadline time.Time `json:"deadline"`
+	// Timeout is how long the controller waits, for a node whose clock differs from its own.
+	Timeout time.Duration `json:"timeout,omitempty"`
 
 	ID        string            `json:"id,omitempty"`
 	Step      string            `json:"step"`
@@ -27,9 +29,10 @@ type Call struct {
 	Peers     []string          `json:"peers,omitempty"`
 	OneRack   bool              `json:"one_rack,omitempty"`
 
-	Now        time.Time `json:"now,omitzero"`
-	StartedAt  time.Time `json:"started_at,omitzero"`
-	RebootedAt time.Time `json:"rebooted_at,omitzero"`
+	Now         time.Time     `json:"now,omitzero"`
+	StartedAt   time.Time     `json:"started_at,omitzero"`
+	RebootedAt  time.Time     `json:"rebooted_at,omitzero"`
+	ClockOffset time.Duration `json:"clock_offset,omitempty"`
 
 	Memo     json.RawMessage `json:"memo,omitempty"`
 	Progress step.Progress   `json:"progress,omitempty"`
@@ -47,9 +50,9 @@ type Call struct {
 func CallOf(r step.Request, deadline time.Time) Call {
 	size := r.Incident.Identity.VMSize
 	return Call{
-		Version: Version, Deadline: deadline,
+		Version: Version, Deadline: deadline, Timeout: time.Until(deadline),
 		ID: r.ID, Step: r.Step, With: r.With, Action: r.Action, NeedsIdle: r.NeedsIdle, Loads: r.Loads, Stop: r.Stop,
-		Peers: r.Peers, OneRack: r.OneRack, Now: r.Now, StartedAt: r.StartedAt, RebootedAt: r.RebootedAt,
+		Peers: r.Peers, OneRack: r.OneRack, Now: r.Now, StartedAt: r.StartedAt, RebootedAt: r.RebootedAt, ClockOffset: r.ClockOffset,
 		Memo: r.Memo, Progress: r.Progress, Wanted: r.Wanted, Observed: r.Incident.Observed,
 		Subject: r.Subject, VMSize: size, Checks: ChecksFor(r.Checks, r.Node, size),
 	}
@@ -59,7 +62,7 @@ func CallOf(r step.Request, deadline time.Time) Call {
 func (c Call) Request(node string) step.Request {
 	return step.Request{
 		ID: c.ID, Step: c.Step, With: c.With, Node: node, Action: c.Action, NeedsIdle: c.NeedsIdle, Loads: c.Loads, Stop: c.Stop,
-		Peers: c.Peers, OneRack: c.OneRack, Now: c.Now, StartedAt: c.StartedAt, RebootedAt: c.RebootedAt,
+		Peers: c.Peers, OneRack: c.OneRack, Now: c.Now, StartedAt: c.StartedAt, RebootedAt: c.RebootedAt, ClockOffset: c.ClockOffset,
 		Memo: c.Memo, Progress: c.Progress, Wanted: c.Wanted, Subject: c.Subject, Checks: c.Checks,
 		Incident: bus.Incident{Observed: c.Observed, Identity: bus.Identity{VMSize: c.VMSize}},
 	}
