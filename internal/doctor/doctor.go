@@ -102,7 +102,7 @@ func Run(ctx context.Context, load func() (*config.Config, error), o Options) Re
 	checks := []namedCheck{
 		{"tokens", x.checkTokens}, {"policy", x.checkPolicy}, {"commands", x.checkCommands},
 		{"server", x.checkServer}, {"nats", x.checkNATS},
-		{"slurm", x.checkSlurm}, {"right-to-drain", x.checkRights}, {"reboot", x.checkReboot},
+		{"slurm", x.checkSlurm}, {"clock", x.checkClock}, {"right-to-drain", x.checkRights}, {"reboot", x.checkReboot},
 		{"resume-timeout", x.checkResumeTimeout}, {"power-saving", x.checkPowerSaving},
 		{"requeue", x.checkRequeue}, {"topology", x.checkTopology},
 		{"nodes", x.checkNodes}, {"sudo", x.checkSudo}, {"tools", x.checkTools}, {"baselines", x.checkBaselines},

@@ -213,6 +213,7 @@ func TestDoctorOnRealSlurm(t *testing.T) {
 	d := diagnose(t, s)
 	d.wantPlan(node, "adopt", "") // and then a person, since no check can run
 	d.want("right-to-drain", doctor.Pass)
+	d.want("clock", doctor.Pass)
 	d.want("nodes", doctor.Warn, "nodes.transport")
 	switch {
 	case lab.REST() && s.Slurm.Release() < "26.05":
