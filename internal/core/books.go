@@ -119,12 +119,14 @@ func (c *Core) shareOf(inc *incident) tally {
 	t := tally{claimed: oneIf(node.Available())}
 	held := oneIf(inc.view.Report == "")
 	rebooting := oneIf(inc.Grant != nil && inc.Grant.Action == step.Reboot)
+	// A node that is out for another cause would not be available without the hold either.
+	usable := oneIf(!node.Off && !node.Maintenance && !node.TakenBySomeone())
 	switch {
 	case !inc.heldForFault():
-		t.borrowed, t.healthy = 1, oneIf(!node.Off)
+		t.borrowed, t.healthy = 1, usable
 	case inc.planned():
 		t.planned, t.plannedReboots = held, rebooting
-		t.healthy = held * oneIf(!node.Off && !inc.wasOut())
+		t.healthy = held * usable * oneIf(!inc.wasOut())
 	default:
 		t.outOfService, t.rebooting = held, rebooting
 	}
