@@ -38,6 +38,9 @@ func (c *Core) takeOverwrite(inc *incident, h *hold, node cluster.Node, match *r
 			c.logf(inc, bus.KindSlurm, "a program has written over the reason, and the node stays nodemend's: Slurm shows %s", node)
 			match.Latch = match.Latch || h.Lent // or it would go back with the end of the test
 			c.raise(inc, sourceSlurm, event, key, match)
+			if _, raised := inc.findAlert(key); raised != nil {
+				raised.Fresh = false // it came while the node was ours, so a person's later word ends it
+			}
 		}
 	}
 	if c.settings.Enforce {
