@@ -10,7 +10,7 @@ SLURM_26_05 ?= $(CACHE)/slurm-26.05
 # The tests that run on each, with both backends. For all of them: make e2e-26.05 ON_26_05=.
 ON_26_05 ?= OnRealSlurm|SomeoneElsesDrain|SomeonesMaintenance|WorkIsKept|OnlyARebootMends|ALateBoot|AJobGetsANote|PowerSaving|WhereSlurmOwns
 # Only what is peculiar to 24.11: a reason outlasts a resume, and slurmrestd can do less.
-ON_24_11 ?= DrainsAndReasons|APersonsResume|EachAPIVersion|UnderOurReservation|JobsOnRealSlurm|PowerSaving|WhereSlurmOwns
+ON_24_11 ?= DrainsAndReasons|APersonsResume|EachAPIVersion|ResetCounters|UnderOurReservation|JobsOnRealSlurm|PowerSaving|WhereSlurmOwns
 
 include deploy/dist.mk test/fuzz.mk test/simulation/simulation.mk
 .DEFAULT_GOAL := build

@@ -58,7 +58,7 @@ func (p *Prometheus) query(ctx context.Context, promQL string) ([]result, error)
 		Warnings      []string
 		// IsPartial is how VictoriaMetrics says that a store did not answer.
 		IsPartial bool
-		Data          struct {
+		Data      struct {
 			ResultType string
 			Result     json.RawMessage
 		}

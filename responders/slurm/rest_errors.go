@@ -20,7 +20,7 @@ const (
 	errnoUserID         = 2010
 )
 
-var errTokenRefused = errors.New("Slurm refuses the token")
+var errTokenRefused = errors.New("slurmctld refuses the token")
 
 // kindError counts as an error of its kind, without that one's words.
 type kindError struct {
