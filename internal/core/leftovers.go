@@ -150,7 +150,7 @@ func (c *Core) leftoverDrains(pollBegan time.Time) (nodes []string) {
 		ended, node := c.leftovers.ended[name], c.fleet.nodes[name]
 		switch {
 		case pollBegan.Before(ended.At) || c.hasHold(name):
-		case node.Held() && !node.ReasonAt.After(ended.At.Add(cluster.SavesWithin)) && !ended.Controller.Equal(c.fleet.controllerStart):
+		case node.Held() && !node.ReasonAt.After(c.toWall(ended.At).Add(cluster.SavesWithin)) && !ended.Controller.Equal(c.fleet.controllerStart):
 			if !c.takeOverLeftoverDrain(node) {
 				nodes = append(nodes, name)
 			}

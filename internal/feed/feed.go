@@ -30,6 +30,9 @@ type Options struct {
 	// A message goes out once there has been no news for Quiet, or MaxWait after its first.
 	Quiet, MaxWait time.Duration
 	Log            zerolog.Logger
+	// Mark is moved after each delivery. Missed, if set, tells of the changes since the last run's.
+	Mark   Mark
+	Missed func(context.Context, controller.Listener) error
 }
 
 // Feed gathers news in memory, and delivers it from a goroutine of its own.
@@ -43,6 +46,8 @@ type Feed struct {
 	mu    sync.Mutex
 	fresh batch
 	link  controller.Link
+	// These are the times of changes: the latest that made news, and the oldest in fresh.
+	latest, oldestFresh time.Time
 }
 
 // New returns a Feed, which sends nothing until Run.
@@ -58,6 +63,12 @@ func (f *Feed) Note(previous bus.Incident, change bus.Change) {
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
+	if f.fresh.empty() || change.UpdatedAt.Before(f.oldestFresh) {
+		f.oldestFresh = change.UpdatedAt
+	}
+	if change.UpdatedAt.After(f.latest) {
+		f.latest = change.UpdatedAt
+	}
 	for _, n := range all {
 		f.fresh.add(n, change.Target(), change.ID, time.Now())
 	}
@@ -81,11 +92,12 @@ func (f *Feed) Run(ctx context.Context) {
 	defer cancel()
 	context.AfterFunc(ctx, func() { time.AfterFunc(farewell, cancel) })
 
+	f.catchUp(ctx)
 	for f.awaitLull(ctx) {
 		f.deliver(ctx, posting)
 	}
 	if err := f.try(posting); err != nil {
-		f.Log.Warn().Err(err).Msg("the feed's last message is lost")
+		f.Log.Warn().Err(err).Msg("the feed's last message is not delivered")
 	}
 }
 
@@ -146,6 +158,7 @@ func (f *Feed) try(ctx context.Context) error {
 	if f.outgoing = (batch{}); trouble != nil {
 		trouble = fmt.Errorf("the built-in message was sent in place of yours: %w", trouble)
 	}
+	f.moveMark()
 	f.record(trouble)
 	return nil
 }

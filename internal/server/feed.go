@@ -1,7 +1,12 @@
 package server
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
 
 	"github.com/rs/zerolog"
 
@@ -25,10 +30,38 @@ func newFeed(c *config.Config, log zerolog.Logger) (*feed.Feed, error) {
 	return feed.New(feed.Options{Post: webhook.Post, Format: format, Quiet: c.Feed.Quiet, MaxWait: c.Feed.MaxWait, Log: log}), nil
 }
 
+const feedMarkFile = "feed-delivered"
+
+// resumeFeed has the feed go on from its last delivery. While there is no feed, nothing is owed to a later one.
+func (t *term) resumeFeed(f *feed.Feed, file string) error {
+	if f == nil {
+		if err := os.Remove(file); !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+		return nil
+	}
+	f.Mark = feed.Mark(file)
+	delivered, known := f.Mark.Read()
+	if !known {
+		return f.Mark.Write(time.Now())
+	}
+	f.Missed = t.controller.ChangesSince(delivered)
+	return nil
+}
+
 func (t *term) attachFeed(c *config.Config) error {
 	f, err := newFeed(c, t.log)
-	if f == nil {
+	if err != nil {
 		return err
+	}
+	// Where several nodemends share the store, a file on one of their hosts would be out of date.
+	if !t.store.Shared() {
+		if err := t.resumeFeed(f, filepath.Join(c.DataDir, feedMarkFile)); err != nil {
+			t.log.Warn().Err(err).Msg("the feed cannot note what it has delivered")
+		}
+	}
+	if f == nil {
+		return nil
 	}
 	t.controller.Listen(f.Note)
 	t.companions, t.linkSources = append(t.companions, f.Run), append(t.linkSources, f.Link)

@@ -27,6 +27,8 @@ type Holder struct {
 
 	// writing is held for a whole pass over the hosts.
 	writing sync.Mutex
+	// reserving is held while reservations are made or removed, which never waits for Kubernetes.
+	reserving sync.Mutex
 
 	mu    sync.Mutex
 	holds map[string]*hold
@@ -36,7 +38,9 @@ type Holder struct {
 	reserved map[string]bool
 	// writtenAt is when a node was last drained or resumed. An earlier poll says nothing of it.
 	writtenAt map[string]time.Time
-	warnings  []string
+	// identified is the host on which each node's identity was last read.
+	identified map[string]string
+	warnings   []string
 	// queued is closed when the pass that is yet to start has ended. It is nil if none waits.
 	queued chan struct{}
 }
@@ -65,6 +69,7 @@ func (r *Responder) Hold(slurm cluster.Scheduler, enforce bool) *Holder {
 	return &Holder{
 		Scheduler: slurm, r: r, enforce: enforce,
 		holds: map[string]*hold{}, reserved: map[string]bool{}, writtenAt: map[string]time.Time{},
+		identified: map[string]string{},
 	}
 }
 
@@ -77,11 +82,12 @@ func (h *Holder) Forget() {
 	clear(h.holds)
 	clear(h.reserved)
 	clear(h.writtenAt)
+	clear(h.identified)
 	h.recalled, h.warnings = false, nil
 	h.r.seen.Store(nil)
 }
 
-// Drain waits for Slurm alone. The hosts follow in the background, or after a later poll.
+// Drain waits for Slurm alone. The reservations and the hosts follow in the background, or after a later poll.
 func (h *Holder) Drain(ctx context.Context, names []string, reason string) (string, error) {
 	command, err := h.Scheduler.Drain(ctx, names, reason)
 	if err != nil {
@@ -91,8 +97,10 @@ func (h *Holder) Drain(ctx context.Context, names []string, reason string) (stri
 	for _, name := range names {
 		h.noteHeld(name, reason)
 		h.writtenAt[name] = time.Now()
+		h.reserved[name] = false
 	}
 	h.mu.Unlock()
+	go h.reserveAhead(context.WithoutCancel(ctx))
 	h.passSoon(ctx)
 	return command, nil
 }

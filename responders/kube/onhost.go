@@ -90,13 +90,32 @@ func (h *Holder) OnHosts(run step.Func) step.Func {
 			return step.Result{Verdict: step.Again, Progress: req.Progress}
 		}
 		req.Checks = wire.ChecksFor(req.Checks, req.Node, req.Incident.Identity.VMSize) // the policy knows only Slurm's names
+		node := req.Node
 		req.Node, req.Peers = names[0], names[1:]
 		r := run(ctx, req)
 		if r.Identity != nil {
+			h.noteIdentified(node, req.Node)
 			r.Identity, r.Summary = new(onHost(*r.Identity, req.Node)), "on the host "+req.Node+": "+r.Summary
 		}
 		return r
 	}
+}
+
+func (h *Holder) noteIdentified(node, host string) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.identified[node] = host
+}
+
+// knownHost is the machine that was last identified as the node, or else the one where it is held.
+func (h *Holder) knownHost(node string) bus.Identity {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	host := h.identified[node]
+	if held := h.holds[node]; host == "" && held != nil {
+		host = held.host
+	}
+	return bus.Identity{PhysicalHost: host}
 }
 
 // ToHosts is OnHosts for a transport.
@@ -117,6 +136,9 @@ func (t hostTransport) BootID(ctx context.Context, node string) (string, error) 
 
 func (t hostTransport) Reboot(ctx context.Context, node string) (step.Progress, bus.Evidence, error) {
 	host, err := t.h.hostToReboot(ctx, node)
+	if err == nil {
+		err = movedFrom(t.h.knownHost(node), host)
+	}
 	if err != nil {
 		return step.NotYet, bus.Evidence{Command: "find the host of " + node, Exit: 1, Output: err.Error()}, err
 	}

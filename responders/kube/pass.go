@@ -10,8 +10,6 @@ import (
 	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
-	"github.com/nodemend/nodemend/internal/cluster"
 )
 
 const (
@@ -66,7 +64,7 @@ func (h *Holder) pass(ctx context.Context, release []string) *outcome {
 	return h.passLocked(ctx, release)
 }
 
-// passLocked makes a reservation after its record and removes it before, so no crash strands one.
+// passLocked removes a reservation before its record. The core removes one that a crash leaves with none.
 func (h *Holder) passLocked(ctx context.Context, release []string) *outcome {
 	ctx, cancel := context.WithTimeout(ctx, passTimeout)
 	defer cancel()
@@ -75,6 +73,7 @@ func (h *Holder) passLocked(ctx context.Context, release []string) *outcome {
 		cordoned: map[string]bool{}, left: map[string]map[string]entry{}, commands: map[string]bool{},
 	}
 	defer h.warnOf(o)
+	defer h.reserve(ctx, o) // also if Kubernetes cannot be read
 	w, err := h.r.listWorkers(ctx)
 	if o.away = err; err != nil {
 		return o
@@ -103,7 +102,6 @@ func (h *Holder) passLocked(ctx context.Context, release []string) *outcome {
 		})
 	}
 	_ = group.Wait() // each host has its own error
-	h.reserve(ctx, o)
 	return o
 }
 
@@ -147,16 +145,20 @@ func (h *Holder) survey(w *workers, marked []host, release []string, o *outcome)
 	return hosts
 }
 
-// noteStranded finds the cordons that were made in enforce mode, and whose holds have ended since.
+// noteStranded finds the cordons and records that were made in enforce mode, and whose holds have ended since.
 func (h *Holder) noteStranded(marked []host, o *outcome) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	for _, m := range marked {
 		for name, e := range m.record().Holds {
-			if m.ownCordon() && (e.Left || h.holds[name] == nil) {
-				o.onHost[m.Name] = fmt.Errorf("nodemend only observes; %s is no longer held there: kubectl uncordon %s; scontrol delete ReservationName=%s%[1]s",
-					name, m.Name, cluster.ReservationPrefix)
+			if !e.Left && h.holds[name] != nil {
+				continue
 			}
+			commands := fmt.Sprintf("kubectl label node %s %s-; kubectl annotate node %[1]s %[3]s-", m.Name, heldLabel, recordAnnotation)
+			if m.ownCordon() {
+				commands = "kubectl uncordon " + m.Name + "; " + commands
+			}
+			o.onHost[m.Name] = fmt.Errorf("nodemend only observes; %s is no longer held there: %s", name, commands)
 		}
 	}
 }

@@ -39,6 +39,8 @@ func (h *Holder) doubtReservation(name string) {
 }
 
 func (h *Holder) unreserve(ctx context.Context, o *outcome) {
+	h.reserving.Lock()
+	defer h.reserving.Unlock()
 	for _, name := range h.reservations(func(held *hold, _ bool) bool { return held == nil }) {
 		if h.lapsedAt(ctx, name, o) {
 			continue
@@ -60,7 +62,20 @@ func (h *Holder) unreserve(ctx context.Context, o *outcome) {
 	}
 }
 
+// reserveAhead does not wait for a pass, since a pod can be replaced while Kubernetes is slow to answer
+// nodemend. The pass tries again what fails here, and warns of it.
+func (h *Holder) reserveAhead(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, passTimeout)
+	defer cancel()
+	h.reserve(ctx, &outcome{inSlurm: map[string]error{}})
+}
+
 func (h *Holder) reserve(ctx context.Context, o *outcome) {
+	if !h.enforce {
+		return
+	}
+	h.reserving.Lock()
+	defer h.reserving.Unlock()
 	for _, name := range h.reservations(func(held *hold, sure bool) bool { return held != nil && !sure && !held.absent && !held.ended }) {
 		if h.lapsedAt(ctx, name, o) {
 			continue

@@ -91,3 +91,24 @@ func TestTheFeedTellsWhatWasDoneAndItsOutageDelaysNothing(t *testing.T) {
 	slack.await(t, "&lt;!channel&gt; look")
 	slack.await(t, "Closed, returned: "+node)
 }
+
+func TestTheFeedTellsAfterACrashWhatItHadNotDeliveredAndNothingTwice(t *testing.T) {
+	t.Parallel()
+	slack := &chat{}
+	server := httptest.NewServer(slack)
+	defer server.Close()
+	s := site.New(t, site.Options{Transport: site.FakeSSH, NoCloud: true})
+	s.Configure("feed: {url: " + server.URL + ", quiet: 200ms}")
+	s.Serve()
+	s.Run("drain", node, "--reason", "first")
+	slack.await(t, "Drained: "+node)
+	s.Restart()
+
+	slack.setDown(true)
+	s.Run("undrain", node, "--force")
+	s.Await(node, bus.Closed)
+	s.Kill()
+	slack.setDown(false)
+	s.Serve()
+	want(t, "the drain is told again", strings.Contains(slack.await(t, "Closed, returned: "+node), "Drained:"), false)
+}

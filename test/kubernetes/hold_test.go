@@ -16,6 +16,7 @@ import (
 func init() {
 	scenarios["a drain waits for no API, and an undrain lifts only its own cordon"] = cordonFollowsTheDrain
 	scenarios["a take-over frees the host, even during a crash"] = takeOverFreesTheHost
+	scenarios["a reservation is removed without a hold, and made again for one"] = strayReservationIsRemoved
 	scenarios["an agent's finding holds the node that is on its host"] = agentSpeaksForItsHost
 	scenarios["observe changes nothing, and knows a node by its pod"] = observeChangesNothing
 }
@@ -24,7 +25,7 @@ func cordonFollowsTheDrain(t *testing.T, server *fakekube.Server) {
 	r := start(t, server, 0)
 	r.line.Cut(true)
 	r.Run("drain", node, "--reason", "a test")
-	r.await("the node is drained", r.drained)
+	r.await("the node is drained and reserved", func() bool { return r.drained() && r.reserved() })
 	r.Kill()
 	r.awaitFree(r.host, false)
 	r.line.Cut(false)
@@ -71,6 +72,23 @@ func takeOverFreesTheHost(t *testing.T, server *fakekube.Server) {
 	r.awaitFree(r.host, false)
 	want(t, "the reason", r.slurm.Reason(node), "swapping a cable")
 	want(t, "reserved", r.reserved(), false)
+}
+
+func strayReservationIsRemoved(t *testing.T, server *fakekube.Server) {
+	r := start(t, server, 0)
+	r.drain()
+	r.Run("cancel", node)
+	r.Await(node, bus.Closed)
+	r.Stop()
+	r.slurm.Run("scontrol", "create", "reservation", "ReservationName=nodemend-"+peer, "Nodes="+peer,
+		"StartTime=now", "Duration=UNLIMITED", "Flags=MAINT,IGNORE_JOBS", "Users=root")
+	r.Serve()
+	r.await("the stray reservation is removed", func() bool {
+		return !strings.Contains(r.slurm.Run("scontrol", "show", "reservation"), "nodemend-"+peer)
+	})
+	want(t, "the hold has its reservation", r.reserved(), true)
+	r.slurm.Run("scontrol", "delete", "ReservationName=nodemend-"+node)
+	r.awaitHeld(r.host)
 }
 
 func agentSpeaksForItsHost(t *testing.T, server *fakekube.Server) {
