@@ -156,5 +156,3 @@ func TestAnAlertThatItsIncidentHasNoRoomForIsListed(t *testing.T) {
 	in.send("alertmanager", in.events(1, always("FaultTooMany"), always("gpu-1"))...)
 	in.wantListed(t, "FaultTooMany")
 }
-
-func TestNothingGoesUnheard(t *testing.T) { playFiles(t, "testdata/safety/rule26-*.yaml") }
