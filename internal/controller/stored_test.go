@@ -140,7 +140,7 @@ func TestAStoreOfFormat1OpensWhole(t *testing.T) {
 				}
 			}
 			status := c.Status()
-			if status.Pause.Reason != "maintenance" || status.Pauses[0].Nodes != "ccw-gpu-3" {
+			if len(status.Losses) > 0 || status.Pause.Reason != "maintenance" || status.Pauses[0].Nodes != "ccw-gpu-3" {
 				t.Errorf("the status is %+v", status.Summary)
 			}
 			if unread := readOn(t, c, s); len(unread) != 1 {

@@ -67,6 +67,9 @@ func (x *exam) checkServer(context.Context) findings {
 				"if the link works for doctor, compare the server's user, PATH and environment with this shell's")...)
 		}
 	}
+	for _, loss := range s.Losses {
+		found = append(found, warned("its store has lost something: "+loss.What, "check the disk and the open incidents, then: nodemend unpause")...)
+	}
 	if len(s.Orphans) > 0 {
 		nodes := cluster.Compress(s.Orphans)
 		found = append(found, warned(nodes+" is drained under nodemend's tag, with no incident to return it", "nodemend undrain '"+nodes+"'")...)

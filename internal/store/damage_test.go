@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/nats-io/nats-server/v2/server"
@@ -346,4 +347,41 @@ func TestEventsThatExpireUnreadAreALoss(t *testing.T) {
 	}
 	must(t, s.events.Purge(patience(t)))
 	wantLoss(t, opts, false, "3 messages of events expired")
+}
+
+func TestATakeOverFromABusyWriterFindsNoLoss(t *testing.T) {
+	t.Parallel()
+	_, opts := startCluster(t)
+	ctx, stores := patience(t), []*Store{open(t, opts), open(t, opts)}
+	var writing sync.WaitGroup
+	defer writing.Wait()
+	for turn := range 6 {
+		s := stores[turn%2]
+		if _, checkpoint := claim(t, s); checkpoint.Loss != (Loss{}) {
+			t.Errorf("take-over %d found the loss %+v", turn, checkpoint.Loss)
+		}
+		writing.Wait()
+		if turn == 5 {
+			return
+		}
+		busy := make(chan struct{})
+		writing.Go(func() {
+			signal := sync.OnceFunc(func() { close(busy) })
+			defer signal()
+			for i := 0; ; i++ {
+				id := fmt.Sprint("i", turn, "-", i)
+				err := s.Commit(ctx, []Record{record(id, "1"), record("kept", id), machine("gpu-1", id)}, Checkpoint{Data: []byte(id)})
+				if err != nil || (i%10 == 5 && s.Drop(ctx, []string{id}) != nil) {
+					return // it has been fenced
+				}
+				if i == 10+turn {
+					signal()
+				}
+			}
+		})
+		<-busy
+		if contents, err := ReadBackup(bytes.NewReader(backUp(t, s))); err != nil || contents.Loss != (Loss{}) {
+			t.Errorf("backup %d has the loss %+v (%v)", turn, contents.Loss, err)
+		}
+	}
 }

@@ -54,6 +54,7 @@ export function troubles(status) {
     firstFew([pause, ...pauses].filter(Boolean).map((one) => pauseBanner(one, now)), "pause"),
     firstFew(silences.map((one) => silenceBanner(one, now)), "silence"),
     firstFew((status.still_firing ?? []).map(stillFiringBanner), "alert"),
+    (status.losses ?? []).map((loss) => banner("attention", "The store has lost something", h("p", sentence(loss.what)))),
     [status.warning, ...(status.host_warnings ?? []), ...(status.leftovers ?? [])].filter(Boolean).slice(0, 5).map((warning) => banner("approval", "Warning", h("p", sentence(warning)))),
   ];
 }
