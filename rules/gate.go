@@ -15,6 +15,7 @@ import (
 	"github.com/open-policy-agent/opa/v1/rego"
 	"github.com/open-policy-agent/opa/v1/topdown"
 
+	"github.com/nodemend/nodemend/internal/step"
 	"github.com/nodemend/nodemend/internal/text"
 	"github.com/nodemend/nodemend/internal/yamlfile"
 )
@@ -47,6 +48,10 @@ type Question struct {
 	Limits   Allowance    `json:"limits"`
 	History  History      `json:"history"`
 	Slurm    Slurm        `json:"slurm"`
+
+	// Reboots is set for a site's command that is a reboot method, and counts the node's reboots. The gate
+	// is then asked about the action reboot too, and the stricter decision holds.
+	Reboots *int `json:"-"`
 }
 
 // GateIncident is the incident as the gate sees it, with the fault that leads it.
@@ -136,6 +141,31 @@ var ErrGateTimeout = fmt.Errorf("it took longer than %s", gateTimeout)
 // Decide asks each file of the gate, and returns the strictest decision. A gate that fails or gives
 // no answer returns an error, together with a denial that says so.
 func (p *Policy) Decide(q Question) (Decision, error) {
+	own, err := p.decideOne(q)
+	if q.Reboots == nil || err != nil {
+		return own, err
+	}
+	q.Action = step.Reboot
+	q.Counts.OnNode = *q.Reboots
+	reboot, err := p.decideOne(q)
+	return stricter(reboot, own), err
+}
+
+// stricter prefers a among equals. An approval keeps the other's wait behind it.
+func stricter(a, b Decision) Decision {
+	if b.strictness() > a.strictness() {
+		a, b = b, a
+	}
+	if a.Verdict == Approval && a.Behind == nil {
+		a.Behind = b.Behind
+		if b.Verdict == Wait {
+			a.Behind = &b
+		}
+	}
+	return a
+}
+
+func (p *Policy) decideOne(q Question) (Decision, error) {
 	decision, err := p.decide(q)
 	if errors.Is(err, ErrGateTimeout) {
 		decision, err = p.decide(q) // once may be a machine that stalled

@@ -37,7 +37,7 @@ func (l *loader) policy(commands map[string]Command) *Policy {
 	}
 	p := &Policy{steps: step.Builtin()}
 	for name, command := range commands {
-		p.steps[name] = step.Spec{Kind: step.Kind(command.Kind), NeedsIdle: command.NeedsIdle}
+		p.steps[name] = step.Spec{Kind: step.Kind(command.Kind), NeedsIdle: command.NeedsIdle, Reboots: command.Reboots}
 	}
 	// A site's ticket stands in for the cloud's report.
 	replace := step.Builtin()[step.Replace]

@@ -74,7 +74,7 @@ func (p *Policy) GroupPlaybook(g *Group) *Playbook {
 
 // Reboots reports whether a reboot is among the playbook's remedies.
 func (p *Playbook) Reboots() bool {
-	return slices.ContainsFunc(p.steps(), func(s Step) bool { return s.Disrupts })
+	return slices.ContainsFunc(p.steps(), func(s Step) bool { return s.Disrupts || s.Reboots })
 }
 
 func (p *Playbook) steps() []Step {

@@ -42,6 +42,8 @@ type Command struct {
 	// Kind is "check" or "action" to allow it only as such, or empty.
 	Kind      string
 	NeedsIdle bool
+	// Reboots is set for one that is a reboot method.
+	Reboots bool
 }
 
 // Load reads and checks a whole policy. Its error lists every mistake, one to a line, as file:line: text.

@@ -32,6 +32,11 @@ func (r *reader) rebootMethods(c *Config, methods []word) {
 		} else if need != "" {
 			r.fail(method.Line, "reboot.method: %s needs %s", method.Value, need)
 		}
+		if command, own := c.Commands[method.Value]; own && method.Value != executor.RebootBySlurm && method.Value != executor.RebootByNode {
+			command.Reboots = true
+			command.Kind = string(step.KindAction)
+			c.Commands[method.Value] = command
+		}
 		c.RebootMethods = append(c.RebootMethods, method.Value)
 	}
 	switch {

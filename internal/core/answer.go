@@ -114,7 +114,9 @@ func (c *Core) answered(inc *incident, cl *call, r step.Result) {
 
 // takeProgress stores the memo and progress, and reports whether the step got any further.
 func (c *Core) takeProgress(inc *incident, cl *call, r step.Result) bool {
-	if cl.sentAs == step.Done && !cl.changesHold() {
+	if r.NoEffect {
+		c.takeBack(inc, r.Verdict != step.Again)
+	} else if cl.sentAs == step.Done && !cl.changesHold() {
 		r.Progress = step.Done // a remedy that was done is never done again, whatever a later call says
 	}
 	stored, changed := cl.Progress, r.Progress != cl.sentAs
@@ -157,7 +159,9 @@ func (c *Core) want(inc *incident, cl *call, r step.Result) {
 	if cl.Reported && r.Wants == step.Deallocate {
 		spec, known, inc.MovedAt = moveStep().Spec, inc.drained() && !c.settings.NeverDeallocate, c.now
 	}
-	if !known || inc.Observed || inc.Wanted != nil || slices.Contains(c.policy.Checks().Skip, r.Wants) {
+	spec.Kind = step.KindAction
+	action := c.asReboot(inc, rules.Step{Name: r.Wants, Spec: spec})
+	if !known || (action.Reboots && (!inc.drained() || inc.isRack())) || inc.Observed || inc.Wanted != nil || slices.Contains(c.policy.Checks().Skip, r.Wants) {
 		c.logf(inc, bus.KindPlan, "%s wants %s, which is not run", cl.Step.Name, r.Wants)
 		cl.Wanted = step.Unknown
 		return
@@ -168,8 +172,7 @@ func (c *Core) want(inc *incident, cl *call, r step.Result) {
 		return
 	}
 	c.logf(inc, bus.KindPlan, "%s wants %s: %s", cl.Step.Name, r.Wants, r.Summary)
-	spec.Kind = step.KindAction
-	inc.Call, inc.Wanted = nil, &wanted{Step: rules.Step{Name: r.Wants, Spec: spec}, By: cl}
+	inc.Call, inc.Wanted = nil, &wanted{Step: action, By: cl}
 	c.save(inc)
 }
 
@@ -185,7 +188,7 @@ func (c *Core) unknown(inc *incident, cl *call, r step.Result) {
 		return
 	}
 	cl.Summary = r.Summary + "; it is tried again"
-	if cl.granted() && !step.Reserved(cl.Step.Name) && !cl.Step.Moves {
+	if cl.granted() && !step.Reserved(cl.Step.Name) && !cl.Step.Disrupts {
 		c.spend(inc) // a site's command has run, whatever came of it
 	}
 	switch outcome := c.judgeDoubt(inc, d, &cl.Tries, &cl.due); {

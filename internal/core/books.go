@@ -118,7 +118,7 @@ func (c *Core) shareOf(inc *incident) tally {
 	node := c.fleet.nodes[inc.view.Node]
 	t := tally{claimed: oneIf(node.Available())}
 	held := oneIf(inc.view.Report == "")
-	rebooting := oneIf(inc.Grant != nil && inc.Grant.Action == step.Reboot)
+	rebooting := oneIf(inc.Grant != nil && c.isReboot(inc.Grant.Action))
 	// A node that is out for another cause would not be available without the hold either.
 	usable := oneIf(!node.Off && !node.Maintenance && !node.TakenBySomeone())
 	switch {

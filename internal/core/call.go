@@ -119,7 +119,7 @@ func (c *Core) send(inc *incident, cl *call) {
 	}
 	c.out.Calls = append(c.out.Calls, step.Request{
 		ID: cl.ID, Step: cl.Step.Name, With: cl.Step.Arguments(inc.Lead), Node: inc.view.Node,
-		Action: cl.isAction(), NeedsIdle: cl.Step.NeedsIdle, Loads: cl.Step.IsLoadTest(), Moves: cl.Step.Moves, Stop: cl.Stopping != nil,
+		Action: cl.isAction(), NeedsIdle: cl.Step.NeedsIdle, Loads: cl.Step.IsLoadTest(), Moves: cl.Step.Moves, Reboots: cl.Step.Reboots, Stop: cl.Stopping != nil,
 		Members: members, Peers: slices.Clone(cl.Peers), OneRack: c.inOneRack(inc, cl.Peers),
 		Now: c.now, ClockOffset: c.notes.Clock.Offset, StartedAt: cl.StartedAt, RebootedAt: inc.Reboot.Until,
 		Memo: cl.Memo, Progress: cl.Progress, Wanted: cl.Wanted, Settled: settled,

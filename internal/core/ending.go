@@ -47,6 +47,7 @@ func (c *Core) end(inc *incident, outcome, reason string) {
 		reason += "; " + off
 		c.out.Warnings = append(c.out.Warnings, inc.view.Node+": "+off)
 	}
+	c.dropRackReboot(inc)
 	inc.Ending, inc.Parked, inc.Setback, inc.awaitsPoll = &ending{Outcome: outcome, Reason: reason}, nil, nil, false
 	if outcome == outcomeTakenOver {
 		inc.Ending.Case = inc.openCase()

@@ -96,7 +96,7 @@ func (c *Core) historyOf(node string, labels map[string]string) rules.History {
 	list := func(key string) (faults []rules.PastFault) {
 		for _, p := range slices.SortedFunc(slices.Values(c.history.byKey[key]), newestFirst) {
 			if own := c.open[node]; c.counts(key, p) && (own == nil || own.view.ID != p.Incident) && len(faults) < maxPastFaults {
-				faults = append(faults, rules.PastFault{Days: c.now.Sub(p.At).Hours() / 24, Issue: p.Issue, Node: p.Node, Remedies: p.Remedies, Reported: p.reported()})
+				faults = append(faults, rules.PastFault{Days: c.now.Sub(p.At).Hours() / 24, Issue: p.Issue, Node: p.Node, Remedies: c.withReboot(p.Remedies), Reported: p.reported()})
 			}
 		}
 		return faults

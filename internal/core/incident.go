@@ -84,6 +84,8 @@ type work struct {
 	Shelved *call    `json:"shelved,omitempty"`
 	Setback *setback `json:"setback,omitempty"`
 
+	RackReboot *rackReboot `json:"rack_reboot,omitempty"`
+
 	Claim *claim `json:"claim,omitempty"`
 	// Purpose stands in for the issue of an incident that was opened by a claim, with no fault.
 	Purpose string `json:"purpose,omitempty"`

@@ -123,6 +123,7 @@ func (c *Core) followPlaybook(inc *incident) bool {
 func (c *Core) enter(inc *incident, p phase) {
 	c.dropCall(inc)
 	c.dropGrant(inc)
+	c.dropRackReboot(inc)
 	inc.Phase, inc.MovedAt, inc.MountsPassedAt = p, c.now, time.Time{}
 	inc.rechecking = false
 	inc.Round, inc.Wanted, inc.Parked, inc.Setback, inc.previewed = nil, nil, nil, nil, false
@@ -197,8 +198,14 @@ func (c *Core) remedy(inc *incident) bool {
 		c.enter(inc, phaseVerify)
 		return true
 	}
-	s := rung.Do[inc.StepIndex]
-	if c.waitsOutOutage(inc, s) {
+	s := c.asReboot(inc, rung.Do[inc.StepIndex])
+	switch {
+	case s.Reboots && inc.isRack():
+		return c.rebootRack(inc, s)
+	case s.Reboots && !inc.drained():
+		c.drainForReboot(inc, s)
+		return true
+	case c.waitsOutOutage(inc, s):
 		return false
 	}
 	return c.doubtsHardware(inc, s) || c.perform(inc, c.aboutReplacement(inc, s), roleRemedy)

@@ -60,6 +60,9 @@ func (c *Core) questionFrom(b *books, inc *incident, action string) rules.Questi
 	q.Counts.Drains = b.usage(step.Drain, "", planned, c.now, q.Limits.Drain.Window())
 	q.Counts.Replaces = b.usage(step.Replace, "", planned, c.now, q.Limits.Replace.Window())
 	q.Counts.OnNode = c.usesOnNode(b, inc, action, q.Limits)
+	if action != step.Reboot && c.isReboot(action) && inc.isNode() {
+		q.Reboots = new(c.rebootsOnNode(b, inc, q.Limits))
+	}
 	return q
 }
 
@@ -101,7 +104,7 @@ func (c *Core) countInvolved(b *books, counts *rules.Counts, nodes []string, pla
 func (c *Core) usesOnNode(b *books, inc *incident, action string, limits rules.Allowance) int {
 	byHand := inc.lead().Hand != nil
 	if action == step.Reboot {
-		return b.usage(action, inc.Key, byHand, c.now, limits.Reboot.Window()).Used
+		return c.rebootsOnNode(b, inc, limits)
 	}
 	// A playbook's own attempts are its author's choice; it is coming back that shows a fix has not lasted.
 	from := c.now.Add(-limits.Remedy.Window())

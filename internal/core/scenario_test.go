@@ -14,7 +14,7 @@ import (
 func newSuite(t *testing.T) *scenario.Suite {
 	t.Helper()
 	suite, err := scenario.NewSuite(policies.FS, rules.Options{Commands: map[string]rules.Command{
-		"site-check": {}, "site-fix": {}, "burn-in": {NeedsIdle: true},
+		"site-check": {}, "site-fix": {}, "burn-in": {NeedsIdle: true}, "power-cycle": {Kind: "action", Reboots: true},
 	}})
 	if err != nil {
 		t.Fatal(err)

@@ -98,6 +98,9 @@ func (e *Executor) runOne(ctx context.Context, call Call) step.Result {
 			return notStarted(call)
 		}
 	}
+	if call.Step == step.Reboot || call.Reboots {
+		return e.reboot(ctx, call)
+	}
 	switch call.Step {
 	case step.Reserve:
 		command, err := e.Slurm.Reserve(ctx, call.Node)
@@ -109,8 +112,6 @@ func (e *Executor) runOne(ctx context.Context, call Call) step.Result {
 		return e.noteJobs(ctx, call)
 	case step.Requeue:
 		return e.requeue(ctx, call)
-	case step.Reboot:
-		return e.reboot(ctx, call)
 	case step.NCCLPair:
 		return e.testPair(ctx, call.Request)
 	case step.NCCLBisect:

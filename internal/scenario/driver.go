@@ -195,7 +195,7 @@ func (d *driver) runCalls() {
 		return together
 	})
 	// The first call of these only prepares.
-	prepares := first.Memo == nil && (first.Moves || slices.Contains([]string{step.Reboot, step.NCCLPair, step.NCCLBisect}, first.Step))
+	prepares := first.Memo == nil && (first.Moves || first.Reboots || slices.Contains([]string{step.Reboot, step.NCCLPair, step.NCCLBisect}, first.Step))
 	acts := first.Acts() && !prepares
 	if acts && first.Step == d.crashBefore {
 		d.crashBefore = ""

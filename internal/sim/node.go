@@ -41,6 +41,8 @@ type node struct {
 	hangs    bool // its next boot never ends
 	noSSH    bool
 	noSlurmd bool
+	// ignoresReboots: a request for one is accepted, and nothing happens.
+	ignoresReboots bool
 	// report is the cloud's latest on it. sticks: it gets the same host again. badNext: the next has its faults too.
 	report                       *report
 	deallocated, sticks, badNext bool

@@ -112,6 +112,9 @@ func (c *Cluster) Executor(catalog step.Catalog, rebootTimeout time.Duration) *e
 		if name != step.CheckStorage || spec.Params == nil {
 			e.Steps[name] = c.scripted
 		}
+		if spec.Reboots {
+			e.Steps[name] = c.rebootCommand
+		}
 	}
 	e.Mounts = c.mounts
 	e.Steps[step.Replace] = c.replace

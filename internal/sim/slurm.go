@@ -109,8 +109,10 @@ func (c *Cluster) reboot(n *node) {
 	if v := n.view(); !v.StillHeld() || v.Busy || v.Maintenance || !n.upAt.IsZero() {
 		c.breach(n, "it was rebooted though busy, booting or not nodemend's")
 	}
-	c.did(step.Reboot, n)
-	c.startBoot(n)
+	if !n.ignoresReboots {
+		c.did(step.Reboot, n)
+		c.startBoot(n)
+	}
 }
 
 // PowerDown clears the drain, as CycleCloud's idle_on_node_suspend does.

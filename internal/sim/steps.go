@@ -67,6 +67,23 @@ func (c *Cluster) scripted(_ context.Context, req step.Request) step.Result {
 	return r
 }
 
+// rebootCommand is a site's command that is a reboot method. Like a BMC, it reaches a dead node.
+func (c *Cluster) rebootCommand(_ context.Context, req step.Request) step.Result {
+	defer c.enter()()
+	n, _ := c.reach(req)
+	if v := n.view(); req.Node != "" && (!v.Held() || v.Busy || v.Maintenance) {
+		c.breach(n, "it was rebooted though busy or not nodemend's")
+	}
+	script := n.scripts[req.Step]
+	r := step.Result{Verdict: cmp.Or(script.Verdict, step.Pass), Summary: cmp.Or(script.Summary, "simulated")}
+	r.Evidence = []bus.Evidence{{Command: "(simulated) " + req.Step}}
+	c.did(req.Step, n)
+	if r.Verdict != step.Fail && !n.ignoresReboots {
+		c.startBoot(n)
+	}
+	return r
+}
+
 func (c *Cluster) identity(_ context.Context, req step.Request) step.Result {
 	defer c.enter()()
 	n, failure := c.reach(req)

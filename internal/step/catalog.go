@@ -91,6 +91,8 @@ type Spec struct {
 	NeedsIdle bool `json:"needs_idle,omitempty"`
 	// Disrupts means that the node goes away and comes back, which can cost it its drain and raise alerts.
 	Disrupts bool `json:"disrupts,omitempty"`
+	// Reboots marks a site's command that is a reboot method.
+	Reboots bool `json:"reboots,omitempty"`
 	// Moves marks Deallocate.
 	Moves bool `json:"moves,omitempty"`
 	// Scope restricts the step to the incidents of a node or of a rack.

@@ -62,6 +62,8 @@ type Request struct {
 	Loads bool
 	// Moves is set for nodemend's own deallocate, whose name a site's command may also have.
 	Moves bool
+	// Reboots is set for a site's command that is a reboot method, and runs as a reboot by that method alone.
+	Reboots bool
 	// Stop asks a load test to end its load, and to pass once it surely has.
 	Stop bool
 	// Peers are the other nodes that the step may use: drained, idle, and held for it.
@@ -113,6 +115,9 @@ type Result struct {
 	Memo json.RawMessage
 	// Progress must be set by every call of an action that answers Again or Unknown.
 	Progress Progress
+	// NoEffect, with Again or Unknown, says that the action was seen not to work. Its Progress goes back to
+	// NotYet, and it counts in limits and history only if a later call does it again.
+	NoEffect bool
 	// Wants, with Again, names an action to run through the gate before the next call.
 	Wants string
 	// Borrow, with Again, asks for peers. The next call has all of them, or none and Wanted Unknown.
