@@ -25,12 +25,15 @@ const (
 	KindState    = "state"
 )
 
+// OrderDropped is the verdict of an operator entry that says why an accepted order was not carried out.
+const OrderDropped = "dropped"
+
 // Entry is one line of an incident's timeline.
 type Entry struct {
 	At   time.Time `json:"at"`
 	Kind string    `json:"kind"`
 	Text string    `json:"text"`
-	// Step and Verdict are set for gate, check and action.
+	// Step and Verdict are set for gate, check and action. For operator, see [OrderDropped].
 	Step    string `json:"step,omitempty"`
 	Verdict string `json:"verdict,omitempty"`
 	// By and Order are set for operator: who the caller said they were, and the command.

@@ -35,7 +35,7 @@ type Incident struct {
 	Filesystem string `json:"filesystem,omitempty"`
 	// Holds lists the other nodes that it holds, for its fault or for a test.
 	Holds []string `json:"holds,omitempty"`
-	// HandedTo lists the incidents that carry on an operator's request for a rack.
+	// HandedTo lists the incidents that carry on an operator's request for a rack, or one that followed a cancel.
 	HandedTo []string `json:"handed_to,omitempty"`
 	// Parent is the id of the incident that this one is part of, or that has borrowed its node.
 	Parent string `json:"parent,omitempty"`

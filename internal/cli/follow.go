@@ -34,12 +34,13 @@ func follow(cmd *cobra.Command, client *api.Client, order core.Order, ids []stri
 		var still []string
 		for _, id := range ids {
 			incident, isOpen := byID[id]
+			var timeline []bus.Entry
 			if !isOpen {
 				account, err := client.Explain(cmd.Context(), id)
 				if err != nil {
 					return err
 				}
-				incident = account.Incident
+				incident, timeline = account.Incident, account.Timeline
 			}
 			// A step that has nothing to say yet is over in a moment.
 			if line := progressLine(incident); line != said[id] && !strings.HasPrefix(incident.Reason, core.AtStep) {
@@ -47,7 +48,18 @@ func follow(cmd *cobra.Command, client *api.Client, order core.Order, ids []stri
 				cmd.Println(time.Now().Format(time.TimeOnly), text.Printable(line))
 			}
 			over, done := judgeProgress(verb, incident)
-			if still, failed = append(still, incident.HandedTo...), failed || (over && !done); !over {
+			dropped, cancelled := fateOf(verb, timeline)
+			for _, why := range dropped {
+				cmd.PrintErrln(text.Printable(incident.Target() + ": " + why))
+			}
+			if incident.Scope == bus.ScopeNode && !isOpen {
+				// An order that followed a cancel goes on in the node's next incident.
+				done = (done || len(incident.HandedTo) > 0) && len(dropped) == 0 && !cancelled
+			}
+			failed = failed || (over && !done)
+			if done {
+				still = append(still, incident.HandedTo...)
+			} else if !over {
 				still = append(still, id)
 			}
 		}
@@ -64,6 +76,22 @@ func follow(cmd *cobra.Command, client *api.Client, order core.Order, ids []stri
 		return errReported
 	}
 	return nil
+}
+
+// fateOf says what became of the latest order with the verb: why it was dropped, and whether a cancel followed it.
+func fateOf(verb string, timeline []bus.Entry) (dropped []string, cancelled bool) {
+	for _, entry := range timeline {
+		switch {
+		case entry.Order == core.OrderCancel:
+			cancelled = true
+		case entry.Order != verb:
+		case entry.Verdict == bus.OrderDropped:
+			dropped = append(dropped, entry.Text)
+		default:
+			dropped, cancelled = nil, false
+		}
+	}
+	return dropped, cancelled
 }
 
 func progressLine(incident bus.Incident) string {

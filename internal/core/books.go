@@ -223,7 +223,11 @@ func (c *Core) spend(inc *incident) {
 	if !inc.Grant.Used && isRemedy(last.Action) {
 		c.noteRepair(inc, last.Action)
 	}
-	inc.Grant.Used, inc.Approved = true, ""
+	inc.Grant.Used = true
+	if inc.Approved == last.Action {
+		inc.Approved = ""
+	}
+	inc.noteOrderBegun(last.Action)
 	c.save(inc)
 }
 

@@ -22,7 +22,7 @@ func (b *books) clone() *books {
 
 // trialOf is the node's incident as it would be with the order, and is no part of the core's state.
 func (c *Core) trialOf(o Order, name string) *incident {
-	f := c.faultByHand(hand{Verb: o.Verb, By: o.By, Reason: o.Reason})
+	f := c.faultByHand(o.hand())
 	trial := &incident{view: bus.Incident{Scope: bus.ScopeNode, Node: name}, work: work{Key: name, Faults: []*fault{f}}}
 	if node := c.fleet.nodes[name]; node.TakenOut() && !c.holds(name) {
 		f.Adopts = &node.Reason

@@ -171,6 +171,8 @@ func (c *Core) finish(inc *incident) bool {
 
 func (c *Core) close(inc *incident) {
 	late := takeLateFaults(inc)
+	c.dropWhatIsLeft(inc, late)
+	defer c.passOrdersOn(inc)
 	inc.view.Outcome, inc.view.ClosedAt = inc.Ending.Outcome, c.now
 	inc.Round, inc.Wanted, inc.Shelved = nil, nil, nil
 	c.show(inc, status{state: bus.Closed, reason: inc.Ending.Reason})

@@ -162,7 +162,8 @@ func (c *Core) chooseLead(inc *incident) *fault {
 		c.logf(inc, bus.KindPlan, "%s adds its checks", next.Issue)
 		c.enter(inc, phaseRecheck)
 	}
-	inc.Lead, inc.StepIndex, inc.Approved, next.Led = next.Issue, 0, "", true
+	c.lapseApproval(inc, next.Issue+" leads now")
+	inc.Lead, inc.StepIndex, next.Led = next.Issue, 0, true
 	return next
 }
 

@@ -174,7 +174,7 @@ func (c *Core) obey(p *petition, d rules.Decision) *queue {
 		c.allow(inc, p.action, approved)
 	case inc.drained() && inc.Hold.Lent && !inc.lead().sure():
 		inc.Hold.Refused = true
-	case d.Verdict == rules.Observe && !inc.begun():
+	case d.Verdict == rules.Observe && !inc.begun() && inc.lead().Hand == nil:
 		// Only the lead is observed. Another fault of the node's may still be acted on.
 		inc.lead().OnTrial = true
 		inc.Observed = inc.worst(func(f *fault) bool { return !f.OnTrial && f.isOpen() }) == nil
@@ -241,6 +241,7 @@ func (c *Core) skip(inc *incident) {
 	default:
 		c.logf(inc, bus.KindPlan, "the rung %s is skipped", f.Plan.Remedies[f.Rung])
 		f.Rung, f.Attempt, inc.Jobs = f.Rung+1, 0, nil
+		c.dropOrder(inc, f, inc.Decided.Reason)
 	}
 }
 

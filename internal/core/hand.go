@@ -3,7 +3,7 @@ package core
 import (
 	"cmp"
 	"fmt"
-	"slices"
+	"strings"
 	"time"
 
 	"github.com/nodemend/nodemend/bus"
@@ -26,7 +26,32 @@ type hand struct {
 	Keep bool `json:"keep,omitempty"`
 	// Approved: an approval for the whole rack covers its drain and its action.
 	Approved bool `json:"approved,omitempty"`
+	// Pending is set until its reboot or report has begun, or it is dropped.
+	Pending bool `json:"pending,omitempty"`
 }
+
+func (o Order) hand() hand {
+	return hand{Verb: o.Verb, By: o.By, Reason: o.Reason, Category: o.Category, Pending: o.Verb != OrderUndrain}
+}
+
+func (h *hand) order() Order { return Order{Verb: h.Verb, By: h.By, Reason: h.Reason} }
+
+// issue names the order's fault. A drain's has its reason, unless that would make it another order's.
+func (h *hand) issue() string {
+	if h.Verb != OrderDrain || h.Reason == "" {
+		return "manual_" + h.Verb
+	}
+	issue := rules.IssueName("manual_" + h.Reason)
+	if verb := strings.TrimPrefix(issue, "manual_"); verb != OrderDrain && (Order{Verb: verb}).ByHand() {
+		return "manual_drain_" + verb
+	}
+	return issue
+}
+
+func (h *hand) isPending() bool { return h != nil && h.Pending }
+
+// skipsChecks reports whether passing checks would be no ground to return the node.
+func (h *hand) skipsChecks() bool { return h.keeps() || h.isPending() }
 
 func (h *hand) keeps() bool { return h != nil && h.Keep }
 
@@ -66,6 +91,9 @@ func (c *Core) orderByHand(o Order, reply *Reply) {
 
 func (c *Core) orderNode(o Order, typed string, scratch *books, reply *Reply) {
 	name := c.fleet.index.Find(typed)
+	if inc := c.byID[typed]; name == "" && inc != nil {
+		name = c.fleet.index.Find(inc.view.Node)
+	}
 	if objection := c.objection(o, name); objection != "" {
 		reply.add(false, typed, objection)
 		return
@@ -76,19 +104,20 @@ func (c *Core) orderNode(o Order, typed string, scratch *books, reply *Reply) {
 	}
 	waits := c.waitNote(o, name, scratch)
 	inc := c.nodeIncident(name)
-	h := hand{Verb: o.Verb, By: o.By, Reason: o.Reason, Category: o.Category}
+	order := nodeOrder{Hand: o.hand(), At: c.now}
 	if o.Verb == OrderUndrain {
-		inc.Release = &release{By: o.By, At: c.now, Force: o.Force, Repaired: o.Done}
-		h.Approved = true // taking a node over in order to return it is within any limit
-	}
-	if o.Verb != OrderUndrain || !inc.drained() {
-		c.addByHand(inc, h)
+		order.Release = &release{By: o.By, At: c.now, Force: o.Force, Repaired: o.Done}
+		order.Hand.Approved = true // taking a node over in order to return it is within any limit
 	}
 	words := "asked for " + o.Verb
 	if o.Done {
 		words = "the repair is done, so its checks run"
 	}
 	c.logOrder(inc, o, words)
+	c.takeOrder(inc, order)
+	if inc.Cancelling != nil {
+		waits = "; it follows the reboot that is under way, in an incident of its own"
+	}
 	reply.add(true, name, fmt.Sprintf("%s (incident %s)%s%s", words, inc.view.ID, waits, c.pausedNote(inc)))
 	reply.Incidents = append(reply.Incidents, inc.view.ID)
 }
@@ -102,6 +131,9 @@ func (c *Core) objection(o Order, name string) string {
 	case node.Off:
 		return "it is powered down"
 	case o.Verb == OrderUndrain && !node.TakenOut() && !node.Down && (inc == nil || !inc.drained() || inc.Observed):
+		if inc != nil && inc.lead().Hand.isPending() {
+			return fmt.Sprintf("it is in service, and an order to %s it still waits; to take that back: nodemend cancel %s", inc.lead().Hand.Verb, name)
+		}
 		return "it is in service"
 	case inc == nil:
 		return ""
@@ -109,6 +141,8 @@ func (c *Core) objection(o Order, name string) string {
 		return "the gate has its incident only observed; end that first: nodemend cancel " + name
 	case inc.Ending != nil || inc.undraining():
 		return "its incident is just ending; try again in a moment"
+	case len(inc.Queued) >= maxQueuedOrders:
+		return fmt.Sprintf("%d orders wait for it already", len(inc.Queued))
 	case o.Verb == OrderUndrain && inc.Claim != nil && (inc.Claim.Test || (!o.Force && o.Rack == "")):
 		return "the incident " + inc.Claim.By + " holds it"
 	case o.Done && inc.moving():
@@ -117,7 +151,11 @@ func (c *Core) objection(o Order, name string) string {
 		return ""
 	case inc.view.Report != "":
 		return "it has been reported already, as " + inc.view.Report
-	case inc.Call != nil && inc.Call.Step.Name == o.Verb && inc.Call.Progress != step.NotYet:
+	case inc.stoppedCall() != nil && inc.Call.Step.Name == step.Replace:
+		return "a report has stopped half way, and may have been filed; first: nodemend retry " + name
+	case o.Verb == OrderReboot && inc.Parked != nil && inc.lead().Hand != nil && inc.lead().Hand.Verb == OrderReplace:
+		return "an order to replace it comes first, and has stopped; to end that: nodemend cancel " + name
+	case inc.Call != nil && inc.Call.Step.Name == o.Verb && inc.Call.Progress != step.NotYet && inc.Parked == nil:
 		return "that is under way already"
 	}
 	return ""
@@ -127,12 +165,8 @@ func (c *Core) objection(o Order, name string) string {
 func (c *Core) faultByHand(h hand) *fault {
 	general, plan := c.policy.General(), rules.Bare()
 	plan.Name, plan.Verify, plan.Retries, plan.RetryAfter = playbookByHand, general.Verify, general.Retries, general.RetryAfter
-	issue := "manual_" + h.Verb
 	if h.Keep = h.Verb == OrderDrain || h.Verb == OrderUndrain; h.Keep {
 		plan.Rank, plan.Overdue = 1000, forgottenAfter
-		if h.Verb == OrderDrain && h.Reason != "" {
-			issue = rules.IssueName("manual_" + h.Reason)
-		}
 	} else {
 		action := rules.Step{Name: h.Verb, Spec: c.policy.Steps()[h.Verb]}
 		if plan.Rank = 1001; h.Verb == OrderReplace {
@@ -143,25 +177,39 @@ func (c *Core) faultByHand(h hand) *fault {
 			plan.Remedies[0].Attempts = back.Reports
 		}
 	}
-	f := c.newFault(issue, "operator", plan)
+	f := c.newFault(h.issue(), "operator", plan)
 	f.Hand, f.Alerts[0].Fresh = &h, true
 	f.Labels = map[string]string{"by": h.By, "reason": h.Reason}
 	return f
 }
 
 // addByHand also hands over the drain that the node is under: the operator has named it.
-func (c *Core) addByHand(inc *incident, h hand) {
-	f := c.faultByHand(h)
+func (c *Core) addByHand(inc *incident, o nodeOrder) {
+	f := c.faultByHand(o.Hand)
+	f.Since = o.At
 	if node := c.fleet.nodes[inc.view.Node]; node.TakenOut() && !inc.drained() {
 		f.Adopts = &node.Reason
 	}
-	if h.Verb != OrderUndrain {
-		inc.Release = nil
+	if earlier := inc.fault(f.Issue); earlier != nil {
+		f.RungChecks = earlier.RungChecks
+		f.Hand.Approved = f.Hand.Approved || (earlier.Hand.isPending() && earlier.Hand.Approved)
+		inc.Faults = without(inc.Faults, earlier)
 	}
-	if inc.Lead == f.Issue && inc.interruptible() {
+	if inc.Lead == f.Issue {
+		c.dropUnstarted(inc)
 		inc.Lead = ""
 	}
-	inc.Faults = append(slices.DeleteFunc(inc.Faults, func(old *fault) bool { return old.Issue == f.Issue }), f)
+	inc.Faults = append(inc.Faults, f)
+}
+
+// noteOrderBegun follows the start of an action. A rack's approval covers one such.
+func (inc *incident) noteOrderBegun(action string) {
+	if f := inc.lead(); f.Hand != nil && f.Hand.Verb == action && action != step.Drain {
+		f.Hand.Pending, f.Hand.Approved = false, false
+		for i := range f.Alerts {
+			f.Alerts[i].Fresh = false // or the node's next incident would carry it out again
+		}
+	}
 }
 
 func (c *Core) showKept(inc *incident) {

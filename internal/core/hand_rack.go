@@ -27,7 +27,7 @@ func (c *Core) orderRack(o Order, rack string, reply *Reply) {
 		reply.add(false, "rack "+rack, "an earlier request still waits: nodemend explain "+pending.view.ID)
 		return
 	}
-	f := c.faultByHand(hand{Verb: o.Verb, By: o.By, Reason: o.Reason, Category: o.Category})
+	f := c.faultByHand(o.hand())
 	f.Alerts[0].Fresh = false
 	trial := &incident{view: bus.Incident{Scope: bus.ScopeRack, Rack: rack}, work: work{Faults: []*fault{f}, Key: handKey(rack)}}
 	nodes := c.takeable(trial)
@@ -58,15 +58,20 @@ func (c *Core) orderRack(o Order, rack string, reply *Reply) {
 // handOver passes a request for a rack on to its nodes, once the gate has allowed it.
 func (c *Core) handOver(inc *incident, nodes []string, approved bool) {
 	h := *inc.lead().Hand
-	h.Approved = approved
-	for _, name := range nodes {
-		if objection := c.objection(Order{Verb: h.Verb}, name); objection != "" {
-			c.logf(inc, bus.KindPlan, "%s is left out: %s", name, objection)
+	h.Approved, h.Pending = approved, true
+	inc.lead().Hand.Pending = false
+	for _, name := range c.rackMembers(inc.view.Rack) {
+		objection := c.objection(h.order(), name)
+		if objection == "" && !slices.Contains(nodes, name) {
+			objection = "Slurm shows " + c.fleet.nodes[name].String()
+		}
+		if objection != "" {
+			c.tellDropped(inc, h.Verb, h.By, name+" is left out: "+objection)
 			continue
 		}
 		member := c.nodeIncident(name)
-		c.addByHand(member, h)
-		c.logOrder(member, Order{Verb: h.Verb, By: h.By, Reason: h.Reason}, fmt.Sprintf("asked to %s the rack %s, in the incident %s", h.Verb, inc.view.Rack, inc.view.ID))
+		c.takeOrder(member, nodeOrder{Hand: h, At: c.now})
+		c.logOrder(member, h.order(), fmt.Sprintf("asked to %s the rack %s, in the incident %s", h.Verb, inc.view.Rack, inc.view.ID))
 		inc.view.HandedTo = append(inc.view.HandedTo, member.view.ID)
 	}
 	c.end(inc, outcomeHandedOver, fmt.Sprintf("%s of %s goes on in their own incidents", h.Verb, text.Count(len(inc.view.HandedTo), "node")))
@@ -78,7 +83,7 @@ func (c *Core) undrainRack(o Order, rack string, reply *Reply) {
 	parent := c.open[rackKey(rack)]
 	if parent != nil && parent.drained() && !parent.Observed && parent.Ending == nil {
 		if !o.DryRun {
-			parent.Release = &release{By: o.By, At: c.now, Force: o.Force}
+			c.setRelease(parent, &release{By: o.By, At: c.now, Force: o.Force})
 			c.logOrder(parent, o, "asked for undrain")
 			reply.Incidents = append(reply.Incidents, parent.view.ID)
 		}
@@ -88,7 +93,7 @@ func (c *Core) undrainRack(o Order, rack string, reply *Reply) {
 	for _, name := range c.rackMembers(rack) {
 		node, inc := c.fleet.nodes[name], c.open[name]
 		switch {
-		case inc != nil && inc.Claim != nil && (inc.Claim.Test || inc.worst(anyFault) == nil):
+		case inc != nil && inc.Claim != nil && inc.worst(anyFault) == nil:
 		case (inc != nil && inc.drained() && !inc.Observed) || node.Held():
 			c.orderNode(o, name, scratch, reply)
 		case node.TakenOut():

@@ -54,6 +54,7 @@ func (c *Core) identified(inc *incident, read *bus.Identity) {
 	if inc.StepIndex = 0; inc.Phase != phaseTriage {
 		c.enter(inc, phaseRecheck)
 	}
+	c.dropReplaceOrder(inc)
 }
 
 // storable bounds what comes from a node and is stored with every change.

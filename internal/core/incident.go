@@ -92,6 +92,8 @@ type work struct {
 	// Spared lists the nodes that somebody took back from one of this incident's tests.
 	Spared  []string `json:"spared,omitempty"`
 	Release *release `json:"release,omitempty"`
+	// Queued are the orders that the plan cannot take up yet, oldest first.
+	Queued []nodeOrder `json:"queued,omitempty"`
 
 	Hold     *hold   `json:"hold,omitempty"`
 	Grant    *grant  `json:"grant,omitempty"`

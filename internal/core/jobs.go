@@ -101,6 +101,9 @@ func (c *Core) sawJobs(inc *incident, idle bool, summary string) {
 			c.logf(inc, bus.KindSlurm, "the jobs have ended")
 			inc.MovedAt = c.now
 		}
+		if inc.Approved == step.Requeue {
+			c.lapseApproval(inc, "the jobs have ended")
+		}
 		inc.Jobs, inc.Idle, inc.RequeueFailed = nil, true, ""
 	case inc.Jobs == nil:
 		inc.Jobs = &jobsWait{Since: c.now, Summary: summary}
@@ -152,7 +155,10 @@ func (c *Core) endLingeringJobs(inc *incident) bool {
 	}
 	d := c.consult(c.question(inc, step.Requeue))
 	c.logDecision(inc, step.Requeue, d)
-	inc.Approved, inc.Hold.Requeued = "", true
+	inc.Hold.Requeued = true
+	if asked {
+		inc.Approved = ""
+	}
 	c.save(inc)
 	if d.Verdict == rules.Allow || (asked && !d.Verdict.Final()) {
 		c.startUpkeep(inc, step.Requeue)

@@ -191,6 +191,8 @@ func (c *Core) approve(inc *incident, o Order) (bool, string) {
 		pending = step.Requeue
 	}
 	switch denied := inc.Decided.Action == pending && inc.Decided.Verdict.Final(); {
+	case inc.Ending != nil || inc.Cancelling != nil:
+		return false, "its incident is just ending"
 	case pending == "":
 		return false, fmt.Sprintf("no action awaits an approval (%s: %s)", inc.view.State, inc.view.Reason)
 	case denied:
@@ -200,6 +202,15 @@ func (c *Core) approve(inc *incident, o Order) (bool, string) {
 	case o.Action != "" && o.Action != pending:
 		return false, fmt.Sprintf("what waits is %s, not %.40s", pending, o.Action)
 	}
+	if pending == step.Requeue {
+		// The gate has not been asked yet, since only the approval makes it a step.
+		if d := c.consult(c.question(inc, pending)); d.Verdict.Final() {
+			return false, "the gate does not allow requeue: " + d.Reason
+		}
+	}
+	if inc.Approved != pending {
+		c.lapseApproval(inc, o.By+" approved "+pending+" in its place")
+	}
 	inc.Approved, inc.PastLimits = pending, inc.Decided.Action == pending && inc.Decided.Verdict == rules.Wait
 	return true, "approved " + pending
 }
@@ -207,13 +218,16 @@ func (c *Core) approve(inc *incident, o Order) (bool, string) {
 // retry takes up an incident that has stopped. Where a remedy would be next, the checks come first,
 // since a person may have mended the node.
 func (c *Core) retry(inc *incident, o Order) (bool, string) {
+	if inc.Cancelling != nil || (inc.Ending != nil && inc.Parked == nil) {
+		return false, "its incident is just ending"
+	}
 	if node := c.fleet.nodes[inc.view.Node]; node.TakenOut() && !inc.drained() && len(inc.Faults) > 0 && inc.interruptible() && inc.adopted(node) == nil {
 		inc.lead().Adopts = &node.Reason
 		return true, "handed the node over; Slurm shows " + node.String()
 	}
 	cl := inc.Call
 	if cl != nil && cl.Reported && cl.inFlight && inc.drained() {
-		inc.Release = &release{By: o.By, At: c.now, Retry: true} // it is taken up once the cloud has answered
+		c.setRelease(inc, &release{By: o.By, At: c.now, Retry: true}) // it is taken up once the cloud has answered
 		return true, "trying again, starting with its checks"
 	}
 	if inc.Parked == nil && (cl == nil || !cl.Reported || cl.inFlight) {
@@ -251,6 +265,7 @@ func (c *Core) cancel(inc *incident, o Order) string {
 		inc.Hold.Awake = false // Slurm refuses to undo it, and nothing else would ever end the incident
 		return "cancelled; the node may still be left out of power saving"
 	}
+	c.dropQueued(inc, o.By+" cancelled it")
 	stays := ""
 	if inc.Hold != nil && !inc.Observed && inc.begun() {
 		stays = "; what it drained stays drained until: nodemend undrain " + cmp.Or(inc.view.Node, "--rack "+inc.view.Rack)

@@ -56,7 +56,7 @@ func (c *Core) next(inc *incident) bool {
 	switch {
 	case inc.undraining():
 		return c.drive(inc)
-	case c.applyRelease(inc) || c.endLingeringJobs(inc):
+	case c.takeUpOrders(inc) || c.endLingeringJobs(inc):
 		return true
 	case inc.claimComesFirst():
 		return c.serveClaim(inc)

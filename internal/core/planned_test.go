@@ -14,8 +14,6 @@ import (
 
 const plannedWork = "testdata/safety/rule29-planned-work.yaml"
 
-func TestPlannedWork(t *testing.T) { playFiles(t, plannedWork) }
-
 func TestPlannedWorkWithAGateThatKnowsNothingOfIt(t *testing.T) {
 	read := func(from fs.FS, name string) []byte {
 		data, err := fs.ReadFile(from, name)

@@ -17,6 +17,27 @@ type release struct {
 	Taken bool `json:"taken,omitempty"`
 }
 
+func (r *release) verb() string {
+	if r.Retry {
+		return OrderRetry
+	}
+	return OrderUndrain
+}
+
+// setRelease puts the order in place of one that still waits, and keeps what that one asked for on top.
+func (c *Core) setRelease(inc *incident, r *release) {
+	switch earlier := inc.Release; {
+	case earlier == nil:
+	case r.Retry:
+		return // the earlier one runs the checks too, or needs none
+	case earlier.Force && !r.Force:
+		c.tellDropped(inc, OrderUndrain, earlier.By, r.By+" asked for one with checks")
+	default:
+		r.Repaired = r.Repaired || earlier.Repaired
+	}
+	inc.Release = r
+}
+
 // applyRelease takes up an operator's undrain once no action is half done.
 func (c *Core) applyRelease(inc *incident) bool {
 	r := inc.Release
@@ -29,8 +50,13 @@ func (c *Core) applyRelease(inc *incident) bool {
 		if inc.worst(anyFault) == nil && inc.Claim == nil && inc.Parked == nil {
 			return false
 		}
-		inc.Release = nil
+		c.dropRelease(inc, inc.whyStillHeld())
 		return true
+	}
+	if !r.Retry {
+		for _, f := range inc.Faults {
+			c.dropOrder(inc, f, r.By+" asked for undrain")
+		}
 	}
 	if r.Force {
 		for _, f := range inc.Faults {
@@ -70,4 +96,15 @@ func (c *Core) applyRelease(inc *incident) bool {
 		c.startOver(inc)
 	}
 	return true
+}
+
+// whyStillHeld names what keeps a node after a forced undrain has cleared its faults.
+func (inc *incident) whyStillHeld() string {
+	if f := inc.worst(anyFault); f != nil {
+		return f.Issue + " came after it"
+	}
+	if inc.Claim != nil {
+		return "the incident " + inc.Claim.By + " holds the node"
+	}
+	return inc.Parked.Why
 }

@@ -71,7 +71,7 @@ func (inc *incident) checksOfPhase() []rules.Step {
 func (c *Core) check(inc *incident) bool {
 	if inc.Round == nil {
 		checks := inc.checksOfPhase()
-		if len(checks) == 0 || inc.lead().Hand.keeps() {
+		if len(checks) == 0 || inc.lead().Hand.skipsChecks() {
 			c.roundFailed(inc)
 			return true
 		}
