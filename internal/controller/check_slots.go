@@ -56,7 +56,7 @@ func (t *turn) usedUp() bool {
 
 // run calls check until one call has ended uninterrupted. Once ctx has ended, that call needs no slot.
 func (s *checkSlots) run(ctx context.Context, check func(context.Context)) {
-	for round := 0; ; {
+	for round := 0; ; round = min(round+1, rounds-1) {
 		turnCtx, interrupt := context.WithCancelCause(ctx)
 		t := &turn{round: round, granted: make(chan struct{}), interrupt: interrupt}
 		s.await(ctx, t)
@@ -65,9 +65,6 @@ func (s *checkSlots) run(ctx context.Context, check func(context.Context)) {
 		interrupt(nil)
 		if !errors.Is(context.Cause(turnCtx), errInterrupted) {
 			return
-		}
-		if t.usedUp() {
-			round = min(round+1, rounds-1)
 		}
 	}
 }
@@ -111,8 +108,16 @@ func (s *checkSlots) next() *turn {
 	return nil
 }
 
+// room keeps a quarter of the slots for first turns.
+func (s *checkSlots) room(t *turn) int {
+	if t.round == 0 {
+		return s.size
+	}
+	return s.size - s.size/4
+}
+
 func (s *checkSlots) grant() {
-	for t := s.next(); t != nil && s.running.Len() < s.size; t = s.next() {
+	for t := s.next(); t != nil && s.running.Len() < s.room(t); t = s.next() {
 		s.waiting[t.round].Remove(t.place)
 		t.place = s.running.PushBack(t)
 		t.since = time.Now()
@@ -136,20 +141,15 @@ func (s *checkSlots) tick() {
 	time.AfterFunc(interruptEvery, s.tick)
 }
 
-// victim gives the turn that should make room for next, or nil. That is the oldest that is used up,
-// or else the youngest of a later round, which has the least to lose.
-func (s *checkSlots) victim(next *turn) (youngest *turn) {
-	if s.leaving >= s.waiting[next.round].Len() {
+// victim gives the oldest turn that is used up, unless enough are leaving already.
+func (s *checkSlots) victim(next *turn) *turn {
+	if s.running.Len()-s.leaving+s.waiting[next.round].Len() <= s.room(next) {
 		return nil
 	}
 	for e := s.running.Front(); e != nil; e = e.Next() {
-		switch t := e.Value.(*turn); {
-		case t.interrupted:
-		case t.usedUp():
+		if t := e.Value.(*turn); !t.interrupted && t.usedUp() {
 			return t
-		case t.round > next.round:
-			youngest = t
 		}
 	}
-	return youngest
+	return nil
 }

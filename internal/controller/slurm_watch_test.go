@@ -94,3 +94,27 @@ func TestAResumeStandsThoughSlurmctldRestartsOnceItHasSavedTheDrain(t *testing.T
 		}
 	})
 }
+
+// lateSlurm delivers each look's answer late.
+type lateSlurm struct{ cluster.Scheduler }
+
+func (s lateSlurm) Look(ctx context.Context, names []string) (map[string]cluster.Node, error) {
+	defer time.Sleep(3 * time.Second)
+	return s.Scheduler.Look(ctx, names)
+}
+
+func TestADrainWhoseAnswerComesAfterTheRestartIsNotTakenForResumed(t *testing.T) {
+	late := func(e *executor.Executor) { e.Slurm = lateSlurm{e.Slurm} }
+	inWorld(t, 4, late, func(t *testing.T, r *rig, world *sim.Cluster) {
+		world.StartJob("gpu-1", 24*time.Hour)
+		world.Script("gpu-1", "xids", sim.Script{Verdict: step.Fail})
+		r.alert(1, 1)
+		pass(3 * time.Second) // the drain has been read back, and the answer is on its way
+		crash, _ := sim.FindHappening("slurmctld-crashes")
+		world.Happen(crash, nil, "")
+		signal(r.pollNow)
+		if pass(time.Minute); !world.Truth("gpu-1").Drain {
+			t.Errorf("the drain is not back: %v", r.Incidents(Query{State: "all", Limit: 1}).Incidents)
+		}
+	})
+}
