@@ -116,6 +116,7 @@ func (c *Core) takeLoan(inc *incident) {
 			member = c.claimNode(inc, node, "test_"+inc.lead().Issue)
 		}
 		c.touch(member)
+		c.leaveGate(member) // what it has asked for may be the call that is dropped here
 		c.dropUnstarted(member)
 		member.Claim.Test, member.Idle, member.Jobs = true, false, nil
 		c.logf(member, bus.KindPlan, "the incident %s on %s borrows the node for %s", inc.view.ID, inc.view.Target(), inc.Call.Step.Name)
