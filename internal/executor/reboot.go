@@ -48,6 +48,8 @@ type rebootMemo struct {
 	Ignored int  `json:"ignored,omitempty"`
 	// Hung: the node went down and stayed away, so only a method that reaches a dead node can help.
 	Hung bool `json:"hung,omitempty"`
+	// Unwatched lasts from a request to the first look after it.
+	Unwatched bool `json:"unwatched,omitempty"`
 	// UnclearSince is when Slurm had stopped waiting for the boot, and did not yet show if it hears the node.
 	UnclearSince time.Time `json:"unclear_since,omitzero"`
 }
@@ -80,7 +82,7 @@ func (e *Executor) reboot(ctx context.Context, call Call) step.Result {
 	case memo.RequestedAt.IsZero():
 		return r.noteBoot(ctx)
 	case call.Progress != step.NotYet:
-		return r.watch(ctx)
+		return r.watchFirst(ctx)
 	case memo.Repeat:
 		return r.askAgain(ctx)
 	case r.waited() > noteLasts:
@@ -93,7 +95,7 @@ func (r *rebooter) waited() time.Duration { return r.Now.Sub(r.memo.RequestedAt)
 
 func (r *rebooter) noteBoot(ctx context.Context) step.Result {
 	memo := rebootMemo{
-		Method: r.memo.Method, RequestedAt: r.Now,
+		Method: r.memo.Method, RequestedAt: r.Now, Unwatched: true,
 		BootTime: r.node.BootTime, SlurmdStart: r.node.SlurmdStart, ReasonAt: r.node.ReasonAt,
 	}
 	if r.Transport != nil {
@@ -160,6 +162,7 @@ func (r *rebooter) ask(ctx context.Context) step.Result {
 		tried = append(tried, shown...)
 		if progress != step.NotYet {
 			r.memo.RequestedAt = r.Now
+			r.memo.Unwatched = true
 			r.memo.Method = i
 			r.memo.Unsure = progress == step.Maybe && method != RebootBySlurm
 			result := r.pending(progress, "asked for through "+method+"; waiting for the node to come back")

@@ -49,6 +49,23 @@ func (r *rebooter) slurmHears() bool {
 	return r.node.Name != "" && !r.node.NotResponding && !r.node.Rebooting || r.node.Invalid()
 }
 
+// watchFirst starts the timeout afresh if the first look comes late and finds the node down. nodemend may
+// have been frozen before its request, so that the reboot has only just begun.
+func (r *rebooter) watchFirst(ctx context.Context) step.Result {
+	if !r.memo.Unwatched {
+		return r.watch(ctx)
+	}
+	r.memo.Unwatched = false
+	if r.waited() > noteLasts && !r.slurmHears() {
+		r.memo.RequestedAt = r.Now
+	}
+	result := r.watch(ctx)
+	if result.Memo == nil {
+		result.Memo = step.Memo(r.memo)
+	}
+	return result
+}
+
 func (r *rebooter) watch(ctx context.Context) step.Result {
 	timedOut := r.waited() >= r.RebootTimeout
 	if !r.node.Rebooting || r.node.Invalid() || timedOut {
@@ -140,6 +157,7 @@ func (r *rebooter) afterHang() step.Result {
 func (r *rebooter) repeat(why string) step.Result {
 	evidence := r.comparison()
 	r.memo.Repeat = true
+	r.memo.Unwatched = true
 	r.memo.Unsure = false
 	r.memo.RequestedAt = r.Now
 	r.memo.UnclearSince = time.Time{}

@@ -183,3 +183,16 @@ func TestANodeThatRegistersAsInvalidHasRebooted(t *testing.T) {
 	r.node.State, r.node.Rebooting = "DOWN+DRAIN+INVALID_REG+REBOOT_ISSUED", true
 	r.want(r.once(), step.Pass, "is back", RebootBySlurm)
 }
+
+func TestARebootThatWasAskedForAfterAFreezeHasItsWholeTimeout(t *testing.T) {
+	r := newRebootRig(t, 0, RebootBySlurm)
+	for len(r.asked) == 0 {
+		r.once()
+	}
+	r.hang()
+	r.call.Now = r.call.Now.Add(time.Hour) // the freeze came between the call's start and its request
+	if got := r.once(); got.Verdict != step.Again {
+		t.Fatalf("the first look at the reboot gives %s: %s", got.Verdict, got.Summary)
+	}
+	r.want(r.run(time.Hour), step.Fail, "did not come back", RebootBySlurm)
+}
