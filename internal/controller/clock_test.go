@@ -10,6 +10,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/nodemend/nodemend/bus"
+	"github.com/nodemend/nodemend/internal/cluster"
 	"github.com/nodemend/nodemend/internal/core"
 	"github.com/nodemend/nodemend/internal/executor"
 	"github.com/nodemend/nodemend/internal/sim"
@@ -72,7 +73,7 @@ func (r *clockRig) restart() {
 	r.calls = nil
 	r.Controller, err = New(r.t.Context(), Options{
 		Store: &r.store, Executor: r.world.Executor(policy.Steps(), 15*time.Minute), Policy: policy, Log: zerolog.Nop(),
-		Settings: core.Settings{Enforce: true, NodeLabels: []string{"node"}},
+		Settings: core.Settings{Enforce: true, NodeLabels: []string{"node"}, RackSources: cluster.RackSources(), RackLabel: "rack"},
 		Now:      r.wall,
 		Uptime:   func() core.Uptime { return core.Uptime{Boot: r.bootedAt.String(), Elapsed: r.now.Sub(r.bootedAt)} },
 		Dispatch: func(calls []executor.Call) { r.calls = append(r.calls, calls...) },
@@ -276,4 +277,29 @@ func TestTheSystemsUptimeGoesOnAcrossRestarts(t *testing.T) {
 	if _, err := readUptime(); first.Boot == "" || (err == nil && (second.Boot != first.Boot || first.Elapsed < time.Second)) {
 		t.Errorf("got %+v, and then %+v", first, second)
 	}
+}
+
+func TestWhatATestFindsIsNewsAfterAStepOfTheClock(t *testing.T) {
+	eachStep(t, func(t *testing.T, r *clockRig, stepClock func()) {
+		send := func(name, node string) {
+			r.sent++
+			event := bus.Event{At: r.now, Name: name, Status: bus.Firing, Node: node, Labels: map[string]string{"rack": "r1"}}
+			r.turn([]store.Delivery{{Sequence: r.sent, Source: "alertmanager", Events: []bus.Event{event}}})
+		}
+		for _, node := range []string{"gpu-1", "gpu-2", "gpu-3", "gpu-4"} {
+			send("TellsOfItsRack", node)
+		}
+		r.world.Script("gpu-1", step.NCCL, sim.Script{Verdict: step.Fail})
+		send("NCCLBadNode", "gpu-1")
+		r.run(30 * time.Second)
+		resume, _ := sim.FindHappening("resumed")
+		r.world.Happen(resume, []string{"gpu-1"}, "")
+		r.run(2 * time.Minute)
+		stepClock()
+		send("NCCLBandwidthLow", "")
+		r.run(10 * time.Minute)
+		if got := r.incident("gpu-1"); got.Issue != "NCCL_low" || !got.Drained || got.State == bus.Closed {
+			t.Errorf("the slow node is not held: %s is %s: %s", got.Issue, got.State, got.Reason)
+		}
+	})
 }

@@ -36,10 +36,14 @@ func (inc *incident) findAlert(key string) (*fault, *alert) {
 }
 
 func (c *Core) isRepeat(incidentKey string, event bus.Event, key string) bool {
-	if f, known := c.open[incidentKey].findAlert(key); known != nil {
+	return c.repeats(c.open[incidentKey], c.memories[incidentKey], event, key)
+}
+
+func (c *Core) repeats(open *incident, remembered *memory, event bus.Event, key string) bool {
+	if f, known := open.findAlert(key); known != nil {
 		return event.At.Equal(known.Start) || !event.At.After(f.answeredUntil(*known))
 	}
-	return c.memories[incidentKey].hasDealtWith(key, event.At, c)
+	return remembered.hasDealtWith(key, event.At, c)
 }
 
 func (c *Core) newAlert(source string, event bus.Event, key string, match *rules.Match) alert {

@@ -102,7 +102,12 @@ func (c *Core) takeEvent(source string, sent bus.Event) {
 		return
 	}
 	c.observeAgain(event.Node, key)
-	if c.isRepeat(event.Node, event, key) {
+	// What a step has just found is news, even if the clock has gone back to before an earlier incident's end.
+	remembered := c.memories[event.Node]
+	if source == sourceStep {
+		remembered = nil
+	}
+	if c.repeats(c.open[event.Node], remembered, event, key) {
 		c.stillFires(event.Node, "", key)
 		c.count(FateRepeat, 1)
 		return
@@ -132,10 +137,10 @@ func (c *Core) takeEvent(source string, sent bus.Event) {
 		return
 	case node.Off:
 		c.notice(FatePoweredDown, 1, fmt.Sprintf("%s on %s changed nothing: the node is powered down", event.Name, event.Node))
-	case c.memories[event.Node].hasDealtWith(issueKey(match.Issue), event.At, c):
+	case remembered.hasDealtWith(issueKey(match.Issue), event.At, c):
 		c.stillFires(event.Node, match.Issue, key)
 		c.count(FateRepeat, 1)
-	case !match.Latch && c.memories[event.Node].hasEnded(key, event.At, c):
+	case !match.Latch && remembered.hasEnded(key, event.At, c):
 		c.count(FateRepeat, 1)
 	default:
 		c.raise(c.nodeIncident(event.Node), source, event, key, match)
