@@ -126,7 +126,8 @@ func (c *Core) leftoverReservations(poll cluster.Snapshot) []string {
 func (c *Core) leftoverExemptions(pollBegan time.Time) (nodes []string) {
 	var saved []string
 	for name, m := range c.machines {
-		if m.LetSleep == nil || pollBegan.Before(m.LetSleep.At) {
+		// The fleet keeps its older view of a node that a step has looked at since the poll began.
+		if inc := c.open[name]; m.LetSleep == nil || pollBegan.Before(m.LetSleep.At) || (inc != nil && pollBegan.Before(inc.pollAfter)) {
 			continue
 		}
 		node, present := c.fleet.nodes[name]
