@@ -237,6 +237,9 @@ func (r *replay) poll(began time.Time) core.Poll {
 func (r *replay) apply(inputs []core.Input, recorded []journal.Call) {
 	out := r.core.Apply(r.now, inputs...)
 	r.fail(r.ctx.Err())
+	for _, bug := range out.Panics {
+		r.fail(fmt.Errorf("a panic at %s, which is a bug, in %s", text.Time(r.now), bug))
+	}
 	for _, id := range out.Stuck {
 		r.fail(fmt.Errorf("the incident %s is in a loop at %s, which is a bug", id, text.Time(r.now)))
 	}

@@ -30,7 +30,7 @@ func (d *dispatcher) lookEarly(ctx context.Context) {
 	}
 	d.early.Store(l)
 	d.pending.Go(func() {
-		l.nodes, l.err = d.executor.Slurm.Look(ctx, l.names)
+		l.nodes, l.err = contained(func() (map[string]cluster.Node, error) { return d.executor.Slurm.Look(ctx, l.names) })
 		close(l.done)
 	})
 }

@@ -107,7 +107,7 @@ func (c *Controller) readFigures(ctx context.Context) error {
 }
 
 func (c *Controller) readOnce(ctx context.Context, r figureReader) {
-	reading, err := r.read(ctx)
+	reading, err := contained(func() (*figures.Reading, error) { return r.read(ctx) })
 	if ctx.Err() != nil {
 		return
 	}

@@ -27,7 +27,7 @@ func newSharedLooks(slurm cluster.Scheduler) sharedLooks {
 			names = append(names, l.names...)
 		}
 		// No one caller may cancel it for the others; the backend has its own timeout.
-		nodes, err := slurm.Inspect(context.Background(), names)
+		nodes, err := contained(func() (map[string]cluster.Node, error) { return slurm.Inspect(context.Background(), names) })
 		for _, l := range looks {
 			l.nodes, l.err = nodes, err
 			close(l.done)

@@ -78,7 +78,7 @@ func (c *Controller) pollUnlessRestarted(ctx context.Context) (_ cluster.Snapsho
 			gaveUp <- false
 		}
 	}()
-	snapshot, err := c.Executor.Slurm.Poll(ctx)
+	snapshot, err := contained(func() (cluster.Snapshot, error) { return c.Executor.Slurm.Poll(ctx) })
 	cancel()
 	return snapshot, <-gaveUp, err
 }

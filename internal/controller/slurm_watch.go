@@ -91,7 +91,7 @@ func (c *Controller) watchUntilSaved(ctx context.Context, w *slurmWatch) {
 		case <-ctx.Done():
 			return
 		}
-		started, err := c.Executor.Slurm.Started(ctx)
+		started, err := contained(func() (time.Time, error) { return c.Executor.Slurm.Started(ctx) })
 		switch {
 		case err != nil:
 		case w.noteStart(started):

@@ -44,6 +44,7 @@ func (a Answer) applyTo(c *Core) {
 		return
 	}
 	delete(c.inFlight, a.ID)
+	defer c.stopOnPanic(inc)
 	r := a.Result
 	r.Summary = text.Line(r.Summary, maxSummary)
 	if r.Node != nil {

@@ -66,8 +66,10 @@ type Core struct {
 	// Pretended actions count against limits of their own.
 	enforced, observed *books
 
-	timers  timers
-	gate    gate
+	timers timers
+	gate   gate
+	// panics counts those of this Apply, by incident.
+	panics  map[*incident]int
 	touched []*incident
 	changed []*incident
 	out     Output
@@ -97,6 +99,8 @@ type Output struct {
 	Warnings []string
 	// Stuck lists the incidents whose plan was cut off in a loop.
 	Stuck []string
+	// Panics describes those that were recovered from.
+	Panics []string
 }
 
 // New returns a core with no incidents. It decides nothing about nodes until its first Poll.
@@ -107,6 +111,7 @@ func New(settings Settings, policy *rules.Policy) *Core {
 		rebooted: map[string]*incident{}, machines: map[string]*Machine{}, othersDrains: map[string]string{},
 		survey:  survey{out: map[string]string{}, notBefore: map[string]time.Time{}},
 		history: history{byKey: map[string][]*Past{}, byIncident: map[string][]*Past{}}, flagged: map[string]*ReportedHost{},
+		panics:   map[*incident]int{},
 		enforced: newBooks(), observed: newBooks(),
 		leftovers: newLeftovers(),
 		gate:      gate{queues: map[queueKey]*queue{}},
@@ -118,18 +123,18 @@ func New(settings Settings, policy *rules.Policy) *Core {
 func (c *Core) Apply(now time.Time, inputs ...Input) Output {
 	c.setTime(now)
 	c.out = Output{}
+	clear(c.panics)
 	for _, input := range inputs {
-		input.applyTo(c)
-		c.raiseFound()
+		c.take(input)
 	}
 	if c.Ready() {
-		c.endPausesThatRanOut()
+		c.alone("the end of a pause", c.endPausesThatRanOut)
 		c.fireTimers()
 		for len(c.touched) > 0 || c.gate.hasWork() {
 			c.advanceTouched()
 			c.decideWaiting()
 		}
-		c.surveyNext()
+		c.alone("the survey", c.surveyNext)
 	}
 	return c.output()
 }
@@ -190,12 +195,12 @@ func (r Reload) applyTo(c *Core) {
 	c.policy = r.Policy
 	clear(c.othersDrains) // a rule may now adopt them
 	c.out.WantPoll = true
-	for _, inc := range c.openInOrder() {
+	c.eachOpen(func(inc *incident) {
 		if inc.Observed && c.settings.Enforce {
 			c.decideAfresh(inc, "the policy changed")
 		}
 		c.touch(inc)
-	}
+	})
 }
 
 // touch queues the incident to be looked at before Apply returns.
@@ -209,7 +214,9 @@ func (c *Core) touch(inc *incident) {
 func (c *Core) advanceTouched() {
 	for i := 0; i < len(c.touched); i++ {
 		c.touched[i].touched = false
-		c.advance(c.touched[i])
+		if c.panics[c.touched[i]] < maxPanics {
+			c.advance(c.touched[i])
+		}
 	}
 	c.touched = c.touched[:0]
 }

@@ -81,6 +81,7 @@ func (d Delivery) applyTo(c *Core) {
 func IsOwnAlert(labels map[string]string) bool { return labels["source"] == "nodemend" }
 
 func (c *Core) takeEvent(source string, sent bus.Event) {
+	defer c.reportEventPanic(source, sent)
 	if IsOwnAlert(sent.Labels) {
 		c.count(FateUnmatched, 1) // what nodemend tells people must never come back as a fault
 		return

@@ -138,15 +138,19 @@ func (c *Core) decideWaiting() {
 		if turn = turn[1:]; p.withdrawn() {
 			continue
 		}
-		decision := timedOut
-		if decision == nil {
-			d, err := c.policy.Decide(c.question(p.inc, p.action))
-			if decision = &d; errors.Is(err, rules.ErrGateTimeout) {
-				timedOut = decision
-			}
-		}
 		from := p.head
-		if joined := c.obey(p, *decision); from != nil && joined != from {
+		var joined *queue
+		c.contain(p.inc, func() {
+			decision := timedOut
+			if decision == nil {
+				d, err := c.policy.Decide(c.question(p.inc, p.action))
+				if decision = &d; errors.Is(err, rules.ErrGateTimeout) {
+					timedOut = decision
+				}
+			}
+			joined = c.obey(p, *decision)
+		})
+		if from != nil && joined != from {
 			if next := from.pop(); next != nil {
 				next.head, turn = from, insertSorted(turn, next)
 			}

@@ -214,5 +214,9 @@ func (inc *incident) noteOrderBegun(action string) {
 
 func (c *Core) showKept(inc *incident) {
 	h := inc.lead().Hand
-	c.show(inc, status{state: bus.Waiting, reason: h.By + " drained it" + suffix(": ", h.Reason), next: "nodemend undrain " + inc.handle()})
+	reason := h.By + " drained it" + suffix(": ", h.Reason)
+	if f := inc.worst((*fault).needsDrain); f != nil {
+		reason += "; the fault " + f.Issue + " waits for the undrain"
+	}
+	c.show(inc, status{state: bus.Waiting, reason: reason, next: "nodemend undrain " + inc.handle()})
 }

@@ -155,6 +155,8 @@ func (s span) covers(moment time.Time, grace time.Duration) bool {
 type parked struct {
 	Why         string `json:"why"`
 	Unreachable bool   `json:"unreachable,omitempty"`
+	// Bug is the panic that stopped it.
+	Bug string `json:"bug,omitempty"`
 }
 
 // nodeIncident returns the node's open incident, or opens one.

@@ -159,6 +159,15 @@ func (c *Core) orderIncident(o Order, inc *incident) (done bool, words string) {
 	if objection := c.objectionToAnonymous(o, inc); objection != "" {
 		return false, objection
 	}
+	defer func() {
+		if cause := recover(); cause != nil {
+			c.stopForBug(inc, cause)
+			words = HitABug + "; see nodemend explain " + inc.view.ID
+			if done = o.Verb == OrderCancel; done {
+				words = c.abandon(inc, o.By)
+			}
+		}
+	}()
 	switch o.Verb {
 	case OrderApprove:
 		done, words = c.approve(inc, o)
@@ -261,6 +270,9 @@ func (c *Core) startOver(inc *incident) {
 }
 
 func (c *Core) cancel(inc *incident, o Order) string {
+	if inc.Ending != nil && inc.Parked != nil && inc.Parked.Bug != "" {
+		return c.abandon(inc, o.By)
+	}
 	if inc.Ending != nil && inc.Parked != nil && inc.Hold != nil && !inc.Hold.Reserved {
 		inc.Hold.Awake = false // Slurm refuses to undo it, and nothing else would ever end the incident
 		return "cancelled; the node may still be left out of power saving"

@@ -19,6 +19,7 @@ const maxMoves = 1000
 // advance runs the incident until it must wait. Each function below that returns a bool reports
 // whether it moved the plan on; one that does not has set the state and arranged to be woken.
 func (c *Core) advance(inc *incident) {
+	defer c.stopOnPanic(inc)
 	c.clearTimer(inc)
 	c.leaveGate(inc)
 	c.followSilence(inc)

@@ -34,11 +34,11 @@ func (p Poll) applyTo(c *Core) {
 	}
 	c.racks = nil
 	c.outdateMachines(lastBegan)
-	for _, inc := range c.openInOrder() {
+	c.eachOpen(func(inc *incident) {
 		if p.Began.Before(inc.pollAfter) {
 			c.out.WantPoll = c.out.WantPoll || inc.awaitsPoll
 			c.pollAgainAfterRestart(inc)
-			continue
+			return
 		}
 		if isFirst || c.waitsOnSlurm(inc) || !sameFlags(before[inc.view.Node], c.fleet.nodes[inc.view.Node]) {
 			c.touch(inc)
@@ -49,7 +49,7 @@ func (p Poll) applyTo(c *Core) {
 		c.watchComeback(inc)
 		c.followOthersDrain(inc)
 		c.book(inc)
-	}
+	})
 	c.placeUnplaced(p.Began)
 	c.raiseOthersDrains()
 	c.findOrphans(p.Began)

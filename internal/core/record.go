@@ -11,10 +11,11 @@ type Record struct {
 }
 
 func (c *Core) record(inc *incident) Record {
-	c.listObserved(inc)
+	c.contain(inc, func() { c.listObserved(inc) })
 	inc.sequence++
 	inc.view.UpdatedAt = c.now
-	change := bus.Change{Version: bus.Version, Sequence: inc.sequence, Incident: inc.public(), Entries: inc.entries}
+	public := c.publicDespiteBugs(inc)
+	change := bus.Change{Version: bus.Version, Sequence: inc.sequence, Incident: public, Entries: inc.entries}
 	inc.entries, inc.dirty = nil, false
 	c.history.update(change.Incident)
 	inc.ClockOffset = c.notes.Clock.Offset
@@ -36,15 +37,15 @@ func (c *Core) Restore(data []byte) (bus.Incident, error) {
 func (c *Core) RestoreDecoded(r *Record) bus.Incident {
 	inc := &incident{view: shiftIncident(r.Incident, -r.Private.ClockOffset), work: *r.Private, sequence: r.Sequence, timerIndex: -1}
 	c.clock.latest = later(c.clock.latest, inc.view.UpdatedAt)
-	inc.fillInPast()
+	ifPossible(inc.fillInPast) // what is broken in an open one shows when it runs
 	c.history.update(inc.view)
 	c.serial = max(c.serial, inc.Serial)
 	for _, u := range inc.Uses {
 		c.booksOf(inc).add(inc.Key, u)
 	}
 	if r.State == bus.Closed {
-		c.remember(inc)
-		c.noteEndedHold(inc)
+		ifPossible(func() { c.remember(inc) })
+		ifPossible(func() { c.noteEndedHold(inc) })
 	} else {
 		c.enlist(inc)
 	}
@@ -72,7 +73,7 @@ func (r Resume) applyTo(c *Core) {
 			inc.Claim = nil
 		}
 	}
-	for _, inc := range c.openInOrder() {
+	c.eachOpen(func(inc *incident) {
 		switch {
 		case inc.Observed && c.settings.Enforce:
 			c.decideAfresh(inc, "nodemend started in enforce mode")
@@ -86,5 +87,5 @@ func (r Resume) applyTo(c *Core) {
 		}
 		inc.Idle = false
 		c.book(inc)
-	}
+	})
 }

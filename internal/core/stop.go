@@ -15,7 +15,7 @@ func (c *Core) Conclude(now time.Time, uptime Uptime, answers ...Answer) Output 
 	for _, a := range answers {
 		// Upkeep that was held back stays stored, and is sent again.
 		if inc := c.inFlight[a.ID]; inc == nil || inc.Upkeep == nil || inc.Upkeep.ID != a.ID || a.Verdict != step.Again {
-			a.applyTo(c)
+			c.alone("an answer", func() { a.applyTo(c) })
 		}
 	}
 	return c.output()

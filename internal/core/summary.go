@@ -1,6 +1,7 @@
 package core
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -47,7 +48,12 @@ type LimitUse struct {
 }
 
 // Summary gives the limits of the mode that nodemend runs in.
-func (c *Core) Summary() Summary {
+func (c *Core) Summary() (summary Summary) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			summary = Summary{Revision: c.policy.Revision, Pause: c.notes.Pause.public(), Warning: fmt.Sprintf("%s, so much is missing here: %v", HitABug, cause)}
+		}
+	}()
 	b := c.observed
 	if c.settings.Enforce {
 		b = c.enforced

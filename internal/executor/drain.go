@@ -18,6 +18,10 @@ func (e *Executor) drain(ctx context.Context, calls []Call) []step.Result {
 
 // DrainAfter is Run for drains whose look is already under way. It must cover every node of the calls.
 func (e *Executor) DrainAfter(ctx context.Context, calls []Call, look func() (map[string]cluster.Node, error)) []step.Result {
+	return contained(calls, func() []step.Result { return e.drainAfter(ctx, calls, look) })
+}
+
+func (e *Executor) drainAfter(ctx context.Context, calls []Call, look func() (map[string]cluster.Node, error)) []step.Result {
 	before, err := look()
 	if err != nil {
 		return each(calls, func(call Call) step.Result { return slurmFailed(err).WithProgress(call.Progress) })

@@ -6,7 +6,6 @@ package executor
 import (
 	"context"
 	"errors"
-	"sync"
 	"time"
 
 	"github.com/nodemend/nodemend/bus"
@@ -66,9 +65,11 @@ func Batched(name string) bool { return batched[name] != nil }
 // Run carries out calls of one step, and returns their results in the same order.
 func (e *Executor) Run(ctx context.Context, calls []Call) []step.Result {
 	if batch := batched[calls[0].Step]; batch != nil {
-		return batch(e, ctx, calls)
+		return contained(calls, func() []step.Result { return batch(e, ctx, calls) })
 	}
-	return each(calls, func(call Call) step.Result { return e.runOne(ctx, call) })
+	return each(calls, func(call Call) step.Result {
+		return contained([]Call{call}, func() []step.Result { return []step.Result{e.runOne(ctx, call)} })[0]
+	})
 }
 
 func (e *Executor) runOne(ctx context.Context, call Call) step.Result {
@@ -173,7 +174,7 @@ func (e *Executor) guard(ctx context.Context, call Call) *step.Result {
 }
 
 // beside runs do as one of the group.
-func (e *Executor) beside(group *sync.WaitGroup, do func()) {
+func (e *Executor) beside(group *step.Group, do func()) {
 	if e.OneByOne {
 		do()
 	} else {

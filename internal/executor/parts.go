@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"sync"
 	"time"
 
 	"github.com/nodemend/nodemend/bus"
@@ -55,7 +54,7 @@ func (p *part) String() string { return fmt.Sprintf("%s: %s", cluster.Compress(p
 // req.Stop that means once all load has ended.
 func (e *Executor) play(ctx context.Context, req step.Request, name string, r *round) step.Result {
 	results := make([]step.Result, len(r.Parts))
-	var calls sync.WaitGroup
+	var calls step.Group
 	for i, p := range r.Parts {
 		if p.Verdict == "" {
 			e.beside(&calls, func() { results[i] = e.playPart(ctx, req, name, r, p) })

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"strings"
-	"sync"
 
 	"github.com/nodemend/nodemend/bus"
 	"github.com/nodemend/nodemend/internal/step"
@@ -27,7 +26,7 @@ func (e *Executor) Readiness(ctx context.Context, node string, steps []string) R
 	}
 	onNode := e.Steps[step.Identity]
 	var identity step.Result
-	var reading sync.WaitGroup
+	var reading step.Group
 	reading.Go(func() {
 		identity = onNode(ctx, step.Request{Step: step.Identity, Node: node, With: step.IdentityAlone()})
 	})

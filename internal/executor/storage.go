@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/nodemend/nodemend/bus"
@@ -187,7 +186,7 @@ func (e *Executor) checkFilesystem(ctx context.Context, req step.Request, memo s
 // askClients calls each client that has no verdict yet, all at once. It answers Again until all have one.
 func (e *Executor) askClients(ctx context.Context, req step.Request, memo *storageMemo) step.Result {
 	results := make([]step.Result, len(memo.Clients))
-	var asking sync.WaitGroup
+	var asking step.Group
 	for i, c := range memo.Clients {
 		if c.Verdict == "" {
 			e.beside(&asking, func() { results[i] = e.Mounts(ctx, clientRequest(req, c, memo.Path)) })

@@ -8,7 +8,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/nodemend/nodemend/bus"
 	"github.com/nodemend/nodemend/internal/step"
@@ -124,7 +123,7 @@ func (v *visit) identity(ctx context.Context) step.Result {
 // together runs the parts at once, so that one that hangs uses up no other's time.
 func (v *visit) together(parts ...func(*visit)) {
 	visits := make([]*visit, len(parts))
-	var wg sync.WaitGroup
+	var wg step.Group
 	for i, part := range parts {
 		visits[i] = newVisit(v.host, v.req, v.opts)
 		wg.Go(func() { part(visits[i]) })

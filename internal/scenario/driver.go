@@ -127,6 +127,9 @@ func (d *driver) apply(inputs ...core.Input) []core.Reply {
 		d.notes, err = json.Marshal(out.Notes)
 		d.noteError(err)
 	}
+	for _, bug := range out.Panics {
+		d.noteError(fmt.Errorf("a panic at %s in %s", d.now, bug))
+	}
 	for _, id := range out.Stuck {
 		d.noteError(fmt.Errorf("the incident %s is in a loop at %s", id, d.now))
 	}

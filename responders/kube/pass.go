@@ -10,6 +10,8 @@ import (
 	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/nodemend/nodemend/internal/step"
 )
 
 const (
@@ -65,13 +67,14 @@ func (h *Holder) pass(ctx context.Context, release []string) *outcome {
 }
 
 // passLocked removes a reservation before its record. The core removes one that a crash leaves with none.
-func (h *Holder) passLocked(ctx context.Context, release []string) *outcome {
+func (h *Holder) passLocked(ctx context.Context, release []string) (o *outcome) {
 	ctx, cancel := context.WithTimeout(ctx, passTimeout)
 	defer cancel()
-	o := &outcome{
+	o = &outcome{
 		hostOf: map[string]string{}, inSlurm: map[string]error{}, onHost: map[string]error{},
 		cordoned: map[string]bool{}, left: map[string]map[string]entry{}, commands: map[string]bool{},
 	}
+	defer step.Contain(&o.away) // it may run in the background
 	defer h.warnOf(o)
 	defer h.reserve(ctx, o) // also if Kubernetes cannot be read
 	w, err := h.r.listWorkers(ctx)
@@ -93,7 +96,11 @@ func (h *Holder) passLocked(ctx context.Context, release []string) *outcome {
 	group.SetLimit(requestsAtOnce)
 	for name, listed := range hosts {
 		group.Go(func() error {
-			if err := h.settleHost(ctx, name, listed, w, o); err != nil {
+			settle := func() (err error) {
+				defer step.Contain(&err)
+				return h.settleHost(ctx, name, listed, w, o)
+			}
+			if err := settle(); err != nil {
 				h.mu.Lock()
 				defer h.mu.Unlock()
 				o.onHost[name] = err

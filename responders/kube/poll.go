@@ -12,6 +12,7 @@ import (
 
 	"github.com/nodemend/nodemend/internal/cluster"
 	"github.com/nodemend/nodemend/internal/lease"
+	"github.com/nodemend/nodemend/internal/step"
 )
 
 const (
@@ -92,6 +93,7 @@ func (h *Holder) readSuspects(ctx context.Context, nodes []cluster.Node) map[str
 	group.SetLimit(requestsAtOnce)
 	for name, read := range suspects {
 		group.Go(func() error {
+			defer step.Contain(&read.err)
 			read.pod, read.err = h.r.worker(ctx, name)
 			return nil
 		})

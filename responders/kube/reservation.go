@@ -7,6 +7,7 @@ import (
 
 	"github.com/nodemend/nodemend/internal/cluster"
 	"github.com/nodemend/nodemend/internal/lease"
+	"github.com/nodemend/nodemend/internal/step"
 )
 
 // Unreserve is for a reservation that guarded a reboot. A node that stays held gets a new one.
@@ -67,7 +68,7 @@ func (h *Holder) unreserve(ctx context.Context, o *outcome) {
 func (h *Holder) reserveAhead(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, passTimeout)
 	defer cancel()
-	h.reserve(ctx, &outcome{inSlurm: map[string]error{}})
+	_ = step.Try(func() { h.reserve(ctx, &outcome{inSlurm: map[string]error{}}) }) // the next pass does the same, and reports it
 }
 
 func (h *Holder) reserve(ctx context.Context, o *outcome) {

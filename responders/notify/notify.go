@@ -16,6 +16,7 @@ import (
 
 	"github.com/nodemend/nodemend/internal/httpcall"
 	"github.com/nodemend/nodemend/internal/secret"
+	"github.com/nodemend/nodemend/internal/step"
 	"github.com/nodemend/nodemend/internal/text"
 )
 
@@ -93,6 +94,7 @@ func (c *Client) callAll(ctx context.Context, method, resource string, body []by
 		at := *endpoint
 		at.Path = strings.TrimSuffix(at.Path, "alerts") + resource
 		calls.Go(func() {
+			defer step.Contain(&failures[i])
 			if err := c.call(ctx, method, &at, body, func(answer io.Reader) error { return read(i, answer) }); err != nil {
 				failures[i] = fmt.Errorf("%s://%s%s: %w", at.Scheme, at.Host, at.Path, err)
 			}

@@ -8,6 +8,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/nodemend/nodemend/internal/cluster"
+	"github.com/nodemend/nodemend/internal/step"
 )
 
 // sinfoFormat gives every flag, which %T does not, and the reason whole.
@@ -22,6 +23,7 @@ func (r *Responder) Look(ctx context.Context, names []string) (map[string]cluste
 	var reserved maintenance
 	var reading errgroup.Group
 	reading.Go(func() (err error) {
+		defer step.Contain(&err)
 		reserved, err = r.readMaintenance(ctx)
 		return err
 	})

@@ -9,7 +9,7 @@ scenarios:
   - name: a node that is drained by hand is not rebooted for a fault under somebody's hands
     timeline:
       - {node: gpu-1, operator: drain}
-      - {at: 1m, node: gpu-1, results: {ib-links: fail}, alert: IBPortDown}
+      - {at: 1m, node: gpu-1, results: {ib-links: fail}, alert: IBPortDown, expect: {reason: the fault IB_port_down waits}}
       - {at: 1h, node: gpu-1, results: {ib-links: pass}, operator: undrain, expect: {actions: [drain, undrain]}}
 
   - name: force skips the checks, also of a node that was reported or is somebody else's
