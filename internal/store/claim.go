@@ -115,6 +115,9 @@ func (s *Store) load(ctx context.Context, claim uint64, ledger *ledger, each fun
 	}
 	latest := jetstream.ConsumerConfig{DeliverPolicy: jetstream.DeliverLastPerSubjectPolicy, FilterSubject: subjectState + ">"}
 	err := s.retry(ctx, "load incidents", func() error {
+		if err := s.checkClaimIsReadable(ctx); err != nil {
+			return err
+		}
 		return s.read(ctx, streamState, latest, func(message *nats.Msg, stored *nats.MsgMetadata) (bool, error) {
 			sequence := stored.Sequence.Stream
 			// A renewal of ours may have taken the claim's place.
@@ -132,4 +135,20 @@ func (s *Store) load(ctx context.Context, claim uint64, ledger *ledger, each fun
 		})
 	})
 	return checkpoint, err
+}
+
+// checkClaimIsReadable keeps load from waiting for good. A lone outside server that cannot read an old
+// claim cannot remove it either, and removes each new one in its place.
+func (s *Store) checkClaimIsReadable(ctx context.Context) error {
+	if !s.Shared() || s.state.CachedInfo().Config.Replicas > 1 {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	_, err := s.state.GetLastMsgForSubject(ctx, subjectClaim)
+	if errors.Is(err, jetstream.ErrMsgNotFound) {
+		return finalError{fmt.Errorf("the NATS server has a damaged lease in %s, which it cannot replace; run nodemend backup, delete the streams %s, and run nodemend restore",
+			streamState, strings.Join(eventsLast, ", "))}
+	}
+	return err
 }

@@ -76,7 +76,10 @@ func flipIn(words string) func([]byte) []byte {
 }
 
 func cutAt(words string) func([]byte) []byte {
-	return func(data []byte) []byte { return data[:bytes.Index(data, []byte(words))] }
+	return func(data []byte) []byte {
+		before, _, _ := bytes.Cut(data, []byte(words))
+		return before
+	}
 }
 
 // wantLoss starts twice, since a loss must be told until a commit has recorded it, and then no more.
@@ -330,6 +333,25 @@ func TestOutsideServersThatHaveLostSomethingAreNoticed(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestADamagedLeaseOnALoneOutsideServerIsNamedAndCanBeBackedUp(t *testing.T) {
+	t.Parallel()
+	settings := &server.Options{}
+	outside := startServer(t, settings)
+	opts := Options{URL: outside.ClientURL()}
+	busyStore(t, opts).Close()
+	stopServer(outside)
+	dir := filepath.Join(settings.StoreDir, server.JetStreamStoreDir, server.DEFAULT_GLOBAL_ACCOUNT, "streams", streamState)
+	rewrite(t, firstBlock(dir), flipIn(headerFormat))
+	startServer(t, settings)
+	s := open(t, opts)
+	must(t, s.AwaitTurn(patience(t), func() {}))
+	_, err := s.Claim(patience(t), func(Record) error { return nil })
+	wantError(t, err, "damaged lease")
+	restored := Options{DataDir: t.TempDir()}
+	must(t, restore(t, restored, backUp(t, s)))
+	wantHistory(t, wantWhole(t, restored), "i8", "[i8 open i8 closed]")
 }
 
 func TestEventsThatExpireUnreadAreALoss(t *testing.T) {
