@@ -52,6 +52,7 @@ type clockRig struct {
 
 	now, bootedAt time.Time
 	ahead         time.Duration
+	slurmAhead    time.Duration
 	sent          uint64
 }
 
@@ -90,6 +91,11 @@ func (r *clockRig) poll() core.Poll {
 		r.t.Fatal(err)
 	}
 	snapshot.Began = r.wall()
+	for i := range snapshot.Nodes {
+		node := &snapshot.Nodes[i]
+		node.BootTime = node.BootTime.Add(r.slurmAhead)
+		node.SlurmdStart = node.SlurmdStart.Add(r.slurmAhead)
+	}
 	return core.Poll{Snapshot: snapshot}
 }
 
@@ -268,6 +274,35 @@ func TestAStepOfTheClockIsInTheTimeline(t *testing.T) {
 	r.turn(nil)
 	if last := r.store.records[len(r.store.records)-1]; !strings.Contains(string(last.Data), "clock has stepped back by 1h") {
 		t.Errorf("the last record is %s", last.Data)
+	}
+}
+
+func TestAResumeDuringARebootIsAPersonsThoughSlurmsClockIsAhead(t *testing.T) {
+	r := newClockRig(t)
+	r.slurmAhead = 3 * time.Hour
+	r.run(time.Minute)
+	r.breakNodes("gpu-1")
+	r.run(time.Minute)
+	resume, _ := sim.FindHappening("resumed")
+	r.world.Happen(resume, []string{"gpu-1"}, "")
+	r.run(30 * time.Second)
+	r.wantActions("gpu-1", step.Drain, step.Reboot)
+}
+
+func TestAnIdentityLastsUntilTheNextBootWhateverSlurmsClockShows(t *testing.T) {
+	for _, ahead := range []time.Duration{-3 * time.Hour, 3 * time.Hour} {
+		r := newClockRig(t)
+		r.slurmAhead = ahead
+		r.run(time.Minute)
+		r.turn(nil, core.Sighting{Node: "gpu-1", Identity: bus.Identity{PhysicalHost: "HOST1", BootID: "first"}})
+		r.run(time.Minute)
+		before := r.core.Summary().Identified
+		boot, _ := sim.FindHappening("boots")
+		r.world.Happen(boot, []string{"gpu-1"}, "")
+		r.run(3 * time.Minute)
+		if after := r.core.Summary().Identified; before != 1 || after != 0 {
+			t.Errorf("with Slurm %s ahead, %d nodes are identified before the boot and %d after", ahead, before, after)
+		}
 	}
 }
 

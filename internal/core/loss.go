@@ -73,14 +73,14 @@ type LostEvents uint64
 
 func (n LostEvents) applyTo(c *Core) {
 	what := text.Count(int(n), "message") + " of events expired or went missing before nodemend could read them"
-	c.notes.addLoss(Loss{What: what, FoundAt: c.now})
+	c.notes.addLoss(Loss{What: what, FoundAt: c.clock.wall})
 	c.out.Warnings = append(c.out.Warnings, "the store has lost something: "+what)
 	c.saveNotes()
 }
 
 // dismissLosses reports whether any was shown.
 func (c *Core) dismissLosses() bool {
-	if len(c.notes.shownLosses(c.now)) == 0 {
+	if len(c.notes.shownLosses(c.clock.wall)) == 0 {
 		return false
 	}
 	c.notes.Losses = nil

@@ -87,6 +87,6 @@ func (c *Core) Summary() (summary Summary) {
 		Pause: c.notes.Pause.public(), Pauses: pauses, Limits: limits,
 		Dropped: maps.Clone(c.notes.Dropped), Notices: slices.Clone(c.notes.Notices), ReportedHosts: c.reportedHosts(),
 		HostWarnings: c.fleet.warnings, Leftovers: c.leftoverWarnings(), Silences: c.silenceHolds(), Rebooting: c.rebooting(), Unhandled: c.unhandled(),
-		Losses: c.notes.shownLosses(c.now), StillFiring: c.stillFiring(),
+		Losses: c.notes.shownLosses(c.clock.wall), StillFiring: c.stillFiring(),
 	}
 }

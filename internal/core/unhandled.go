@@ -121,7 +121,7 @@ func sentKey(sent bus.Event) string { return "~" + alertKey(sent) }
 
 func (c *Core) list(u Unhandled, a unhandledAlert, source string, event bus.Event) {
 	u.Name, u.Target, u.Text = cutToStore(u.Name, 120), cutToStore(u.Target, 200), cutToStore(u.Text, 800)
-	u.Since, u.Critical = c.now, event.Labels["severity"] == "critical"
+	u.Since, u.Critical = c.clock.wall, event.Labels["severity"] == "critical"
 	entry := c.entryFor(u)
 	c.refresh(entry)
 	a.Start = a.Start.UTC().Truncate(time.Millisecond)
@@ -162,7 +162,7 @@ func (c *Core) entryFor(u Unhandled) *unhandledEntry {
 	}
 	entry := &unhandledEntry{Unhandled: u}
 	c.notes.Unhandled = append(c.notes.Unhandled, entry)
-	if !slices.ContainsFunc(c.notes.Notices, func(n Notice) bool { return n.Fate == u.Fate && n.Last.Equal(c.now) }) {
+	if !slices.ContainsFunc(c.notes.Notices, func(n Notice) bool { return n.Fate == u.Fate && n.Last.Equal(c.clock.wall) }) {
 		c.out.Warnings = append(c.out.Warnings, u.Text) // a notice is logged by itself
 	}
 	return entry
