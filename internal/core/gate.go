@@ -143,7 +143,7 @@ func (c *Core) decideWaiting() {
 		c.contain(p.inc, func() {
 			decision := timedOut
 			if decision == nil {
-				d, err := c.policy.Decide(c.question(p.inc, p.action))
+				d, err := c.decide(p.inc, p.action)
 				if decision = &d; errors.Is(err, rules.ErrGateTimeout) {
 					timedOut = decision
 				}

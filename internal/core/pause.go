@@ -108,8 +108,8 @@ func (c *Core) covers(p *Pause, inc *incident) bool {
 	if inc.Claim != nil && c.byID[inc.Claim.By] != nil && !p.coversPlaybook(inc.playbook().Name) {
 		owner = c.byID[inc.Claim.By]
 	}
-	switch {
-	case !p.coversPlaybook(owner.playbook().Name):
+	switch f := inc.faultBehindOrder(); {
+	case !p.coversPlaybook(owner.playbook().Name), f != nil && !p.coversPlaybook(f.Playbook):
 		return false
 	case inc.isRack() && slices.ContainsFunc(c.rackMembers(inc.view.Rack), p.coversNode):
 		return true

@@ -106,3 +106,21 @@ scenarios:
       - {rack: r1, operator: {do: drain, says: planned allows 4}}
       - {rack: r1, operator: approve, expect: {total: {drain: 18}}}
       - {at: 1m, node: "gpu-[30-32]", results: {xids: fail}, alert: FabricManagerError, expect: {drained: true}}
+
+  - name: a gate that holds back an order does not hold back the drain for a fault of that node
+    never: [reboot]
+    files:
+      gate/orders.rego: |
+        package nodemend.gate
+        decision := {"verdict": "wait", "reason": "orders only at night"} if input.incident.by_hand
+    timeline:
+      - {node: gpu-1, operator: reboot, expect: {drained: false}}
+      - {at: 1m, node: gpu-1, results: {xids: fail}, alert: FabricManagerError, expect: {drained: true}}
+
+  - name: a pause of orders does not hold back the drain for a fault of that node
+    never: [reboot]
+    timeline:
+      - {operator: {do: pause, playbooks: [by-hand]}, reason: audit}
+      - {node: gpu-1, operator: reboot, expect: {drained: false}}
+      - {at: 1m, node: gpu-1, results: {xids: fail}, alert: FabricManagerError, expect: {drained: true}}
+      - {at: 1h, node: gpu-1, expect: {reason: paused}}
