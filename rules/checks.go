@@ -57,10 +57,16 @@ type skuText struct {
 	IBPorts       *int                `yaml:"ib_ports"`
 	FabricManager string              `yaml:"fabric_manager"`
 
+	GPUModel string                           `yaml:"gpu_model"`
+	GPUWidth yamlfile.At[int]                 `yaml:"gpu_pcie_width"`
+	Ports    map[string]yamlfile.At[portText] `yaml:"ports"`
+	IPoIB    *bool                            `yaml:"ipoib"`
+
 	IBRate          *int                           `yaml:"ib_rate"`
 	GEMM            yamlfile.At[baselineText]      `yaml:"gemm_tflops"`
 	NCCLInRack      yamlfile.At[baselineText]      `yaml:"nccl_in_rack"`
 	NCCLAcrossRacks yamlfile.At[baselineText]      `yaml:"nccl_across_racks"`
+	NCCLSizeGiB     yamlfile.At[int]               `yaml:"nccl_size_gib"`
 	NCCLEnv         map[string]yamlfile.At[string] `yaml:"nccl_env"`
 }
 
@@ -103,6 +109,11 @@ func (l *loader) sku(file string, at yamlfile.At[skuText]) step.SKU {
 		GPUs: text.GPUs, NVLinks: text.NVLinks, IBPorts: text.IBPorts, FabricManager: text.FabricManager,
 		IBRate: text.IBRate, GEMM: l.baseline(file, text.GEMM), NCCLEnv: l.ncclEnv(file, text.NCCLEnv),
 		NCCLInRack: l.baseline(file, text.NCCLInRack), NCCLAcrossRacks: l.baseline(file, text.NCCLAcrossRacks),
+		GPUModel: text.GPUModel, GPUWidth: l.pcieWidth(file, "gpu_pcie_width", text.GPUWidth),
+		Ports: l.ports(file, text.Ports), IPoIB: text.IPoIB, NCCLSizeGiB: text.NCCLSizeGiB.Value,
+	}
+	if text.NCCLSizeGiB.Set() && sku.NCCLSizeGiB < 1 {
+		l.findings.Add(file, text.NCCLSizeGiB.Line, "nccl_size_gib must be 1 or more")
 	}
 	if sku.IBRate != nil && *sku.IBRate < 1 {
 		l.findings.Add(file, at.Line, "ib_rate must be above 0")

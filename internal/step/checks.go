@@ -56,9 +56,17 @@ type SKU struct {
 	// Default applies to the nodes that no other SKU names.
 	Default bool
 
-	GPUs    *int
-	NVLinks *int // for each GPU
-	IBPorts *int
+	// GPUModel is nvidia-smi's product name.
+	GPUModel string `json:",omitempty"`
+	GPUs     *int
+	NVLinks  *int // for each GPU
+	// GPUWidth is the number of PCIe lanes of each GPU; 0 for no baseline.
+	GPUWidth int `json:",omitempty"`
+	IBPorts  *int
+	// Ports are the RDMA ports that must be up, by [PortName]. Nil means no baseline, and empty means none.
+	Ports map[string]Port
+	// IPoIB says whether the interface of every InfiniBand port must be up.
+	IPoIB *bool `json:",omitempty"`
 	// FabricManager is the systemd unit on the node, FabricInRack or FabricNone; empty for no baseline.
 	FabricManager string
 
@@ -66,8 +74,49 @@ type SKU struct {
 	GEMM   *Baseline // TFLOPS of the slowest GPU
 	// NCCLInRack and NCCLAcrossRacks are bus bandwidths in GB/s.
 	NCCLInRack, NCCLAcrossRacks *Baseline
+	// NCCLSizeGiB is the size of the all-reduce, if it is not that of Checks.NCCL.
+	NCCLSizeGiB int `json:",omitempty"`
 	// NCCLEnv holds only what [CheckNCCLVariable] allows.
 	NCCLEnv map[string]string
+}
+
+// Port is the baseline of one RDMA port. A zero field has no baseline.
+type Port struct {
+	Layer string `json:"layer,omitempty"`
+	// Rate is in Gb/s.
+	Rate int `json:"rate,omitempty"`
+	// IPoIB means that the port's interface must be up.
+	IPoIB bool `json:"ipoib,omitempty"`
+	// Width is the number of PCIe lanes of the adapter.
+	Width int `json:"pcie_width,omitempty"`
+}
+
+// Values of Port.Layer: the port's link_layer in sysfs, in lower case.
+const (
+	LayerInfiniBand = "infiniband"
+	LayerEthernet   = "ethernet"
+	LayerUnknown    = "unknown"
+)
+
+// PortName is a key of SKU.Ports: "mlx5_0" for a device's first port, and "mlx5_0:2" for its second.
+func PortName(device, number string) string {
+	if number == "1" {
+		return device
+	}
+	return device + ":" + number
+}
+
+var portName = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_.-]{0,63}(:([2-9]|[1-9][0-9]{1,2}))?$`)
+
+// ValidPortName reports whether name has the form that [PortName] gives.
+func ValidPortName(name string) bool { return portName.MatchString(name) }
+
+// ValidWidth reports whether a PCIe link can have so many lanes.
+func ValidWidth(lanes int) bool { return slices.Contains([]int{1, 2, 4, 8, 12, 16, 32}, lanes) }
+
+// NeedsIPoIB reports whether the baseline wants the interface of an InfiniBand port to be up.
+func (s *SKU) NeedsIPoIB(port string) bool {
+	return s.Ports[port].IPoIB || (s.IPoIB != nil && *s.IPoIB)
 }
 
 // Values of SKU.FabricManager that are no unit.
