@@ -74,12 +74,12 @@ type firingIndex struct {
 }
 
 func (x *firingIndex) note(m *Machine) {
+	if x.machines == nil {
+		x.machines = map[string]*Machine{}
+	}
+	x.machines[m.Node] = m
 	if len(m.Firing) == 0 {
 		delete(x.machines, m.Node)
-	} else if x.machines == nil {
-		x.machines = map[string]*Machine{m.Node: m}
-	} else {
-		x.machines[m.Node] = m
 	}
 	x.goodUntil = time.Time{}
 }

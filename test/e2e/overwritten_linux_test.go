@@ -18,11 +18,11 @@ import (
 	"github.com/nodemend/nodemend/test/site"
 )
 
-// startUnkillableJob traces the job's process and never collects it, so that slurmstepd does not see it end.
+// startUnkillableJob traces one of the job's processes and never collects it, so that slurmstepd does not see it end.
 func startUnkillableJob(t *testing.T, s *site.Site) (job string) {
 	t.Helper()
 	file := filepath.Join(s.Slurm.Dir, "job.pid")
-	job = s.Slurm.StartJob(node, "echo $$ >"+file+"; exec sleep 600")
+	job = s.Slurm.StartJob(node, "sleep 600 & echo $! >"+file+"; wait")
 	var pid int
 	site.Eventually(t, "the job has written its pid", func() bool {
 		written, _ := os.ReadFile(file)
@@ -43,7 +43,7 @@ func startUnkillableJob(t *testing.T, s *site.Site) (job string) {
 
 func TestXid79UnderAnUnkillableJobGetsOneCaseOnRealSlurm(t *testing.T) {
 	t.Parallel()
-	s := site.New(t, site.Options{Transport: site.FakeSSH, Lab: lab.Options{Conf: []string{"UnkillableStepTimeout=3", "KillWait=1"}}})
+	s := site.New(t, site.Options{Transport: site.FakeSSH, Lab: lab.Options{Conf: []string{"UnkillableStepTimeout=3", "KillWait=1", "ProctrackType=proctrack/pgid"}}})
 	enableRule(s, "adopt-kill-task-failed")
 	s.Serve()
 	job := startUnkillableJob(t, s)
@@ -97,6 +97,7 @@ func TestANodeThatRegistersAGPUShortIsCheckedAtOnceOnRealSlurm(t *testing.T) {
 	t.Parallel()
 	s := site.New(t, site.Options{Transport: site.FakeSSH})
 	setGPUs := countGPUs(t, s)
+	s.EditPolicy("limits.yaml", "{min_available: 0, reboot: {concurrent: 2}}")
 	s.Serve()
 	setGPUs("/dev/null")
 
@@ -112,7 +113,7 @@ func TestANodeThatRegistersAGPUShortIsCheckedAtOnceOnRealSlurm(t *testing.T) {
 	setGPUs("/dev/null", "/dev/zero")
 	s.Slurm.StopDaemon(peer)
 	s.Slurm.StartDaemon(peer)
-	site.Eventually(t, "the registration is valid", func() bool { return s.Slurm.State(peer) == "IDLE+DRAIN" || s.Slurm.State(peer) == "DOWN+DRAIN" })
+	site.Eventually(t, "the registration is valid", func() bool { return !strings.Contains(s.Slurm.State(peer), "INVALID_REG") })
 	s.Run("retry", peer)
 	want(t, "the outcome", s.Await(peer, bus.Closed).Outcome, "mended")
 	wantInService(t, s, peer)

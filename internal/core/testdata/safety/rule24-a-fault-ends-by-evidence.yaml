@@ -92,3 +92,18 @@ scenarios:
       - {at: 10m, node: gpu-1, operator: {do: cancel, says: still fire}}
       - {at: 1h, node: gpu-1, world: drained, reason: Kill task failed}
       - {at: 2h, node: gpu-1, expect: {issue: kill_task_failed, outcome: mended}}
+
+  - name: a node that registers a GPU short after its reboot is checked at once, and climbs
+    timeline:
+      - {node: gpu-1, results: {gpu-count: fail}, world: registers-short, alert: GPUThermalFailure}
+      - {at: 8m, node: gpu-1, expect: {state: replacing, incidents: 1, total: {reboot: 1, replace: 1, undrain: 0}}}
+      - {at: 2h, node: gpu-1, expect: {state: replacing, drained: true, incidents: 1}}
+
+  - name: with all its GPUs well, a person is asked about the configuration
+    never: [replace]
+    timeline:
+      - {node: gpu-1, world: registers-short, alert: GPUThermalFailure}
+      - {at: 8m, node: gpu-1, expect: {state: attention, reason: gres.conf, drained: true}}
+      - {at: 30m, node: gpu-1, world: registers-whole}
+      - {at: 31m, node: gpu-1, operator: retry}
+      - {at: 1h, node: gpu-1, expect: {outcome: mended, incidents: 1, drained: false}}
