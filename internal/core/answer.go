@@ -173,6 +173,9 @@ func (c *Core) want(inc *incident, cl *call, r step.Result) {
 		return
 	}
 	c.logf(inc, bus.KindPlan, "%s wants %s: %s", cl.Step.Name, r.Wants, r.Summary)
+	if !r.Blame.IsHardware() {
+		inc.lead().Blame = r.Blame
+	}
 	inc.Call, inc.Wanted = nil, &wanted{Step: action, By: cl}
 	c.save(inc)
 }

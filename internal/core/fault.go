@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/nodemend/nodemend/bus"
+	"github.com/nodemend/nodemend/internal/step"
 	"github.com/nodemend/nodemend/internal/text"
 	"github.com/nodemend/nodemend/rules"
 )
@@ -42,6 +43,8 @@ type fault struct {
 	// Failed is the check that last showed the fault.
 	Failed   *rules.Step `json:"failed,omitempty"`
 	FailedAt time.Time   `json:"failed_at,omitzero"`
+	// Blame is that of the last failure, or of the soft fix that a check has wanted since.
+	Blame step.Blame `json:"blame,omitempty"`
 
 	// SetOff: it started during nodemend's own reboot or test, and is no fault unless it lasts.
 	SetOff bool `json:"set_off,omitempty"`

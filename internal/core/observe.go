@@ -31,6 +31,10 @@ func (c *Core) pretendLadder(inc *incident) {
 		if i < inc.lead().Rung {
 			continue
 		}
+		if why := inc.ruledOut(i); why != "" {
+			c.logf(inc, bus.KindPlan, "enforce would stop here and ask a person: %s", why)
+			break
+		}
 		skipped := false
 		for _, s := range rung.Do {
 			if s.Kind != step.KindAction {

@@ -2,6 +2,7 @@ package core
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/nodemend/nodemend/bus"
@@ -171,6 +172,9 @@ func (c *Core) remedy(inc *incident) bool {
 	case inc.Observed:
 		c.pretendLadder(inc)
 		return true
+	case inc.ruledOut(f.Rung) != "" && (inc.Shelved == nil || inc.Shelved.Repaired):
+		c.park(inc, parked{Why: inc.ruledOut(f.Rung)})
+		return true
 	case inc.Shelved != nil:
 		inc.Call, inc.Shelved = inc.Shelved, nil
 		inc.Call.Repaired = false
@@ -298,6 +302,9 @@ func (c *Core) conclude(inc *incident, cl *call, r step.Result) {
 	if cl.Step.Disrupts {
 		inc.Reboot.Until, inc.IdentifiedAt, inc.Idle = c.now, time.Time{}, false
 		inc.Silent = !passed
+		if inc.Silent {
+			inc.lead().Blame = "" // whatever failed before, a node that stays away is the hardware's fault
+		}
 	} else if passed && (cl.Role == roleIdentity || cl.Role == roleCheck) {
 		inc.Silent = false
 	}
@@ -318,6 +325,9 @@ func (c *Core) conclude(inc *incident, cl *call, r step.Result) {
 		if cl.Step.Moves {
 			c.moved(inc, r)
 		} else {
+			if passed && inc.Round != nil {
+				inc.Round.retryFailures()
+			}
 			c.answerWanted(inc, r.Verdict)
 		}
 	case roleRemedy:
@@ -356,9 +366,11 @@ func (c *Core) concludeHold(inc *incident, cl *call, r step.Result) {
 	}
 }
 
+// lastFailure quotes the latest failure. After one that is not the hardware's, later checks may have failed too.
 func (inc *incident) lastFailure() string {
-	for i := len(inc.view.Findings) - 1; i >= 0; i-- {
-		if f := inc.view.Findings[i]; f.Verdict == string(step.Fail) {
+	lead := inc.lead()
+	for _, f := range slices.Backward(inc.view.Findings) {
+		if f.Verdict == string(step.Fail) && (lead.Blame.IsHardware() || lead.Failed == nil || f.Step == lead.Failed.Name) {
 			return fmt.Sprintf(" (%s: %s)", f.Step, f.Summary)
 		}
 	}

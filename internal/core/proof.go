@@ -21,7 +21,7 @@ func (c *Core) unseen(inc *incident, f *fault) string {
 	if inc.Phase == phaseTriage {
 		return "" // its author has left it to these checks whether anything is done
 	}
-	if inc.Phase == phaseVerify || !f.FailedAt.IsZero() || (f.Unseen != "" && f.Excused) {
+	if inc.Phase == phaseVerify || (!f.FailedAt.IsZero() && f.Blame.IsHardware()) || (f.Unseen != "" && f.Excused) {
 		f.needNoProof()
 	}
 	for i, a := range f.Alerts {

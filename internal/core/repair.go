@@ -15,8 +15,10 @@ const (
 )
 
 // blamesHardware reports whether the fault counts against the machine. One that could never lead to
-// a report, or that the node shares with its rack, says nothing of it.
-func (f *fault) blamesHardware() bool { return f.Parent == "" && f.Plan.RungOf(step.Replace) >= 0 }
+// a report, that the node shares with its rack, or that is software's or a setting's, says nothing of it.
+func (f *fault) blamesHardware() bool {
+	return f.Blame.IsHardware() && f.Parent == "" && f.Plan.RungOf(step.Replace) >= 0
+}
 
 // noteRepair enters the lead in the machine's history, once a check has failed or a remedy has run.
 func (c *Core) noteRepair(inc *incident, remedy string) {

@@ -11,8 +11,8 @@ import (
 	"github.com/nodemend/nodemend/rules"
 )
 
-// round is one pass over a list of checks. The first failure ends it. One that is unknown waits
-// until the others have run, since a failure among them would settle the matter.
+// round is one pass over a list of checks. The first failure of the hardware's ends it. Any other
+// failure, and a check that is unknown, waits until the rest have run, since one of them may settle the matter.
 type round struct {
 	Pending []rules.Step `json:"pending,omitempty"`
 	Unknown []rules.Step `json:"unknown,omitempty"`
@@ -21,6 +21,9 @@ type round struct {
 	Due     time.Time    `json:"due,omitzero"`
 	// Outdated: a new alert or a maintenance came during the round, so a pass proves nothing.
 	Outdated bool `json:"outdated,omitempty"`
+
+	// Failures are those that are not the hardware's.
+	Failures []failure `json:"failures,omitempty"`
 
 	Began time.Time `json:"began,omitzero"`
 	// Passed names the checks that have passed, but for those in Blind, which had nothing to look at.
@@ -91,6 +94,8 @@ func (c *Core) check(inc *incident) bool {
 		return false
 	case len(r.Unknown) > 0:
 		c.roundUnknown(inc)
+	case len(r.Failures) > 0:
+		c.failRound(inc, r.worstFailure())
 	case r.Outdated:
 		c.logf(inc, bus.KindPlan, "something happened to the node during the checks, so they run again")
 		inc.Round = nil
@@ -119,10 +124,13 @@ func (c *Core) checked(inc *incident, r step.Result) {
 		inc.Round.pass(r.Blind)
 		return
 	}
-	f := inc.lead()
-	f.Failed, f.FailedAt, f.Doubted = &inc.Round.Pending[0], c.now, false
-	c.noteRepair(inc, "")
-	c.roundFailed(inc)
+	failed := failure{Step: inc.Round.Pending[0], Blame: r.Blame}
+	if failed.Blame.IsHardware() {
+		c.failRound(inc, failed)
+		return
+	}
+	inc.Round.setAside(failed)
+	c.save(inc)
 }
 
 func (c *Core) checkUnknown(inc *incident, d doubt) {
@@ -144,9 +152,12 @@ func (c *Core) roundUnknown(inc *incident) {
 	r.Pending, r.Unknown = r.Unknown, nil
 	switch c.judgeDoubt(inc, r.Doubt, &r.Tries, &r.Due) {
 	case doubtFails:
+		inc.lead().Blame = ""
 		c.roundFailed(inc)
 	case doubtStands:
-		if inc.Observed {
+		if len(r.Failures) > 0 {
+			c.failRound(inc, r.worstFailure())
+		} else if inc.Observed {
 			c.logf(inc, bus.KindPlan, "enforce would stop here and ask a person: %s", r.Doubt.Why)
 			c.roundFailed(inc)
 		} else {
@@ -189,7 +200,11 @@ func (c *Core) roundPassed(inc *incident) {
 		inc.Round = nil
 		return
 	}
-	if why := c.unseen(inc, f); why != "" {
+	why := c.unseen(inc, f)
+	if !f.Blame.IsHardware() {
+		f.Blame, f.Failed, f.FailedAt = "", nil, time.Time{}
+	}
+	if why != "" {
 		c.keepUnseen(inc, f, why)
 		return
 	}
@@ -217,6 +232,8 @@ func (c *Core) roundFailed(inc *incident) {
 	switch f := inc.lead(); {
 	case inc.Phase == phaseTriage:
 		c.enter(inc, phaseDrain)
+	case f.Replaced && !f.Blame.IsHardware():
+		c.enter(inc, phaseRemedy) // the new hardware has not failed, so it uses up no report
 	case inc.Phase == phaseVerify, f.Replaced && f.Rung < len(f.Plan.Remedies):
 		c.climb(inc)
 	default:

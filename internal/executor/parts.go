@@ -28,6 +28,7 @@ type part struct {
 	Memo      json.RawMessage `json:"memo,omitempty"`
 	Verdict   step.Verdict    `json:"verdict,omitempty"`
 	Summary   string          `json:"summary,omitempty"`
+	Blame     step.Blame      `json:"blame,omitempty"`
 	Permanent bool            `json:"permanent,omitempty"`
 }
 
@@ -81,6 +82,7 @@ func (e *Executor) play(ctx context.Context, req step.Request, name string, r *r
 			}
 		default:
 			p.Verdict, p.Summary, p.Permanent, p.Memo = result.Verdict, result.Summary, result.Permanent, nil
+			p.Blame = result.Blame
 			if result.Verdict != step.Pass || req.Loads {
 				all.Evidence = append(all.Evidence, bus.Evidence{Command: fmt.Sprintf("%s on %s", name, cluster.Compress(p.Nodes)), Output: fmt.Sprintf("%s: %s", p.Verdict, p.Summary)})
 			}

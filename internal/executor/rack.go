@@ -75,6 +75,10 @@ func judgeRack(req step.Request, r *round, evidence []bus.Evidence) step.Result 
 		}
 	case len(failed) > tolerated || len(unknown) == 0:
 		result = step.Resultf(step.Fail, "it fails on %s, such as %s", describeShare(failed, r), failed[0])
+		result.Blame = failed[0].Blame
+		for _, p := range failed {
+			result.Blame = result.Blame.Worse(p.Blame)
+		}
 	default:
 		result = step.Resultf(step.Unknown, "it cannot tell on %s, such as %s", describeShare(unknown, r), unknown[0])
 		result.Permanent = unknown[0].Permanent

@@ -135,6 +135,7 @@ func (c checker) entry(line int, e entry) {
 	for name, result := range e.Results {
 		c.oneOf(word{Value: name, Line: result.Line}, "step", c.steps)
 		c.oneOf(result.Value.Verdict, "verdict", verdicts)
+		c.oneOf(result.Value.Blame, "blame", step.Blames())
 		c.allOf([]word{result.Value.Until, result.Value.Wants}, "action", c.steps)
 	}
 	c.allOf(e.World, "happening", sim.Happenings())

@@ -81,6 +81,7 @@ type entry struct {
 type resultText struct {
 	Verdict word     `yaml:"verdict"`
 	Summary string   `yaml:"summary"`
+	Blame   word     `yaml:"blame"`
 	Until   word     `yaml:"until"`
 	Wants   word     `yaml:"wants"`
 	Takes   duration `yaml:"takes"`

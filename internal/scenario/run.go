@@ -170,7 +170,7 @@ func (p *player) changeWorld(e entry, nodes []string) {
 	for _, node := range nodes {
 		for name, at := range e.Results {
 			r := at.Value
-			p.world.Script(node, name, sim.Script{Verdict: step.Verdict(r.Verdict.Value), Summary: r.Summary, Until: r.Until.Value, Wants: r.Wants.Value})
+			p.world.Script(node, name, sim.Script{Verdict: step.Verdict(r.Verdict.Value), Summary: r.Summary, Blame: step.Blame(r.Blame.Value), Until: r.Until.Value, Wants: r.Wants.Value})
 			p.takes[stepOnNode{name, node}] = time.Duration(r.Takes.Value)
 		}
 		if e.Boot.Set() {

@@ -18,6 +18,7 @@ func Schema() *yamlfile.Schema {
 	}
 	s.Word("scenarios", "mode").Enum, entry("restart").Enum = modes, modes
 	entry("results", "*").Enum = verdicts
+	entry("results", "*", "blame").Enum = step.Blames()
 	entry("world").Enum = sim.Happenings()
 	entry("operator").Enum = core.Orders()
 	entry("expect", "state").Enum = states

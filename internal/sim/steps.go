@@ -14,6 +14,7 @@ import (
 type Script struct {
 	Verdict step.Verdict
 	Summary string
+	Blame   step.Blame
 	// Until names the action that ends the script.
 	Until string
 	// Wants is an action that the step asks for once, before it gives its verdict.
@@ -57,12 +58,12 @@ func (c *Cluster) scripted(_ context.Context, req step.Request) step.Result {
 	}
 	script := n.scripts[req.Step]
 	if script.Wants != "" && req.Wanted == "" {
-		return step.Result{Verdict: step.Again, Summary: script.Summary, Wants: script.Wants}
+		return step.Result{Verdict: step.Again, Summary: script.Summary, Wants: script.Wants, Blame: script.Blame}
 	}
 	if req.Action && req.Progress == step.NotYet {
 		c.did(req.Step, n)
 	}
-	r := step.Result{Verdict: cmp.Or(script.Verdict, step.Pass), Summary: cmp.Or(script.Summary, "simulated")}
+	r := step.Result{Verdict: cmp.Or(script.Verdict, step.Pass), Summary: cmp.Or(script.Summary, "simulated"), Blame: script.Blame}
 	r.Evidence = []bus.Evidence{{Command: "(simulated) " + req.Step}}
 	return r
 }

@@ -136,6 +136,8 @@ type Result struct {
 	// the gate. With Unknown a person is asked.
 	Void bool
 
+	// Blame, with Fail, says what is at fault. With Wants, it says what the action is to mend.
+	Blame Blame
 	// Blind, with Pass, says why the check could not have seen the incident's fault: the node has nothing
 	// of the kind to check, or the device that the alert names was not among those checked.
 	Blind string

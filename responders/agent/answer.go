@@ -29,6 +29,7 @@ func readAnswer(req step.Request, data []byte) step.Result {
 	case answer.Version > wire.Version:
 		return unanswered(req, step.Impossible("the agent answers in version %d, and this nodemend reads version %d: upgrade it", answer.Version, wire.Version))
 	case err != nil,
+		answer.Blame != "" && !slices.Contains(step.Blames(), string(answer.Blame)),
 		!slices.Contains([]step.Verdict{step.Pass, step.Fail, step.Unknown, step.Again}, answer.Verdict),
 		!slices.Contains([]step.Progress{step.NotYet, step.Maybe, step.Done}, answer.Progress):
 		return unanswered(req, step.Resultf(step.Unknown, "the agent's answer is unfamiliar"))

@@ -82,6 +82,7 @@ type Answer struct {
 	Memo        json.RawMessage `json:"memo,omitempty"`
 	Progress    step.Progress   `json:"progress,omitempty"`
 	Wants       string          `json:"wants,omitempty"`
+	Blame       step.Blame      `json:"blame,omitempty"`
 	Blind       string          `json:"blind,omitempty"`
 	Permanent   bool            `json:"permanent,omitempty"`
 	Unreachable bool            `json:"unreachable,omitempty"`
@@ -95,7 +96,7 @@ func AnswerOf(r step.Result) Answer {
 	return Answer{
 		Version: Version, Verdict: r.Verdict, Summary: r.Summary, Evidence: r.Evidence, After: r.After, OnPoll: r.OnPoll,
 		Memo: r.Memo, Progress: r.Progress, Wants: r.Wants, Permanent: r.Permanent, Unreachable: r.Unreachable, Identity: r.Identity,
-		MountFaults: r.MountFaults, Blind: r.Blind,
+		MountFaults: r.MountFaults, Blind: r.Blind, Blame: r.Blame,
 	}
 }
 
@@ -104,6 +105,6 @@ func (a Answer) Result() step.Result {
 	return step.Result{
 		Verdict: a.Verdict, Summary: a.Summary, Evidence: a.Evidence, After: a.After, OnPoll: a.OnPoll,
 		Memo: a.Memo, Progress: a.Progress, Wants: a.Wants, Permanent: a.Permanent, Unreachable: a.Unreachable, Identity: a.Identity,
-		MountFaults: a.MountFaults, Blind: a.Blind,
+		MountFaults: a.MountFaults, Blind: a.Blind, Blame: a.Blame,
 	}
 }

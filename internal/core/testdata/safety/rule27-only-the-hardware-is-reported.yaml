@@ -1,0 +1,62 @@
+scenarios:
+  - name: a setting goes to a person with no reboot, and the node returns once it is changed
+    timeline:
+      - {node: gpu-1, results: {health: {verdict: fail, blame: setting, summary: persistence is off}}, alert: NodeUnhealthy}
+      - {at: 1h, node: gpu-1, expect: {state: attention, actions: [drain], reason: "a setting is at fault, which only a person can change (health: persistence is off)"}}
+      - {node: gpu-1, results: {health: pass}, operator: retry}
+      - {at: 2h, node: gpu-1, expect: {actions: [drain, undrain]}}
+
+  - name: software gets a reboot, and then a person
+    timeline:
+      - {node: gpu-1, results: {gpu-count: {verdict: fail, blame: software}, health: {verdict: fail, blame: setting}}, alert: NodeUnhealthy}
+      - {at: 2h, node: gpu-1, expect: {state: attention, actions: [drain, reboot], reason: "no ground for a report (gpu-count"}}
+
+  - name: a check that cannot tell does not keep broken software from its reboot
+    timeline:
+      - node: gpu-1
+        results: {gpu-count: {verdict: fail, blame: software, until: reboot}, health: {verdict: unknown, until: reboot}}
+        alert: NodeUnhealthy
+      - {at: 2h, node: gpu-1, expect: {actions: [drain, reboot, undrain]}}
+
+  - name: a setting does not hide a later check that shows a hardware fault
+    timeline:
+      - {node: gpu-1, results: {gpu-count: {verdict: fail, blame: setting}, ib-links: fail}, alert: NodeUnhealthy}
+      - {at: 2h, node: gpu-1, expect: {actions: [drain, reboot, replace]}}
+
+  - name: software does not confirm an alert whose playbook goes straight to a report
+    never: [replace]
+    timeline:
+      - {node: gpu-1, results: {gpu-count: {verdict: fail, blame: software}}, alert: {name: GPUXidError, labels: {xid: "79"}}}
+      - {at: 2h, node: gpu-1, expect: {state: attention}}
+
+  - name: a soft fix that one check wants also mends what failed before it
+    timeline:
+      - node: gpu-1
+        results:
+          gpu-state: {verdict: fail, blame: software, until: restart-healthagent}
+          health: {verdict: fail, blame: software, wants: restart-healthagent, until: restart-healthagent}
+        alert: NodeUnhealthy
+      - {at: 1h, node: gpu-1, expect: {actions: [drain, restart-healthagent, undrain]}}
+
+  - name: software's faults do not count in a host's history
+    cluster: {poll: 1h}
+    timeline:
+      - &software {node: gpu-1, results: {gpu-count: {verdict: fail, blame: software, until: reboot}}, alert: NodeUnhealthy}
+      - {at: 2d, <<: *software}
+      - {at: 4d, node: gpu-1, results: {xids: {verdict: fail, until: reboot}}, alert: NodeUnhealthy}
+      - {at: 4d3h, node: gpu-1, expect: {actions: [drain, reboot, undrain, drain, reboot, undrain, drain, reboot, undrain]}}
+
+  - name: a host's history does not take the reboot away from software
+    cluster: {poll: 1h}
+    timeline:
+      - &hardware {node: gpu-1, results: {xids: {verdict: fail, until: reboot}}, alert: NodeUnhealthy}
+      - {at: 2d, <<: *hardware}
+      - {at: 4d, <<: *software}
+      - {at: 4d3h, node: gpu-1, expect: {actions: [drain, reboot, undrain, drain, reboot, undrain, drain, reboot, undrain]}}
+
+  - name: a setting on a replacement gets no second report
+    timeline:
+      - {node: gpu-1, results: {xids: fail}, alert: {name: GPUXidError, labels: {xid: "79"}}}
+      - {at: 1h, node: gpu-1, world: moved}
+      - {node: gpu-1, results: {health: {verdict: fail, blame: setting}}}
+      - {at: 3h, node: gpu-1, expect: {state: attention, actions: [drain, replace], reason: a setting is at fault}}
