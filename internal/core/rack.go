@@ -137,6 +137,7 @@ func (c *Core) takeRack(inc *incident, approved bool) {
 
 func (c *Core) holdWithRack(rack *incident, node string) {
 	member := c.claimNode(rack, node, rack.Hold.Issue)
+	c.leaveGate(member) // or its own drain would be allowed, and charged, in the same turn
 	if !member.heldForFault() && member.Grant == nil {
 		c.charge(member, step.Drain)
 	}
