@@ -12,6 +12,7 @@ import (
 	"net/url"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/nodemend/nodemend/internal/httpcall"
@@ -25,6 +26,8 @@ const (
 	// timeout is short, since a Send lasts as long as its slowest Alertmanager.
 	timeout      = 3 * time.Second
 	maxComplaint = 300
+	// noSkew is well above the error of reading a clock from the Date of an answer.
+	noSkew = 30 * time.Second
 )
 
 // Settings configures a [Client].
@@ -51,6 +54,8 @@ type Client struct {
 	endpoints []*url.URL
 	token     func() (string, error)
 	http      *http.Client
+	// ahead is how far Alertmanager's clock is ahead of this one, by its latest answer.
+	ahead atomic.Int64
 }
 
 // New returns a Client. It contacts nothing.
@@ -76,9 +81,26 @@ func New(s Settings) (*Client, error) {
 }
 
 // Send posts the alerts to every Alertmanager at once. Its error names each that did not take them.
-// It is safe to repeat.
+// It is safe to repeat. Their times are moved to Alertmanager's clock, or they could arrive resolved.
 func (c *Client) Send(ctx context.Context, alerts []Alert) error {
-	body, err := json.Marshal(append([]Alert{}, alerts...))
+	assumed := time.Duration(c.ahead.Load())
+	err := c.send(ctx, alerts, assumed)
+	if found := time.Duration(c.ahead.Load()); (found - assumed).Abs() > noSkew {
+		return c.send(ctx, alerts, found)
+	}
+	return err
+}
+
+func (c *Client) send(ctx context.Context, alerts []Alert, ahead time.Duration) error {
+	moved := append([]Alert{}, alerts...)
+	for i := range moved {
+		for _, at := range []*time.Time{&moved[i].StartsAt, &moved[i].EndsAt} {
+			if !at.IsZero() && ahead.Abs() > noSkew {
+				*at = at.Add(ahead)
+			}
+		}
+	}
+	body, err := json.Marshal(moved)
 	if err != nil {
 		return err
 	}
@@ -122,6 +144,9 @@ func (c *Client) call(ctx context.Context, method string, at *url.URL, body []by
 		return httpcall.WithoutURL(err)
 	}
 	defer resp.Body.Close()
+	if date, err := http.ParseTime(resp.Header.Get("Date")); err == nil {
+		c.ahead.Store(int64(time.Until(date)))
+	}
 	if resp.StatusCode/100 == 2 {
 		return read(resp.Body)
 	}
