@@ -69,9 +69,22 @@ func (c *Core) lapseApproval(inc *incident, why string) {
 	inc.Approved, inc.PastLimits = "", false
 }
 
+// tellUnfinished is for an ordered reboot or report that may have begun, and was not seen to take effect.
+func (c *Core) tellUnfinished(inc *incident, why string) {
+	f := inc.lead()
+	begun := f.Hand != nil && !f.Hand.Pending && f.Rung < len(f.Plan.Remedies)
+	if begun && inc.Phase == phaseRemedy && inc.StepIndex == 0 && len(inc.view.Reports) == 0 {
+		c.log(inc, bus.Entry{
+			Kind: bus.KindOperator, Verdict: bus.OrderDropped, By: f.Hand.By, Order: f.Hand.Verb,
+			Text: fmt.Sprintf("%s's %s may not have been carried out: %s", f.Hand.By, f.Hand.Verb, why),
+		})
+	}
+}
+
 // dropWhatIsLeft tells of the orders that end with the incident. Those of the late faults go on in the next.
 func (c *Core) dropWhatIsLeft(inc *incident, late []*fault) {
 	why := inc.Ending.Reason
+	c.tellUnfinished(inc, why)
 	for _, f := range inc.Faults {
 		if !slices.ContainsFunc(late, func(l *fault) bool { return l.Hand == f.Hand }) {
 			c.dropOrder(inc, f, why)

@@ -51,6 +51,9 @@ func (c *Core) applyRelease(inc *incident) bool {
 			return false
 		}
 		c.dropRelease(inc, inc.whyStillHeld())
+		for _, f := range inc.Faults {
+			f.Cleared = f.Cleared && (f.Verified || f.Hand != nil) // what it waved through needs its checks again
+		}
 		return true
 	}
 	if !r.Retry {

@@ -1,0 +1,17 @@
+scenarios:
+  - name: the giver of a reboot that is in doubt hears of it when a person takes the node
+    timeline:
+      - {crash: {before: reboot}}
+      - {node: gpu-1, operator: reboot}
+      - {at: 1m, node: gpu-1, world: drained, reason: a new cable}
+      - {at: 1h, node: gpu-1, expect: {outcome: taken_over, timeline: [reboot may not have been carried out]}}
+
+  - name: a forced undrain that was given up leaves the checks to be run
+    timeline:
+      - {node: gpu-1, job: 8m, alert: GPUThermalFailure}
+      - {at: 1m, node: gpu-1, results: {xids: fail}, alert: NodeUnhealthy}
+      - {at: 2m, node: gpu-1, world: slurmd-stops}
+      - {at: 3m, node: gpu-1, operator: {do: undrain, force: true}}
+      - {at: 10m, node: gpu-1, world: slurmd-starts, expect: {timeline: [undrain was not carried out]}}
+      - {at: 11m, node: gpu-1, operator: retry}
+      - {at: 30m, node: gpu-1, expect: {drained: true, timeline: [xids fail]}}
