@@ -243,6 +243,9 @@ func (c *Core) removedLeftover(a Answer) {
 	}
 	if done && l.step == step.LetSleep {
 		c.noteLetSleep(l.node)
+	} else if m := c.machines[l.node]; l.step == step.LetSleep && m != nil && m.LetSleep != nil {
+		m.LetSleep.At = c.now // it may have taken effect, and a crash can undo that too
+		c.saveMachine(m)
 	}
 	if ended, known := c.leftovers.ended[l.node]; known && l.step == step.Undrain && (done || a.Progress == step.Maybe) {
 		ended.At = c.now
