@@ -36,6 +36,7 @@ func (n tree) setPort(device, state, drops string) {
 	for name, content := range map[string]string{
 		"board_id": "MT_1", "fw_ver": "28.1", "hca_type": "MT4129", "ports/1/rate": "400 Gb/sec (4X NDR)",
 		"ports/1/state": state, "ports/1/phys_state": "5: LinkUp", "ports/1/counters/link_downed": drops,
+		"ports/1/counters/port_rcv_data": "0",
 	} {
 		n.write(dir+name, content)
 	}
@@ -97,7 +98,7 @@ func TestTheHostRulesReadARealNodeExporter(t *testing.T) {
 	defer func() { t.Logf("the alerts are %q", got) }()
 	site.Eventually(t, fmt.Sprintf("the alerts are %q", want), func() bool {
 		got = nil
-		for _, alert := range prometheus.Query(`ALERTS{cause!="full"}`) {
+		for _, alert := range prometheus.Query(`ALERTS{nodemend="fault", cause!="full"}`) {
 			l := alert.Labels
 			got = append(got, strings.TrimSpace(l["alertname"]+" "+l["device"]+l["mountpoint"]+" "+l["cause"]))
 		}

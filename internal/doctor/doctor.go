@@ -106,7 +106,7 @@ func Run(ctx context.Context, load func() (*config.Config, error), o Options) Re
 		{"resume-timeout", x.checkResumeTimeout}, {"power-saving", x.checkPowerSaving},
 		{"requeue", x.checkRequeue}, {"topology", x.checkTopology},
 		{"nodes", x.checkNodes}, {"sudo", x.checkSudo}, {"tools", x.checkTools}, {"baselines", x.checkBaselines},
-		{"azure", x.checkAzure}, {"kubernetes", x.checkKubernetes}, {"metrics", x.checkMetrics},
+		{"azure", x.checkAzure}, {"kubernetes", x.checkKubernetes}, {"metrics", x.checkMetrics}, {"alert-rules", x.checkAlertRules},
 		{"feed", x.checkFeed}, {"alertmanager", x.checkAlertmanager}, {"paging", x.checkPaging}, {"inhibit-rules", x.checkInhibitRules},
 		{"labels", x.checkLabels}, {"preview", x.checkPreview},
 	}

@@ -64,6 +64,20 @@ func TestTheShippedRulesAndRouteTakeAnXidToADrain(t *testing.T) {
 	})
 }
 
+func TestDoctorNamesTheRulesWhoseMetricsPrometheusLacks(t *testing.T) {
+	t.Parallel()
+	s := site.Start(t, site.Options{NoCloud: true})
+	exporter := site.StartExporter(t, dcgmPage(`hostname="a"`, 0)+`node_infiniband_physical_state_id{device="mlx5_ib0",port="1"} 5`+"\n")
+	prometheus := site.StartPrometheus(t, site.PrometheusOptions{Targets: []site.Target{{Job: "node", URL: exporter.URL}}})
+	site.Eventually(t, "the exporter is scraped", func() bool { return len(prometheus.Query("DCGM_FI_DEV_GPU_TEMP")) > 0 })
+	s.Configure(fmt.Sprintf(`metrics: {source: slurm, prometheus: {url: %q}}`, prometheus.URL))
+	out, _ := s.Try("doctor")
+	wantText(t, out, "FabricManagerError (service_failed) cannot fire, since Prometheus has no node_systemd_unit_state", "StorageUnhealthy (read_only) cannot fire")
+	for _, able := range []string{"IBPortDown", "GPUXidError", "GPUThermalFailure"} {
+		want(t, able+" is named", strings.Contains(out, able+" cannot fire"), false)
+	}
+}
+
 // awaitNodemendsMetrics waits until nodemend has exported each metric of its own that the notices read.
 func awaitNodemendsMetrics(t *testing.T, prometheus *site.Prometheus) {
 	t.Helper()

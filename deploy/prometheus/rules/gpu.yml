@@ -26,7 +26,7 @@ groups:
         annotations:
           summary: GPU {{ $labels.gpu }} has Xid {{ $labels.xid }}
 
-      # 4 is a failure. The other states mean that there is no fabric, or that it is still training.
+      # 4 is a failure. 0 means that there is no fabric, and 3 that the GPU has joined it.
       - alert: FabricManagerError
         expr: max by (cluster, node, Hostname, hostname, nodename, instance) (DCGM_FI_DEV_FABRIC_MANAGER_STATUS == 4)
         for: 5m
@@ -34,14 +34,22 @@ groups:
         annotations:
           summary: A GPU could not join the NVLink fabric
 
+      # 1 is not started, and 2 in progress. After a boot they last for a few minutes.
+      - alert: FabricManagerError
+        expr: max by (cluster, node, Hostname, hostname, nodename, instance) (DCGM_FI_DEV_FABRIC_MANAGER_STATUS >= 1 <= 2)
+        for: 15m
+        labels: {nodemend: fault, severity: critical, cause: fabric_stuck}
+        annotations:
+          summary: A GPU has not joined the NVLink fabric in 15 minutes
+
       # The bits 0x20 and 0x40 are thermal slowdown; idle (0x1) and the power cap (0x4) are normal.
-      # The temperature is for an exporter that lacks the field, and is high enough for any model.
+      # The temperature is for an exporter that lacks the field: H100 and B200 throttle near 87, and an A100 shuts down at 92.
       - alert: GPUThermalFailure
         expr: |
           max by (cluster, node, Hostname, hostname, nodename, instance, gpu, UUID) (
             floor((DCGM_FI_DEV_CLOCKS_EVENT_REASONS or DCGM_FI_DEV_CLOCK_THROTTLE_REASONS) / 32) % 4 > 0
             or
-            DCGM_FI_DEV_GPU_TEMP >= 95)
+            DCGM_FI_DEV_GPU_TEMP >= 87)
         for: 10m
         labels: {nodemend: fault, severity: critical}
         annotations:

@@ -73,7 +73,7 @@ tests:
     input_series:
       - {series: 'DCGM_FI_DEV_CLOCKS_EVENT_REASONS{Hostname="gpu-1", gpu="0"}', values: 36x15}
       - {series: 'DCGM_FI_DEV_CLOCK_THROTTLE_REASONS{Hostname="gpu-1", gpu="1"}', values: 72x15}
-      - {series: 'DCGM_FI_DEV_GPU_TEMP{Hostname="gpu-1", gpu="2"}', values: 96x15}
+      - {series: 'DCGM_FI_DEV_GPU_TEMP{Hostname="gpu-1", gpu="2"}', values: 87x15}
       - {series: 'DCGM_FI_DEV_CLOCKS_EVENT_REASONS{Hostname="gpu-2", gpu="0"}', values: 12x15}
       - {series: 'DCGM_FI_DEV_CLOCK_THROTTLE_REASONS{Hostname="gpu-2", gpu="1"}', values: 128x15}
     alert_rule_test:
@@ -116,6 +116,19 @@ tests:
           - exp_labels: {nodemend: fault, severity: warning, cause: gpu_memory, Hostname: gpu-2, gpu: "1"}
             exp_annotations: {summary: GPU 1 has a memory error that needs a reset}
       - {eval_time: 10m, alertname: NodeUnhealthy}
+
+  - name: a fabric that never finishes training
+    interval: 1m
+    input_series:
+      - {series: 'DCGM_FI_DEV_FABRIC_MANAGER_STATUS{Hostname="gpu-1", gpu="0"}', values: 1x5 2x30}
+      - {series: 'DCGM_FI_DEV_FABRIC_MANAGER_STATUS{Hostname="gpu-1", gpu="1"}', values: 3x35}
+    alert_rule_test:
+      - {eval_time: 14m, alertname: FabricManagerError}
+      - eval_time: 15m
+        alertname: FabricManagerError
+        exp_alerts:
+          - exp_labels: {nodemend: fault, severity: critical, cause: fabric_stuck, Hostname: gpu-1}
+            exp_annotations: {summary: A GPU has not joined the NVLink fabric in 15 minutes}
 
   - name: a GPU that is gone is a fault, but not an exporter that is down or a GPU that was replaced
     interval: 1m
