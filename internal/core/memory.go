@@ -96,10 +96,13 @@ func (c *Core) remember(inc *incident) {
 		takenAt = inc.CoveredAt
 	}
 	for _, f := range inc.Faults {
+		all := f.Overflow
 		for _, a := range f.Alerts {
-			add(dealtWith{key: a.Key, start: later(f.answeredUntil(a), takenAt), ahead: a.Start})
+			taken := a.bySendersClock(takenAt)
+			all = later(all, taken)
+			add(dealtWith{key: a.Key, start: later(f.answeredUntil(a), taken), ahead: a.Start})
 		}
-		if all := later(takenAt, f.Overflow); !all.IsZero() && len(f.Alerts) > 0 && f.SlurmReason == nil {
+		if !all.IsZero() && len(f.Alerts) > 0 && f.SlurmReason == nil {
 			add(dealtWith{key: issueKey(f.Issue), start: all})
 		}
 	}
@@ -108,7 +111,19 @@ func (c *Core) remember(inc *incident) {
 // answeredUntil is the latest start that another copy of the alert can have and yet be no news.
 func (f *fault) answeredUntil(a alert) time.Time {
 	if f.Cleared && f.Verified && !a.Resolved {
-		return later(a.began(), f.CheckedFrom)
+		return later(a.began(), a.bySendersClock(f.CheckedFrom))
 	}
 	return a.began()
+}
+
+// sendingTakes is how long after its start an alert usually arrives, at the most.
+const sendingTakes = time.Minute
+
+// bySendersClock bounds a moment of ours by the time that has passed since the alert came. Its sender's clock
+// may be far behind ours, and the sender's next alerts must not seem to have begun before that moment.
+func (a alert) bySendersClock(moment time.Time) time.Time {
+	if bound := a.began().Add(max(moment.Sub(a.Seen), 0) + sendingTakes); moment.After(bound) {
+		return bound
+	}
+	return moment
 }
