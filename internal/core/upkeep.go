@@ -35,6 +35,7 @@ func (c *Core) keptUp(inc *incident, r step.Result) {
 		c.held(inc)
 	case name == step.Redrain:
 		inc.awaitsPoll = true
+		inc.Hold.WrittenAt = c.now // it may have landed, and a crash of slurmctld can lose that one too
 	case name == step.NoteJobs:
 		inc.Hold.Unnoted = notDone
 	case name == step.Reserve:
