@@ -38,7 +38,7 @@ func decide(verdict string) Happening {
 
 func (c *Cluster) replace(_ context.Context, req step.Request) step.Result {
 	defer c.enter()()
-	filed, n, host := c.reports[req.ID], c.byName[req.Node], req.Incident.Identity.PhysicalHost
+	filed, n, host := c.reports[req.Node+req.ID], c.byName[req.Node], req.Incident.Identity.PhysicalHost
 	switch {
 	case c.settings.NoCloud:
 		return step.Impossible("no cloud is configured")
@@ -49,8 +49,9 @@ func (c *Cluster) replace(_ context.Context, req step.Request) step.Result {
 	case filed == nil:
 		filed = &report{name: "simulated-" + req.ID, host: host, at: c.now}
 		c.did(step.Replace, n)
-		c.reports[req.ID], n.report, c.lastReported = filed, filed, host
+		c.reports[req.Node+req.ID], c.lastReported = filed, host
 	}
+	n.report = filed
 	r := step.Result{
 		Verdict: step.Again, Summary: "the simulated cloud accepted a report in the category " + req.With["category"],
 		Report: filed.name, Status: filed.verdict, After: reportPoll, Progress: step.Done, Memo: step.Memo(filed.verdict),
