@@ -112,6 +112,10 @@ func (l *loader) sku(file string, at yamlfile.At[skuText]) step.SKU {
 		GPUModel: text.GPUModel, GPUWidth: l.pcieWidth(file, "gpu_pcie_width", text.GPUWidth),
 		Ports: l.ports(file, text.Ports), IPoIB: text.IPoIB, NCCLSizeGiB: text.NCCLSizeGiB.Value,
 	}
+	// Azure's images bring IPoIB up on every port.
+	if sku.IPoIB == nil && sku.Ports == nil && len(sku.VMSizes) > 0 {
+		sku.IPoIB = new(true)
+	}
 	if text.NCCLSizeGiB.Set() && sku.NCCLSizeGiB < 1 {
 		l.findings.Add(file, text.NCCLSizeGiB.Line, "nccl_size_gib must be 1 or more")
 	}

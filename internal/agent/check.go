@@ -34,7 +34,7 @@ type CheckResult struct {
 func quickChecks() []string {
 	return []string{
 		step.GPUCount, step.GPUState, step.NVLink, step.FabricManager, step.Xids, step.SXids,
-		step.IBLinks, step.IBRate, step.IBPkeys, step.Health, step.Mounts,
+		step.IBLinks, step.IBRate, step.IBPkeys, step.PCIeWidth, step.HostMemory, step.Health, step.Mounts,
 	}
 }
 

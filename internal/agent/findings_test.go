@@ -155,7 +155,7 @@ func TestLinksAreJudgedOverTime(t *testing.T) {
 	must(t, err)
 	a := &agent{Config: &Config{BootSettle: time.Minute}, journal: j, booted: time.Now().Add(-time.Second)}
 	a.baselines.Store(&step.Checks{Flapping: step.Flapping{Drops: 3, Window: time.Hour}, SKUs: []step.SKU{{IBPorts: new(1)}}})
-	flaps := flapCounter{}
+	flaps := &probe.DropLog{}
 	for _, look := range []struct {
 		minute int
 		port   probe.Link

@@ -51,6 +51,7 @@ type bootNotes struct {
 	// NextRecord is the sequence number of the first record of the kernel log that may still be raised.
 	NextRecord  uint64   `json:"next_record"`
 	PortsSeenUp []string `json:"ports_seen_up,omitempty"`
+	IPoIBSeenUp []string `json:"ipoib_seen_up,omitempty"`
 	GPUsSeen    int      `json:"gpus_seen,omitempty"`
 }
 

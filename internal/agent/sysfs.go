@@ -5,23 +5,67 @@ import (
 	"slices"
 	"time"
 
+	"github.com/nodemend/nodemend/bus"
 	"github.com/nodemend/nodemend/internal/probe"
+	"github.com/nodemend/nodemend/internal/step"
 )
+
+// The alerts about what only sysfs shows.
+const (
+	alertNarrowLink = "PCIeLinkNarrow"
+	alertHostMemory = "HostMemoryError"
+)
+
+// looksPerHardware spaces out the reads of PCIe widths and memory errors, which need no haste.
+const looksPerHardware = 20
 
 // watchSysfs reads the ports and the GPUs together, since each read may cost a host_command.
 func (a *agent) watchSysfs(ctx context.Context) {
-	patterns := slices.Concat(probe.LinkFiles(), probe.GPUBusFiles())
-	flaps, gpus, failing := flapCounter{}, newBusWatch(a.Every.GPUs), false
+	reader := probe.LinkReader{Read: func(patterns ...string) (map[string]string, error) { return a.readFiles(ctx, patterns...) }}
+	flaps, gpus, failing := &probe.DropLog{}, newBusWatch(a.Every.GPUs), false
+	looks, wasNarrow := 0, false
 	repeat(ctx, a.Every.Links, nil, func() {
-		files, err := a.readFiles(ctx, patterns...)
+		patterns, hardware := probe.GPUBusFiles(), looks%looksPerHardware == 0 && !a.booting(time.Now())
+		if looks++; hardware {
+			patterns = slices.Concat(probe.WidthFiles(probe.MemoryFiles), patterns)
+		}
+		files, err := reader.Files(patterns...)
 		if now := time.Now(); err == nil {
 			if gpus.lostOne(files, now) {
 				wake(a.lookAtGPUs)
 			}
-			a.judgeLinks(probe.Links(files), flaps, now)
+			a.judgePorts(files, flaps, now)
+			if hardware {
+				a.judgeMemory(files)
+				wasNarrow = a.judgeWidths(files, wasNarrow)
+			}
 		} else if !failing && ctx.Err() == nil {
-			a.log.Warn().Err(err).Msg("the InfiniBand ports and the GPUs' PCI links cannot be read")
+			a.log.Warn().Err(err).Msg("the RDMA ports and the GPUs' PCI links cannot be read")
 		}
 		failing = err != nil
 	})
+}
+
+// judgeWidths raises a link that is narrow at two looks in a row, since a reset trains it anew.
+func (a *agent) judgeWidths(files map[string]string, wasNarrow bool) (isNarrow bool) {
+	checks := a.baselines.Load()
+	switch narrow, shown := probe.NarrowLinks(files, &checks.SKUs[0]); {
+	case slices.Contains(checks.Skip, step.PCIeWidth), shown && len(narrow) == 0:
+		a.journal.settle(alertNarrowLink, nil)
+	case len(narrow) > 0:
+		if wasNarrow {
+			a.journal.settle(alertNarrowLink, []bus.Event{{Name: alertNarrowLink, Summary: narrow[0]}})
+		}
+		return true
+	}
+	return false
+}
+
+func (a *agent) judgeMemory(files map[string]string) {
+	switch result := probe.JudgeHostMemory(files); {
+	case slices.Contains(a.baselines.Load().Skip, step.HostMemory), result.Verdict == step.Pass:
+		a.journal.settle(alertHostMemory, nil)
+	case result.Verdict == step.Fail:
+		a.journal.settle(alertHostMemory, []bus.Event{{Name: alertHostMemory, Summary: result.Summary}})
+	}
 }

@@ -123,7 +123,7 @@ func (c *Core) send(inc *incident, cl *call) {
 		Members: members, Peers: slices.Clone(cl.Peers), OneRack: c.inOneRack(inc, cl.Peers),
 		Now: c.now, ClockOffset: c.notes.Clock.Offset, StartedAt: cl.StartedAt, RebootedAt: inc.Reboot.Until,
 		Memo: cl.Memo, Progress: cl.Progress, Wanted: cl.Wanted, Settled: settled,
-		Subject: step.SubjectOf(inc.lead().Labels), Incident: shiftIncident(inc.public(), c.notes.Clock.Offset), Checks: c.policy.Checks(),
+		Subject: inc.lead().subject(), Incident: shiftIncident(inc.public(), c.notes.Clock.Offset), Checks: c.policy.Checks(),
 	})
 	cl.inFlight, cl.sentAs, cl.sentStop = true, cl.Progress, cl.Stopping != nil
 	c.inFlight[cl.ID] = inc

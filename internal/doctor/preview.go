@@ -116,7 +116,7 @@ func (x *exam) obstacle(name string) string {
 		return "there is nowhere to report the node to"
 	case name == step.PromQL && c.Metrics.Prometheus == nil:
 		return "no query API is configured"
-	case name != step.Replace && step.Reserved(name) && c.Transport == config.TransportNone:
+	case name != step.Replace && step.Probed(name) && c.Transport == config.TransportNone:
 		return string(noTransport)
 	}
 	return ""

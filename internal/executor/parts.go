@@ -103,7 +103,7 @@ func (e *Executor) playPart(ctx context.Context, req step.Request, name string, 
 	req.Step, req.Node, req.Peers, req.Members = name, p.Nodes[0], p.Nodes[1:], nil
 	// A part gets none of the actions that it wants: a rack is not mended node by node.
 	req.StartedAt, req.Memo, req.Wanted = r.StartedAt, p.Memo, step.Unknown
-	if !own && p.VMSize == nil && !req.Stop && step.Reserved(name) {
+	if !own && p.VMSize == nil && !req.Stop && step.Probed(name) {
 		read := e.Steps[step.Identity](ctx, step.Request{
 			ID: req.ID, Step: step.Identity, With: step.IdentityAlone(), Node: req.Node, Now: req.Now, Checks: req.Checks,
 		})

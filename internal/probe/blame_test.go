@@ -28,7 +28,7 @@ func TestHardwareIsNeitherBlamedNorClearedOnThinGround(t *testing.T) {
 	now := time.Date(2026, 1, 5, 9, 0, 0, 0, time.UTC)
 	checks := &step.Checks{
 		BootSettle: 3 * time.Minute, HealthagentSettle: time.Minute, GEMM: step.LoadTest{Duration: time.Minute, Timeout: 5 * time.Minute},
-		SKUs: []step.SKU{{Default: true, GPUs: new(8), IBPorts: new(2), GEMM: &step.Baseline{WarnBelow: 2, FailBelow: 1}}},
+		SKUs: []step.SKU{{Default: true, GPUs: new(8), IBPorts: new(2), IPoIB: new(true), GEMM: &step.Baseline{WarnBelow: 2, FailBelow: 1}}},
 	}
 	ipoibDown := cannedHost{files: map[string]string{}}
 	for i, operstate := range []string{"up", "down"} {

@@ -14,7 +14,7 @@ func TestEveryCheck(t *testing.T) {
 		step.Health: "/usr/bin/health", step.IBLinks: "read", step.GPUCount: "nvidia-smi -L",
 		step.NVLink: "nvidia-smi nvlink -s", step.FabricManager: "nvidia-smi -q -x", step.Xids: "dmesg",
 		step.GPUState: "nvidia-smi -q -x", step.DCGMDiag: "dcgmi diag -r 1 -j", step.SXids: "dmesg",
-		step.IBRate: "read", step.IBPkeys: "read",
+		step.IBRate: "read", step.IBPkeys: "read", step.PCIeWidth: "read", step.HostMemory: "read",
 	} {
 		t.Run(check, func(t *testing.T) {
 			eachRow(t, check, []row{

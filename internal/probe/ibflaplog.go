@@ -52,9 +52,7 @@ func (v *visit) lookBack(ctx context.Context, ports []ibPort, uptime time.Durati
 	}
 	var lines, flapping []string
 	for _, name := range slices.Sorted(maps.Keys(drops)) {
-		onAPort := func(p ibPort) bool {
-			return slices.ContainsFunc(p.interfaces, func(i ipoib) bool { return i.name == name })
-		}
+		onAPort := func(p ibPort) bool { return p.hasInterface(name) }
 		if !ipoibName.MatchString(name) && !slices.ContainsFunc(ports, onAPort) {
 			continue
 		}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -17,14 +16,17 @@ const (
 	// counterFull is where link_downed stops counting.
 	counterFull      = 255
 	longestFlapWatch = time.Minute
+	// stateWatch is for a port whose drops show only in its state. A link takes about as long to train.
+	stateWatch = 5 * time.Second
 )
 
 type flapMemo struct {
 	Since  time.Time `json:"since,omitzero"`
 	BootID string    `json:"boot_id,omitempty"`
-	// Counters is each port's link_downed at the last look, and Drops when it was seen to rise.
-	Counters map[string]int         `json:"counters,omitempty"`
-	Drops    map[string][]time.Time `json:"drops,omitempty"`
+	// Ports are those that are watched, and CounterFiles the counters that have never failed to read.
+	Ports        []string `json:"ports,omitempty"`
+	CounterFiles []string `json:"counter_files,omitempty"`
+	DropLog
 }
 
 func (v *visit) ibFlapping(ctx context.Context) step.Result {
@@ -39,24 +41,26 @@ func (v *visit) ibFlapping(ctx context.Context) step.Result {
 		return step.Impossible("for: %.40q is not a length of time such as 30m", v.req.With["for"])
 	case memoErr != nil:
 		return step.Impossible("%v", memoErr)
-	case v.hasNoInfiniBand():
-		return nothingToCheck("SKU %s has no InfiniBand", v.sku.Name)
 	case policy.Drops < 1:
 		return *v.notInPolicy("ib_flapping")
 	}
-	ports, files, settled := v.readPortsWith(ctx, uptimeFile, bootIDFile)
+	ports, files, settled := v.readWatchedPorts(ctx, memo)
 	if settled != nil {
 		return v.unlessBooting(*settled)
 	}
 	uptime, ok := parseUptime(files[uptimeFile])
-	bootID := parseBootID(files[bootIDFile])
+	bootID, want := parseBootID(files[bootIDFile]), expectedPorts(v.sku)
 	switch {
-	case len(ports) == 0:
-		return v.unlessBooting(step.Resultf(step.Unknown, "the node shows no InfiniBand port"))
 	case !ok || bootID == "":
 		return step.Resultf(step.Unknown, "%s or %s is unreadable or unfamiliar", uptimeFile, bootIDFile)
 	case memo.BootID != "" && memo.BootID != bootID:
 		return step.Result{Verdict: step.Unknown, Summary: "the node rebooted while its links were watched", Memo: step.Memo(flapMemo{})}
+	case len(ports) < len(memo.Ports):
+		return step.Resultf(step.Unknown, "a port vanished while it was watched")
+	case len(ports) == 0 && want != nil && *want == 0:
+		return nothingToCheck("the node has no RDMA port in use")
+	case len(ports) == 0:
+		return v.unlessBooting(step.Resultf(step.Unknown, "the node shows no RDMA port"))
 	case watch > 0 && uptime < v.req.Checks.BootSettle:
 		return step.Result{Verdict: step.Again, After: v.req.Checks.BootSettle - uptime, Summary: "the links may still be training after the boot"}
 	}
@@ -65,52 +69,70 @@ func (v *visit) ibFlapping(ctx context.Context) step.Result {
 			return *settled
 		}
 		if watch == 0 {
-			return step.Resultf(step.Pass, "the log of this boot shows no port that flaps")
+			return v.watchedAll(step.Resultf(step.Pass, "the log of this boot shows no port that flaps"), ports)
 		}
 		memo = flapMemo{Since: v.req.Now, BootID: bootID}
 	}
-	return v.watchCounters(ports, files, memo, watch)
+	return v.watchPorts(ports, memo, watch)
 }
 
-func (v *visit) watchCounters(ports []ibPort, files map[string]string, last flapMemo, watch time.Duration) step.Result {
-	policy, now := v.req.Checks.Flapping, v.req.Now
-	memo := flapMemo{Since: last.Since, BootID: last.BootID, Counters: map[string]int{}, Drops: map[string][]time.Time{}}
-	var flapping, blind, lines []string
-	for _, p := range ports {
-		counter, err := strconv.Atoi(strings.TrimSpace(files[p.dir()+"counters/link_downed"]))
-		if err != nil || counter == counterFull {
-			blind = append(blind, p.name())
-		}
-		drops := slices.DeleteFunc(last.Drops[p.name()], func(at time.Time) bool { return now.Sub(at) > policy.Window })
-		// A counter that fell was reset, and counts on from there.
-		if before, seen := last.Counters[p.name()]; seen && counter > before {
-			drops = append(drops, slices.Repeat([]time.Time{now}, min(counter-before, policy.Drops))...)
-		}
-		if len(drops) >= policy.Drops {
-			flapping = append(flapping, fmt.Sprintf("%s lost its link %s or more", p.name(), text.Count(policy.Drops, "time")))
-		}
-		if len(drops) > 0 {
-			memo.Drops[p.name()] = drops
-		}
-		if err == nil {
-			memo.Counters[p.name()] = counter
-		}
-		lines = append(lines, fmt.Sprintf("%s: link_downed is %d, with %s while watched", p.name(), counter, text.Count(len(drops), "drop")))
+// readWatchedPorts reads everything once. Later it reads no counter that has failed, since each try logs a kernel error.
+func (v *visit) readWatchedPorts(ctx context.Context, memo flapMemo) ([]ibPort, map[string]string, *step.Result) {
+	if len(memo.Ports) == 0 {
+		ports, files, settled := v.readPortsWith(ctx, uptimeFile, bootIDFile)
+		return v.portsToJudge(ports), files, settled
 	}
-	v.keepNote("read link_downed", lines...)
+	files, err := v.readFiles(ctx, ibClass, slices.Concat(stateFiles, memo.CounterFiles, []string{upperFiles, uptimeFile, bootIDFile})...)
+	if err != nil {
+		return nil, nil, new(v.couldNot("read "+ibClass, err))
+	}
+	ports := where(parseEachPort(files), func(p ibPort) bool { return p.unreadable == nil && slices.Contains(memo.Ports, p.key()) })
+	v.show(describe(ports)...)
+	return ports, files, nil
+}
+
+func (v *visit) watchPorts(ports []ibPort, memo flapMemo, watch time.Duration) step.Result {
+	policy, now, longest := v.req.Checks.Flapping, v.req.Now, longestFlapWatch
+	named, _ := v.namedPorts(ports)
+	memo.Ports, memo.CounterFiles = nil, nil
+	var flapping, lines []string
+	for _, p := range ports {
+		memo.Ports = append(memo.Ports, p.key())
+		if p.drops != NoCounter {
+			memo.CounterFiles = append(memo.CounterFiles, p.dir()+counterFile)
+		}
+		if !p.link().counts() && p.carrierUps() == 0 {
+			longest = stateWatch
+		}
+		// The watch is shorter than the window, so a port that was repaired would seldom reach the policy's count.
+		repaired := !v.req.RebootedAt.IsZero() && (len(named) == 0 || hasPort(named, p.key()))
+		drops := memo.Count(p.name(), p.link(), policy, now)
+		switch {
+		case drops >= policy.Drops:
+			flapping = append(flapping, fmt.Sprintf("%s lost its link %s or more", p.name(), text.Count(policy.Drops, "time")))
+		case drops > 0 && repaired:
+			flapping = append(flapping, p.name()+" lost its link again after the repair")
+		}
+		lines = append(lines, fmt.Sprintf("%s: %s while watched", p.name(), text.Count(drops, "drop")))
+	}
+	v.keepNote("count drops", lines...)
 	switch watched := now.Sub(memo.Since); {
 	case len(flapping) > 0:
 		return step.Resultf(step.Fail, "flapping in %s of watching: %s", text.Duration(watched), list(flapping))
-	case len(blind) > 0:
-		return step.Impossible("link_downed is missing or full on %s: reset it with perfquery -R, give the check for: 0s, or add %s to skip", list(blind), v.req.Step)
-	case len(memo.Counters) < len(last.Counters):
-		return step.Resultf(step.Unknown, "an InfiniBand port vanished while it was watched")
 	case watched >= watch:
-		return step.Resultf(step.Pass, "no port flapped in %s of watching", text.Duration(watched))
+		return v.watchedAll(step.Resultf(step.Pass, "no port flapped in %s of watching", text.Duration(watched)), ports)
 	default:
-		after := min(max(watched/4, shortestWatch), longestFlapWatch, watch-watched)
+		after := min(max(watched/4, shortestWatch), longest, watch-watched)
 		return step.Result{Verdict: step.Again, After: after, Memo: step.Memo(memo), Summary: "watching the links until " + text.Time(v.req.Wall(memo.Since.Add(watch)))}
 	}
+}
+
+// watchedAll marks a pass that does not cover a port that an alert names.
+func (v *visit) watchedAll(r step.Result, ports []ibPort) step.Result {
+	if _, absent := v.namedPorts(ports); len(absent) > 0 {
+		r.Blind = fmt.Sprintf("%.40q is none of the node's RDMA ports", absent[0])
+	}
+	return r
 }
 
 func parseUptime(file string) (time.Duration, bool) {

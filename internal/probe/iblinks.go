@@ -14,42 +14,62 @@ func (v *visit) ibLinks(ctx context.Context) step.Result {
 	if settled != nil {
 		return v.unlessBooting(*settled)
 	}
-	return v.unlessBooting(v.aboutNamedPort(v.judgePorts(ports), ports))
+	r := v.aboutNamedPorts(v.judgePorts(ports), ports)
+	if r.Blame == step.BlameSoftware && !v.req.RebootedAt.IsZero() {
+		if r = v.unlessBooting(r); r.Verdict == step.Fail {
+			return step.Impossible("after a reboot too, which is the node's set-up and not its hardware: %s", r.Summary)
+		}
+	}
+	return v.unlessBooting(r)
 }
 
-func (v *visit) judgePorts(ports []ibPort) step.Result {
-	// A site that does not load IPoIB is judged by its ports alone.
-	hasIPoIB := slices.ContainsFunc(ports, func(p ibPort) bool { return len(p.interfaces) > 0 })
+// judgePorts judges the fabric's ports, whatever the alert names.
+func (v *visit) judgePorts(all []ibPort) step.Result {
+	ports, want := fabricPorts(all, v.sku), expectedPorts(v.sku)
 	var down, plainlyDown []string
 	for _, p := range ports {
-		switch {
-		case !p.active() || len(p.downInterfaces()) > 0:
+		if !p.active() {
 			down = append(down, p.String()+" is down")
-		case hasIPoIB && len(p.interfaces) == 0:
-			down = append(down, p.String()+" has no IPoIB interface")
 		}
 		if !p.active() && p.cabled() {
 			plainlyDown = append(plainlyDown, p.String()+" is down")
 		}
 	}
-	up, want := len(ports)-len(down), v.sku.IBPorts
-	active := len(slices.DeleteFunc(slices.Clone(ports), func(p ibPort) bool { return !p.active() }))
-	switch {
-	case want != nil && up < *want && active >= *want && !v.req.RebootedAt.IsZero():
-		return step.Impossible("the links are up, but IPoIB is not after a reboot, which is the node's set-up and not its hardware: %s", list(down))
+	up := len(ports) - len(down)
+	switch noIP := v.lackingIPoIB(v.portsToJudge(all)); {
 	case want != nil && up < *want:
-		if missing := *want - len(ports); missing > 0 {
+		for _, name := range missingPorts(ports, v.sku) {
+			down = append(down, name+" is missing")
+		}
+		if missing := *want - len(ports); missing > 0 && v.sku.Ports == nil {
 			down = append(down, fmt.Sprintf("the node lacks %s", text.Count(missing, "port")))
 		}
-		return step.Resultf(step.Fail, "%d of %s up: %s", up, text.Count(*want, "InfiniBand port"), list(down))
+		return step.Resultf(step.Fail, "%d of %s up: %s", up, countPorts(*want, ports), list(down))
 	case len(plainlyDown) > 0:
-		return step.Resultf(step.Fail, "InfiniBand: %s", list(plainlyDown))
+		return step.Resultf(step.Fail, "a port in use: %s", list(plainlyDown))
+	case len(noIP) > 0:
+		return step.Failf(step.BlameSoftware, "the links are up, but IPoIB is not: %s", list(noIP))
 	case want == nil && len(down) > 0:
 		return v.noBaseline(down[0]+", and may just be unused", "ib_ports")
 	case want == nil:
-		return v.noBaseline(text.Count(up, "InfiniBand port")+" up", "ib_ports")
-	case !hasIPoIB && up > 0:
-		return step.Resultf(step.Pass, "%s up, as expected; the node has no IPoIB", text.Count(up, "InfiniBand port"))
+		return v.noBaseline(countPorts(up, ports)+" up", "ib_ports")
+	case up == 0:
+		return nothingToCheck("the node has no RDMA port in use, as expected")
 	}
-	return step.Resultf(step.Pass, "%s up, as expected", text.Count(up, "InfiniBand port"))
+	return step.Resultf(step.Pass, "%s up, as expected", countPorts(up, ports))
+}
+
+// lackingIPoIB describes the active ports whose IPoIB counts and is not up.
+func (v *visit) lackingIPoIB(ports []ibPort) (lacking []string) {
+	// A node that shows no IPoIB at all, as from inside a pod, is judged by its ports alone.
+	loaded := slices.ContainsFunc(ports, func(p ibPort) bool { return p.layer == step.LayerInfiniBand && len(p.interfaces) > 0 })
+	for _, p := range where(ports, ibPort.active) {
+		switch needed := needsIPoIB(v.sku, p); {
+		case len(p.downIPoIB(needed)) > 0:
+			lacking = append(lacking, p.String())
+		case needed && loaded && len(p.interfaces) == 0:
+			lacking = append(lacking, p.name()+" has no interface")
+		}
+	}
+	return lacking
 }

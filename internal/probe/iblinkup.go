@@ -34,7 +34,7 @@ func (v *visit) ibLinkUp(ctx context.Context) step.Result {
 	if v.req.Acts() {
 		memo = linkUpMemo{Interfaces: v.interfacesToRaise(ports), SetAt: v.req.Now}
 		if len(memo.Interfaces) == 0 {
-			return step.Resultf(step.Pass, "no IPoIB interface in use is down, so nothing was done")
+			return step.Resultf(step.Pass, "no interface in use is down, so nothing was done")
 		}
 		if settled := v.raise(ctx, memo.Interfaces); settled != nil {
 			return *settled
@@ -56,17 +56,17 @@ func (v *visit) ibLinkUp(ctx context.Context) step.Result {
 }
 
 // interfacesToRaise leaves out ports that may be spares: they would never come up, and fail the fix.
-func (v *visit) interfacesToRaise(ports []ibPort) (names []string) {
-	cabled := 0
-	for _, p := range ports {
-		if p.cabled() {
-			cabled++
+func (v *visit) interfacesToRaise(all []ibPort) (names []string) {
+	fabric, want := fabricPorts(all, v.sku), expectedPorts(v.sku)
+	tooFew := want != nil && len(where(fabric, ibPort.cabled)) < *want
+	for _, p := range fabric {
+		if !p.cabled() && !tooFew {
+			continue
 		}
-	}
-	tooFew := v.sku.IBPorts != nil && cabled < *v.sku.IBPorts
-	for _, p := range ports {
-		if p.cabled() || tooFew {
-			names = append(names, p.downInterfaces()...)
+		names = append(names, p.downIPoIB(needsIPoIB(v.sku, p))...)
+		// A RoCE port is down for as long as its interface is.
+		if p.layer == step.LayerEthernet && !p.active() && len(p.interfaces) == 1 && !p.interfaces[0].up() {
+			names = append(names, p.interfaces[0].name)
 		}
 	}
 	return names
@@ -85,5 +85,7 @@ func (v *visit) raise(ctx context.Context, names []string) *step.Result {
 
 // interfaceUp reports whether the interface is up, on a port that is active.
 func interfaceUp(ports []ibPort, name string) bool {
-	return slices.ContainsFunc(ports, func(p ibPort) bool { return p.active() && slices.Contains(p.interfaces, ipoib{name, "up"}) })
+	return slices.ContainsFunc(ports, func(p ibPort) bool {
+		return p.active() && slices.ContainsFunc(p.interfaces, func(i netdev) bool { return i.name == name && i.up() })
+	})
 }

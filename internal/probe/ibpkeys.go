@@ -12,12 +12,18 @@ import (
 var pkeyForm = regexp.MustCompile(`^0x[0-9a-f]{4}$`)
 
 func (v *visit) ibPkeys(ctx context.Context) step.Result {
-	if v.hasNoInfiniBand() {
+	want := expectedPorts(v.sku)
+	if want != nil && *want == 0 {
 		return nothingToCheck("SKU %s has no InfiniBand", v.sku.Name)
 	}
-	ports, files, settled := v.readPortsWith(ctx, ibClass+"/*/ports/*/pkeys/*")
+	all, files, settled := v.readPortsWith(ctx, ibClass+"/*/ports/*/pkeys/*")
 	if settled != nil {
 		return v.unlessBooting(*settled)
+	}
+	fabric := fabricPorts(all, v.sku)
+	ports := where(fabric, func(p ibPort) bool { return p.layer == step.LayerInfiniBand })
+	if len(ports) == 0 && len(fabric) > 0 {
+		return nothingToCheck("the node's fabric is not InfiniBand, and has no partition keys")
 	}
 	var tally portTally
 	var lines []string
@@ -36,7 +42,10 @@ func (v *visit) ibPkeys(ctx context.Context) step.Result {
 		lines = append(lines, description)
 	}
 	v.show(lines...)
-	return v.unlessBooting(v.judgeTally(tally, "with a partition key"))
+	if want == nil {
+		return v.noBaseline(countPorts(tally.good, ports)+" up with a partition key", "ib_ports")
+	}
+	return v.unlessBooting(tally.judge(*want-len(fabric)+len(ports), ports, "with a partition key"))
 }
 
 // parsePkeys leaves out empty slots, and the limited membership of the default partition that every

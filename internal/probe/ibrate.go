@@ -8,8 +8,9 @@ import (
 	"strings"
 
 	"github.com/nodemend/nodemend/internal/step"
-	"github.com/nodemend/nodemend/internal/text"
 )
+
+const rateFiles = ibClass + "/*/ports/*/rate"
 
 var (
 	ibstat     = Command{Argv: []string{"ibstat"}, Limit: quickLimit}
@@ -17,60 +18,98 @@ var (
 	ibstatPort = regexp.MustCompile(`^Port (\d{1,3}):$`)
 )
 
-// portRate is the speed of one InfiniBand port, in Gb/s.
-type portRate struct {
-	name   string
-	active bool
-	rate   float64
-}
-
-func (p portRate) String() string {
-	if !p.active {
-		return p.name + " is down"
+func (p ibPort) describeRate() string {
+	if !p.active() {
+		return p.name() + " is down"
 	}
-	return fmt.Sprintf("%s runs at %g Gb/s", p.name, p.rate)
+	return fmt.Sprintf("%s runs at %g Gb/s", p.name(), p.rate)
 }
 
 func (v *visit) ibRate(ctx context.Context) step.Result {
-	if v.hasNoInfiniBand() {
-		return nothingToCheck("SKU %s has no InfiniBand", v.sku.Name)
+	all, files, settled := v.readPortsWith(ctx, rateFiles, gpuWidthFiles)
+	if settled == nil {
+		all, settled = v.completeRates(ctx, all)
 	}
-	rates, settled := v.readRates(ctx)
 	if settled != nil {
 		return v.unlessBooting(*settled)
 	}
-	v.show(describe(rates)...)
-	if v.sku.IBRate == nil {
-		return v.noBaseline("the node has "+text.Count(len(rates), "InfiniBand port"), "ib_rate")
+	ports := fabricPorts(all, v.sku)
+	var lines []string
+	for _, p := range ports {
+		lines = append(lines, p.describeRate())
 	}
-	var tally portTally
-	for _, p := range rates {
-		tally.add(p.active, p.rate >= float64(*v.sku.IBRate), p.String())
-	}
-	return v.unlessBooting(v.judgeTally(tally, fmt.Sprintf("at %d Gb/s or more", *v.sku.IBRate)))
+	v.show(lines...)
+	return v.unlessBooting(v.judgeRates(ports, v.rails(files)))
 }
 
-// readRates asks ibstat if sysfs shows no port, or no rate.
-func (v *visit) readRates(ctx context.Context) ([]portRate, *step.Result) {
-	ports, files, settled := v.readPortsWith(ctx, ibClass+"/*/ports/*/rate")
-	if settled != nil {
-		return nil, settled
+// judgeRates holds each port to its baseline, and to its siblings: a baseline is only the least rate.
+func (v *visit) judgeRates(ports []ibPort, rails int) step.Result {
+	r, hasBaseline := v.judgeRatesByBaseline(ports)
+	if r.Verdict == step.Fail {
+		return r
 	}
-	var rates []portRate
-	whole := true
+	up := where(ports, ibPort.active)
+	var slow []string
+	for _, p := range up {
+		if usual, below := v.belowSiblings(p, up, rails, func(p ibPort) float64 { return p.rate }); below {
+			slow = append(slow, fmt.Sprintf("%s, and its siblings at %g", p.describeRate(), usual))
+		}
+	}
+	switch {
+	case len(slow) > 0:
+		return step.Resultf(step.Fail, "%s", list(slow))
+	case len(up) == 0:
+		return nothingToCheck("the node has no RDMA port up")
+	case hasBaseline:
+		return r
+	case !slices.ContainsFunc(up, func(p ibPort) bool { return len(v.siblingsOf(p, up)) > 1 }):
+		return nothingToCheck("%s, with no baseline or sibling to compare it with", up[0].describeRate())
+	}
+	return step.Resultf(step.Pass, "%s up, and none is slower than its siblings; no baseline gives a rate", countPorts(len(up), up))
+}
+
+func (v *visit) judgeRatesByBaseline(ports []ibPort) (r step.Result, hasBaseline bool) {
+	var tally portTally
 	for _, p := range ports {
-		number, unit, _ := strings.Cut(files[p.dir()+"rate"], " ")
-		rate, ok := parseAmount(number)
-		whole = whole && (!p.active() || (ok && strings.HasPrefix(unit, "Gb/sec")))
-		rates = append(rates, portRate{name: p.name(), active: p.active(), rate: rate})
+		least := v.sku.Ports[p.key()].Rate
+		if least == 0 && v.sku.IBRate != nil {
+			least = *v.sku.IBRate
+		}
+		hasBaseline = hasBaseline || least > 0
+		tally.add(p.active(), p.rate >= float64(least), p.describeRate())
 	}
-	if whole && len(ports) > 0 {
-		return rates, nil
+	want, quality := expectedPorts(v.sku), "at the baseline's rate"
+	if v.sku.Ports == nil && v.sku.IBRate != nil {
+		hasBaseline, quality = true, fmt.Sprintf("at %d Gb/s or more", *v.sku.IBRate)
+	}
+	if !hasBaseline {
+		return step.Result{}, false
+	}
+	// With a rate and no count, any port could be for storage, but not every one.
+	if want == nil || *want == 0 {
+		want = new(min(1, tally.good+len(tally.lacking)))
+	}
+	return tally.judge(*want, ports, quality), true
+}
+
+// completeRates asks ibstat if sysfs lacks a rate, or shows no port where the baseline has some.
+func (v *visit) completeRates(ctx context.Context, ports []ibPort) ([]ibPort, *step.Result) {
+	want := expectedPorts(v.sku)
+	whole := !slices.ContainsFunc(fabricPorts(ports, v.sku), func(p ibPort) bool {
+		return p.active() && p.rate == 0 && p.layer != step.LayerUnknown
+	})
+	if whole && (len(ports) > 0 || want == nil || *want == 0) {
+		return ports, nil
 	}
 	out, err := v.run(ctx, ibstat)
 	listed, ok := parseIBStat(out.Stdout)
 	switch {
 	case err == nil && ok && out.Exit == 0:
+		for i, p := range listed {
+			if known := slices.IndexFunc(ports, func(k ibPort) bool { return k.key() == p.key() }); known >= 0 {
+				listed[i].aside, listed[i].board = ports[known].aside, ports[known].board
+			}
+		}
 		return listed, nil
 	case err != nil && !NeverRan(err):
 		return nil, new(v.couldNot(ibstat.String(), err))
@@ -80,10 +119,10 @@ func (v *visit) readRates(ctx context.Context) ([]portRate, *step.Result) {
 	return nil, new(step.Resultf(step.Unknown, "neither %s nor ibstat gives the rate of every port", ibClass))
 }
 
-// parseIBStat leaves out Ethernet ports. A port's last line is its link layer.
-func parseIBStat(output string) (rates []portRate, ok bool) {
+// parseIBStat gives each port's layer, rate and whether it is active. Its last line is its link layer.
+func parseIBStat(output string) (ports []ibPort, ok bool) {
 	var device string
-	var port *portRate
+	var port *ibPort
 	hasRate := false
 	for line := range strings.Lines(output) {
 		line = strings.TrimSpace(line)
@@ -94,19 +133,18 @@ func parseIBStat(output string) (rates []portRate, ok bool) {
 		case ca != nil:
 			device, ok = ca[1], false
 		case number != nil:
-			port, hasRate, ok = &portRate{name: device + " port " + number[1]}, false, false
+			port, hasRate, ok = &ibPort{device: device, number: number[1]}, false, false
 		case port == nil:
-		case key == "State":
-			port.active = value == "Active"
+		case key == "State" && value == "Active":
+			port.state, port.physState = "4: ACTIVE", "5: LinkUp"
 		case key == "Rate":
 			number, _, _ := strings.Cut(value, " ")
 			port.rate, hasRate = parseAmount(number)
-		case key == "Link layer" && hasRate && slices.Contains([]string{"InfiniBand", "Ethernet"}, value):
-			if value == "InfiniBand" {
-				rates = append(rates, *port)
-			}
+		case key == "Link layer" && hasRate && slices.Contains(layers, strings.ToLower(value)):
+			port.layer = strings.ToLower(value)
+			ports = append(ports, *port)
 			port, ok = nil, true
 		}
 	}
-	return rates, ok
+	return ports, ok
 }

@@ -4,10 +4,9 @@ import (
 	"slices"
 
 	"github.com/nodemend/nodemend/internal/step"
-	"github.com/nodemend/nodemend/internal/text"
 )
 
-// portTally counts the ports that have some quality, and describes the others.
+// portTally counts the fabric's ports that have some quality, and describes the others.
 type portTally struct {
 	good          int
 	lacking, down []string
@@ -24,19 +23,14 @@ func (t *portTally) add(active, good bool, description string) {
 	}
 }
 
-// judgeTally lets a node have further ports, as for storage, that lack the quality.
-func (v *visit) judgeTally(t portTally, quality string) step.Result {
-	want, seen := v.sku.IBPorts, text.Count(t.good, "InfiniBand port")+" up "+quality
+// judge lets a node have further ports, as for storage, that lack the quality.
+func (t portTally) judge(want int, ports []ibPort, quality string) step.Result {
 	switch others := list(slices.Concat(t.lacking, t.down)); {
-	case want == nil:
-		return v.noBaseline(seen, "ib_ports")
-	case t.good >= *want:
-		return step.Resultf(step.Pass, "%s", seen)
+	case t.good >= want:
+		return step.Resultf(step.Pass, "%s up %s", countPorts(t.good, ports), quality)
 	case others == "":
-		return step.Resultf(step.Fail, "%d of %s up %s, and the node has no other", t.good, text.Count(*want, "InfiniBand port"), quality)
+		return step.Resultf(step.Fail, "%d of %s up %s, and the node has no other", t.good, countPorts(want, ports), quality)
 	default:
-		return step.Resultf(step.Fail, "%d of %s up %s: %s", t.good, text.Count(*want, "InfiniBand port"), quality, others)
+		return step.Resultf(step.Fail, "%d of %s up %s: %s", t.good, countPorts(want, ports), quality, others)
 	}
 }
-
-func (v *visit) hasNoInfiniBand() bool { return v.sku.IBPorts != nil && *v.sku.IBPorts == 0 }

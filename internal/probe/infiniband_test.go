@@ -24,7 +24,7 @@ func TestIBRate(t *testing.T) {
 		{"ibstat has it", both(noRate, prints("ibstat", strings.Repeat(listed, 4))), pass, ""},
 		{"ibstat is cut short", both(noRate, prints("ibstat", listed+listed[:40])), unknown, "neither"},
 	})
-	eachRow(t, step.IBRate, []row{{"no baseline", nil, impossible, "ib_rate"}}, noBaseline)
+	eachRow(t, step.IBRate, []row{{"no baseline", nil, pass, "siblings"}}, noBaseline)
 }
 
 func TestIBPkeys(t *testing.T) {
@@ -66,7 +66,7 @@ func TestIBFlappingLooksBack(t *testing.T) {
 	eachRow(t, step.IBFlapping, []row{
 		{"flapping fails at once", broken(fakenode.Flapping), fail, ""},
 		{"training puts the watch off", upFor(time.Minute), again, "training"},
-		{"a full counter", file(firstPort+"counters/link_downed", "255"), impossible, "perfquery"},
+		{"a full counter", file(firstPort+"counters/link_downed", "255"), again, "watching"},
 	})
 }
 
@@ -123,7 +123,7 @@ func TestIBFlappingWatches(t *testing.T) {
 }
 
 func TestAPassSaysWhenItMissedTheAlertsAdapter(t *testing.T) {
-	for device, blind := range map[string]bool{"": false, "mlx5_ib1": false, "mlx5_bond_0": true} {
+	for device, blind := range map[string]bool{"": false, "mlx5_ib1": false, "bond0": true} {
 		r := newRig(t, fakenode.GB300(name), step.IBLinks)
 		r.req.Subject.Device = device
 		if result := r.expect(pass, ""); (result.Blind != "") != blind {

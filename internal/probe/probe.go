@@ -34,6 +34,8 @@ var checks = map[string]func(*visit, context.Context) step.Result{
 	step.IBRate:        (*visit).ibRate,
 	step.IBPkeys:       (*visit).ibPkeys,
 	step.IBFlapping:    (*visit).ibFlapping,
+	step.PCIeWidth:     (*visit).pcieWidth,
+	step.HostMemory:    (*visit).hostMemory,
 	step.Mounts:        (*visit).mounts,
 	MountFile:          (*visit).mountFile,
 	step.Readiness:     (*visit).readiness,

@@ -169,12 +169,10 @@ func MissingBaselines(sku *step.SKU, check string) (keys []string) {
 			keys = append(keys, key)
 		}
 	}
-	noInfiniBand := sku.IBPorts != nil && *sku.IBPorts == 0
 	want("gpus", sku.GPUs != nil, step.GPUCount, step.GEMM, step.Thermal, step.NCCL, step.NCCLPair, step.NCCLBisect)
 	want("nvlinks", sku.NVLinks != nil, step.NVLink)
-	want("ib_ports", sku.IBPorts != nil, step.IBLinks, step.IBRate, step.IBPkeys)
+	want("ib_ports", expectedPorts(sku) != nil, step.IBLinks, step.IBPkeys)
 	want("fabric_manager", sku.FabricManager != "", step.FabricManager)
-	want("ib_rate", sku.IBRate != nil || noInfiniBand, step.IBRate)
 	want("gemm_tflops", sku.GEMM != nil, step.GEMM)
 	want("nccl_in_rack", sku.NCCLInRack != nil, step.NCCLBisect)
 	want("nccl_across_racks", sku.NCCLAcrossRacks != nil || sku.NCCLInRack != nil, step.NCCL, step.NCCLPair)

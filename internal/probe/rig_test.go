@@ -47,6 +47,7 @@ func newRig(t *testing.T, n fake, stepName string, peers ...fake) *rig {
 	checks.NCCL = step.NCCLTest{SizeGiB: 16, Timeout: loadTimeout}
 	gb300 := &checks.SKUs[0]
 	gb300.IBRate, checks.SKUs[1].IBRate = new(400), new(400)
+	gb300.IPoIB, checks.SKUs[1].IPoIB = new(true), new(true)
 	gb300.GEMM = &step.Baseline{WarnBelow: 1785, FailBelow: 1720}
 	gb300.NCCLInRack, gb300.NCCLAcrossRacks = &step.Baseline{WarnBelow: 800, FailBelow: 600}, &step.Baseline{WarnBelow: 180, FailBelow: 150}
 	return &rig{T: t, nodes: fakenode.New(t, fakenode.Options{}, append(peers, n)...), req: step.Request{

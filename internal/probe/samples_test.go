@@ -118,7 +118,7 @@ func samplesGetTheirVerdicts(t *testing.T) {
 		{"dcgm/diag-r1-old-layout-pass.json", step.DCGMDiag, step.SKU{}, step.Pass, "9 tests"},
 		{"dcgm/diag-r1-old-layout-warn.json", step.DCGMDiag, step.SKU{}, step.Pass, "warning: Persistence Mode"},
 		{"dcgm/diag-r1-old-layout-fail.json", step.DCGMDiag, step.SKU{}, step.Fail, "fails: Persistence Mode"},
-		{"ib/ibstat-two-ports-down.txt", step.IBRate, step.SKU{IBPorts: new(8), IBRate: new(400)}, step.Fail, "0 of 8 InfiniBand ports"},
+		{"ib/ibstat-two-ports-down.txt", step.IBRate, step.SKU{IBPorts: new(12), IBRate: new(100)}, step.Fail, "of 12 RoCE ports up at 100 Gb/s or more: "},
 		{"logs/kmsg-no-xid.txt", step.Xids, step.SKU{}, step.Pass, "no Xid"},
 	} {
 		t.Run(c.file, func(t *testing.T) {
@@ -192,13 +192,10 @@ func samplesOfInfiniBand(t *testing.T) {
 	judge(t, capture{stdout: log, files: files}, step.IBFlapping, step.SKU{}, step.Fail, "ib6 lost its link 6 times")
 
 	listing := sample(t, "gpu/ib/ibstat-two-ports-down.txt")
-	if rates, ok := parseIBStat(listing); !ok || len(rates) > 0 {
-		t.Errorf("Ethernet ports were read as %v, %t", rates, ok)
-	}
-	rates, _ := parseIBStat(strings.ReplaceAll(listing, "Ethernet", "InfiniBand"))
-	down := describe(slices.DeleteFunc(slices.Clone(rates), func(p portRate) bool { return p.active }))
-	if len(rates) != 12 || list(down) != "mlx5_11 port 1 is down; mlx5_5 port 1 is down" {
-		t.Errorf("got %v", rates)
+	ports, ok := parseIBStat(listing)
+	down := slices.DeleteFunc(slices.Clone(ports), ibPort.active)
+	if !ok || len(ports) != 12 || len(down) != 2 || down[0].device != "mlx5_11" || down[1].device != "mlx5_5" {
+		t.Errorf("got %v", ports)
 	}
 }
 

@@ -27,7 +27,7 @@ func useKubernetes(e *executor.Executor, c *config.Config) error {
 	if e.Transport == nil {
 		e.Steps[step.Identity] = withTimeout(holder.Identity)
 	} else {
-		useHosts(e, holder)
+		useHosts(e, c, holder)
 	}
 	return nil
 }
@@ -39,7 +39,7 @@ func holderOf(e *executor.Executor) *kube.Holder {
 }
 
 // useHosts points the transport at each node's host, which is where ssh and the agents are.
-func useHosts(e *executor.Executor, holder *kube.Holder) {
+func useHosts(e *executor.Executor, c *config.Config, holder *kube.Holder) {
 	e.Transport = holder.ToHosts(e.Transport)
-	runOnNodes(e, holder.OnHosts(e.Steps[step.Identity]))
+	runOnNodes(e, c, holder.OnHosts(e.Steps[step.Identity]))
 }

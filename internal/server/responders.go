@@ -35,7 +35,7 @@ func Responders(c *config.Config) (*executor.Executor, error) {
 		ssh := node.New(node.Settings{SSH: c.SSHCommand, Azure: c.Azure != nil, Tools: c.Tools})
 		e.Transport, onNodes = ssh, withTimeout(ssh.Run)
 	}
-	runOnNodes(e, onNodes)
+	runOnNodes(e, c, onNodes)
 	e.Mounts, e.Steps[step.Remount] = onNodes, onNodes
 
 	e.Steps[step.Replace] = impossible("no cloud is configured to report the node to, so it needs a ticket; nodemend explain has the evidence")
@@ -67,9 +67,9 @@ func Responders(c *config.Config) (*executor.Executor, error) {
 func useAgents(e *executor.Executor, c *config.Config, conn *nats.Conn) {
 	agents := agent.New(agent.Settings{Conn: conn})
 	e.Transport = agents
-	runOnNodes(e, withTimeout(agents.Run))
+	runOnNodes(e, c, withTimeout(agents.Run))
 	if holder := holderOf(e); holder != nil {
-		useHosts(e, holder) // the mounts are in the pods
+		useHosts(e, c, holder) // the mounts are in the pods
 		return
 	}
 	if _, own := c.Commands[step.Remount]; !own {
@@ -79,10 +79,10 @@ func useAgents(e *executor.Executor, c *config.Config, conn *nats.Conn) {
 }
 
 // runOnNodes gives run the steps that are carried out on the node itself.
-func runOnNodes(e *executor.Executor, run step.Func) {
+func runOnNodes(e *executor.Executor, c *config.Config, run step.Func) {
 	e.Steps[step.Identity] = run
 	for name := range step.Builtin() {
-		if step.Reserved(name) && name != step.Replace {
+		if _, own := c.Commands[name]; step.Probed(name) && name != step.Replace && !own {
 			e.Steps[name] = run
 		}
 	}

@@ -30,7 +30,7 @@ func (c *Cluster) reach(req step.Request) (*node, step.Result) {
 	switch {
 	case req.Node == "": // a site's command on a rack or a filesystem
 		return &node{name: req.Incident.Target()}, step.Result{}
-	case !step.Reserved(req.Step): // it runs beside the controller
+	case !step.Probed(req.Step): // it runs beside the controller
 		return c.byName[req.Node], step.Result{}
 	}
 	return c.reachNode(req)

@@ -58,6 +58,8 @@ const (
 	CheckStorage = "storage"
 	Remount      = "remount"
 	PromQL       = "promql"
+	PCIeWidth    = "pcie-width"
+	HostMemory   = "host-memory"
 )
 
 // Mounts is the part of CheckStorage that runs on one client. A playbook cannot name it.
@@ -113,7 +115,7 @@ func Builtin() Catalog {
 	return Catalog{
 		Health: check, IBLinks: check, GPUCount: check, NVLink: check, FabricManager: check, Xids: check,
 		GPUState: {Kind: KindCheck, Params: map[string][]string{"tolerate": {AnyCount}, "throttling": {"ignore"}}},
-		DCGMDiag: check, SXids: check, IBRate: check, IBPkeys: check,
+		DCGMDiag: check, SXids: check, IBRate: check, IBPkeys: check, PCIeWidth: check, HostMemory: check,
 		IBFlapping:   {Kind: KindCheck, Params: map[string][]string{"tolerate": {AnyCount}, "for": {AnyDuration}}},
 		GEMM:         loadTest,
 		Thermal:      loadTest,
@@ -145,12 +147,15 @@ func Reserved(name string) bool {
 	switch name {
 	case Drain, Redrain, Relabel, Undrain, Reserve, Unreserve, Jobs, Requeue, Identity, NoteJobs, KeepAwake, LetSleep, BorrowNodes:
 		return true
-	case CheckStorage, Remount, PromQL:
+	case CheckStorage, Remount, PromQL, PCIeWidth, HostMemory:
 		return false
 	}
 	_, builtin := Builtin()[name]
 	return builtin
 }
+
+// Probed reports whether name is reserved, or is a check on the node that gives way to a site's command.
+func Probed(name string) bool { return Reserved(name) || name == PCIeWidth || name == HostMemory }
 
 // DefaultCategory is for a report that names none.
 const DefaultCategory = "HpcGenericFailure"

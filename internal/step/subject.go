@@ -1,10 +1,56 @@
 package step
 
+import (
+	"cmp"
+	"slices"
+)
+
 // Subject is the part of the node that a fault's alert names. What it does not name is empty.
 type Subject struct {
-	// Device is an RDMA adapter, such as mlx5_0.
+	// Device is the alert's own word: an RDMA adapter (mlx5_0 or mlx5_0:2), its interface (ib0), or
+	// something that is neither (nvidia0).
 	Device string `json:"device,omitempty"`
+	// Port is the number of the adapter's port.
+	Port string `json:"port,omitempty"`
+	// UUID, GPU and PCI name a GPU: by its UUID, its index or its address.
+	UUID string `json:"uuid,omitempty"`
+	GPU  string `json:"gpu,omitempty"`
+	PCI  string `json:"pci,omitempty"`
+
+	// Others are what the fault's further alerts name.
+	Others []Subject `json:"others,omitempty"`
+	// Confirmed is set once a check has failed for the fault.
+	Confirmed bool `json:"confirmed,omitempty"`
 }
 
-// SubjectOf reads an alert's labels.
-func SubjectOf(labels map[string]string) Subject { return Subject{Device: labels["device"]} }
+// SubjectOf reads the labels of each of a fault's alerts.
+func SubjectOf(alerts ...map[string]string) Subject {
+	var all []Subject
+	for _, labels := range alerts {
+		s := Subject{
+			Device: cmp.Or(labels["device"], labels["interface"]), Port: labels["port"],
+			UUID: cmp.Or(labels["UUID"], labels["uuid"]), GPU: labels["gpu"], PCI: labels["pci_bus_id"],
+		}
+		if !s.same(Subject{}) && !slices.ContainsFunc(all, s.same) {
+			all = append(all, s)
+		}
+	}
+	if len(all) == 0 {
+		return Subject{}
+	}
+	first := all[0]
+	first.Others = append(first.Others, all[1:]...)
+	return first
+}
+
+// All gives what each alert names.
+func (s Subject) All() []Subject {
+	if s.same(Subject{}) {
+		return s.Others
+	}
+	return append([]Subject{s}, s.Others...)
+}
+
+func (s Subject) same(o Subject) bool {
+	return s.Device == o.Device && s.Port == o.Port && s.UUID == o.UUID && s.GPU == o.GPU && s.PCI == o.PCI
+}

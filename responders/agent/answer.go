@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/nodemend/nodemend/internal/agent/wire"
 	"github.com/nodemend/nodemend/internal/step"
@@ -37,10 +38,24 @@ func readAnswer(req step.Request, data []byte) step.Result {
 		return unanswered(req, step.Impossible("the agent wants %.40q, which is no soft fix", answer.Wants))
 	case !askedAbout(req, answer.MountFaults):
 		return unanswered(req, step.Resultf(step.Unknown, "the agent's answer is about a mount that it was not asked about"))
+	case tooOldFor(req.Step, answer):
+		const why = "the node's agent is too old for this check: upgrade nodemend-agent"
+		return step.Result{Verdict: step.Pass, Summary: "not checked, since " + why, Blind: why}
 	case answer.Refused:
 		return notStarted(req, step.Result{Verdict: step.Unknown, Summary: answer.Summary, Permanent: answer.Permanent})
 	}
 	return answer.Result()
+}
+
+// tooOldFor recognises an agent that cannot run a check which the shipped playbooks run before a node returns.
+func tooOldFor(check string, answer wire.Answer) bool {
+	switch check {
+	case step.PCIeWidth, step.HostMemory:
+		return answer.Refused && strings.HasPrefix(answer.Summary, "no probe is named")
+	case step.IBRate: // a newer one compares the ports with each other
+		return answer.Permanent && strings.Contains(answer.Summary, "the node has no baseline")
+	}
+	return false
 }
 
 // askedAbout keeps a node from raising a filesystem's incident under a name of its own choosing.

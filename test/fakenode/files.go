@@ -35,14 +35,15 @@ func (n *Node) files() map[string]string {
 			kvpRecord("PhysicalHostName", n.PhysicalHost) + kvpRecord("VirtualMachineName", n.Name)
 	}
 	// Every node also has an Ethernet device of the same driver, which is no InfiniBand port.
-	addPort(files, "mlx5_an0", "Ethernet", "eth1", PortUnused)
+	maps.Copy(files, Adapter{Name: "mlx5_an0", Layer: "Ethernet", Netdev: "eth1", Port: PortUnused}.Files())
 	for i, port := range n.Ports {
-		addPort(files, fmt.Sprintf("mlx5_ib%d", i), "InfiniBand", fmt.Sprintf("ib%d", i), port)
+		maps.Copy(files, Adapter{Name: fmt.Sprint("mlx5_ib", i), Netdev: fmt.Sprint("ib", i), Port: port}.Files())
 	}
 	if len(n.Ports) > 0 {
 		n.spoilFirstPort(files)
 	}
 	n.addGPUs(files)
+	n.addMemory(files)
 	n.addMounts(files)
 	maps.Copy(files, n.Files)
 	return files
@@ -52,6 +53,9 @@ func (n *Node) spoilFirstPort(files map[string]string) {
 	const dir = "/sys/class/infiniband/mlx5_ib0/ports/1/"
 	if n.Has(SlowPort) {
 		files[dir+"rate"] = "100 Gb/sec (1X NDR)\n"
+	}
+	if n.Has(NarrowAdapter) {
+		files["/sys/class/infiniband/mlx5_ib0/device/current_link_width"] = "8\n"
 	}
 	if n.Has(MissingPkey) {
 		files[dir+"pkeys/0"] = "0x0000\n"
@@ -69,25 +73,3 @@ func kvpRecord(key, value string) string {
 }
 
 func (p Port) linkUp() bool { return p == PortUp || p == PortDownUntilSetUp }
-
-func addPort(files map[string]string, device, layer, netdev string, port Port) {
-	state, physState, downed, operstate := "4: ACTIVE", "5: LinkUp", "0", "up"
-	if port != PortUp {
-		operstate = "down"
-	}
-	if !port.linkUp() {
-		state, physState = "1: DOWN", "2: Polling"
-		if port != PortUnused {
-			downed = "1"
-		}
-	}
-	for name, value := range map[string]string{
-		"ports/1/link_layer": layer, "ports/1/state": state, "ports/1/phys_state": physState,
-		"ports/1/rate": "400 Gb/sec (4X NDR)", "ports/1/pkeys/0": "0x8001", "ports/1/pkeys/1": "0x7fff",
-		"ports/1/counters/link_downed":        downed,
-		"device/net/" + netdev + "/operstate": operstate,
-		"device/net/" + netdev + "/dev_port":  "0",
-	} {
-		files[path.Join("/sys/class/infiniband", device, name)] = value + "\n"
-	}
-}

@@ -1,0 +1,57 @@
+package probe
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// commonest gives the value that most items have, and the higher one of a tie.
+func commonest[T any, V int | float64](items []T, value func(T) V) (usual V, count int) {
+	counts := map[V]int{}
+	for _, item := range items {
+		counts[value(item)]++
+	}
+	for _, v := range slices.Sorted(maps.Keys(counts)) {
+		if counts[v] >= count {
+			usual, count = v, counts[v]
+		}
+	}
+	return usual, count
+}
+
+// siblingsOf gives the ports that should measure the same as p, with p among them.
+func (v *visit) siblingsOf(p ibPort, ports []ibPort) []ibPort {
+	kind := func(p ibPort) string { return fmt.Sprint(p.layer, p.board, p.bonded(), v.sku.Ports[p.key()]) }
+	return where(ports, func(other ibPort) bool { return kind(other) == kind(p) })
+}
+
+// belowSiblings reports whether a port measures less than most of its siblings, and not by design.
+// Storage ports can be of the same model as the rails and slower, so those beyond the rails may be.
+func (v *visit) belowSiblings(p ibPort, ports []ibPort, rails int, measure func(ibPort) float64) (usual float64, below bool) {
+	siblings := v.siblingsOf(p, ports)
+	usual, count := commonest(siblings, measure)
+	alone := len(where(siblings, func(other ibPort) bool { return measure(other) == measure(p) })) == 1
+	switch {
+	case measure(p) >= usual || count == rails:
+		return usual, false
+	case alone:
+		return usual, count > 1 || len(ports) <= rails
+	}
+	// Several that are alike may be a second network, unless they are needed to make up the rails.
+	return usual, count < rails && len(siblings) >= rails && count > len(siblings)/2
+}
+
+// rails is how many ports should be alike: as many as the baseline has, or else one for each GPU.
+func (v *visit) rails(files map[string]string) (count int) {
+	if want := expectedPorts(v.sku); want != nil && *want > 0 {
+		return *want
+	}
+	for path := range files {
+		if strings.HasPrefix(path, gpuDriver) && strings.HasSuffix(path, "/"+widthFile) {
+			count++
+		}
+	}
+	return count
+}
