@@ -96,6 +96,25 @@ paths:
           content: {application/json: {schema: {$ref: '#/components/schemas/core.Reply'}}}
         default:
           $ref: '#/components/responses/Refusal'
+  /api/v1/check/{node}:
+    post:
+      operationId: post_check_node
+      summary: Run one read-only check on a node, changing nothing.
+      security: [{operator: []}]
+      parameters:
+        - name: node
+          in: path
+          required: true
+          schema: {type: [string]}
+      requestBody:
+        description: Up to 1 MiB.
+        content: {application/json: {schema: {$ref: '#/components/schemas/api.checkQuery'}}}
+      responses:
+        "200":
+          description: Done.
+          content: {application/json: {schema: {$ref: '#/components/schemas/wire.Answer'}}}
+        default:
+          $ref: '#/components/responses/Refusal'
   /api/v1/drain:
     post:
       operationId: post_drain
@@ -403,6 +422,20 @@ paths:
           content: {application/json: {schema: {$ref: '#/components/schemas/core.Reply'}}}
         default:
           $ref: '#/components/responses/Refusal'
+  /api/v1/repair:
+    post:
+      operationId: post_repair
+      summary: Raise the failures of nodemend check as faults. It answers once they are on disk.
+      security: [{operator: []}]
+      requestBody:
+        description: Up to 1 MiB.
+        content: {application/json: {schema: {$ref: '#/components/schemas/api.repairQuery'}}}
+      responses:
+        "200":
+          description: Done.
+          content: {application/json: {schema: {$ref: '#/components/schemas/api.repairReply'}}}
+        default:
+          $ref: '#/components/responses/Refusal'
   /api/v1/replace:
     post:
       operationId: post_replace
@@ -673,6 +706,19 @@ components:
       properties:
         share:
           type: [string]
+    api.checkQuery:
+      type: [object]
+      properties:
+        memo: {}
+        sku:
+          oneOf: [{$ref: '#/components/schemas/step.SKU'}, {type: ["null"]}]
+        step:
+          type: [string]
+        vm_size:
+          type: [string]
+        with:
+          type: [object, "null"]
+          additionalProperties: {type: [string]}
     api.problem:
       type: [object]
       properties:
@@ -706,6 +752,19 @@ components:
           type: [string]
         unverified:
           type: [string]
+    api.repairQuery:
+      type: [object]
+      properties:
+        by:
+          type: [string]
+        failures:
+          type: [array, "null"]
+          items: {$ref: '#/components/schemas/check.Row'}
+    api.repairReply:
+      type: [object]
+      properties:
+        events:
+          type: [integer]
     bus.Entry:
       type: [object]
       properties:
@@ -926,6 +985,22 @@ components:
           type: [string]
         void:
           type: [boolean]
+    check.Row:
+      type: [object]
+      properties:
+        blame:
+          type: [string]
+        check:
+          type: [string]
+        mounts:
+          type: [array, "null"]
+          items: {type: [string]}
+        node:
+          type: [string]
+        summary:
+          type: [string]
+        verdict:
+          type: [string]
     controller.Account:
       type: [object]
       properties:
@@ -1609,6 +1684,13 @@ components:
           type: [number]
         observed:
           type: [integer]
+    step.Baseline:
+      type: [object]
+      properties:
+        FailBelow:
+          type: [number]
+        WarnBelow:
+          type: [number]
     step.Lack:
       type: [object]
       properties:
@@ -1621,6 +1703,67 @@ components:
           items: {type: [string]}
         tool:
           type: [string]
+    step.MountFault:
+      type: [object]
+      properties:
+        path:
+          type: [string]
+        shared:
+          type: [boolean]
+    step.Port:
+      type: [object]
+      properties:
+        ipoib:
+          type: [boolean]
+        layer:
+          type: [string]
+        pcie_width:
+          type: [integer]
+        rate:
+          type: [integer]
+    step.SKU:
+      type: [object]
+      properties:
+        Default:
+          type: [boolean]
+        FabricManager:
+          type: [string]
+        GEMM:
+          oneOf: [{$ref: '#/components/schemas/step.Baseline'}, {type: ["null"]}]
+        GPUModel:
+          type: [string]
+        GPUWidth:
+          type: [integer]
+        GPUs:
+          oneOf: [{type: [integer]}, {type: ["null"]}]
+        IBPorts:
+          oneOf: [{type: [integer]}, {type: ["null"]}]
+        IBRate:
+          oneOf: [{type: [integer]}, {type: ["null"]}]
+        IPoIB:
+          oneOf: [{type: [boolean]}, {type: ["null"]}]
+        NCCLAcrossRacks:
+          oneOf: [{$ref: '#/components/schemas/step.Baseline'}, {type: ["null"]}]
+        NCCLEnv:
+          type: [object, "null"]
+          additionalProperties: {type: [string]}
+        NCCLInRack:
+          oneOf: [{$ref: '#/components/schemas/step.Baseline'}, {type: ["null"]}]
+        NCCLSizeGiB:
+          type: [integer]
+        NVLinks:
+          oneOf: [{type: [integer]}, {type: ["null"]}]
+        Name:
+          type: [string]
+        Nodes:
+          type: [object, "null"]
+          additionalProperties: {type: [boolean]}
+        Ports:
+          type: [object, "null"]
+          additionalProperties: {$ref: '#/components/schemas/step.Port'}
+        VMSizes:
+          type: [array, "null"]
+          items: {type: [string]}
     verify.Options:
       type: [object]
       properties:
@@ -1653,4 +1796,40 @@ components:
         verdict:
           type: [string]
         where:
+          type: [string]
+    wire.Answer:
+      type: [object]
+      properties:
+        after_ns:
+          type: [integer]
+        blame:
+          type: [string]
+        blind:
+          type: [string]
+        evidence:
+          type: [array, "null"]
+          items: {$ref: '#/components/schemas/bus.Evidence'}
+        identity:
+          oneOf: [{$ref: '#/components/schemas/bus.Identity'}, {type: ["null"]}]
+        memo: {}
+        mount_faults:
+          type: [array, "null"]
+          items: {$ref: '#/components/schemas/step.MountFault'}
+        on_poll:
+          type: [boolean]
+        permanent:
+          type: [boolean]
+        progress:
+          type: [string]
+        refused:
+          type: [boolean]
+        summary:
+          type: [string]
+        unreachable:
+          type: [boolean]
+        verdict:
+          type: [string]
+        version:
+          type: [integer]
+        wants:
           type: [string]

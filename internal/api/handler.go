@@ -14,9 +14,11 @@ import (
 	"github.com/klauspost/compress/gzhttp"
 	"github.com/rs/zerolog"
 
+	"github.com/nodemend/nodemend/bus"
 	"github.com/nodemend/nodemend/internal/controller"
 	"github.com/nodemend/nodemend/internal/peer"
 	"github.com/nodemend/nodemend/internal/secret"
+	"github.com/nodemend/nodemend/internal/step"
 	"github.com/nodemend/nodemend/internal/text"
 	"github.com/nodemend/nodemend/internal/web"
 )
@@ -36,6 +38,9 @@ type Options struct {
 	Ready         func() error
 	VerifyStorage Verifier
 	Backup        Backuper
+	// Checks gives the live policy's checks.yaml, and Raise stores the events of nodemend check.
+	Checks func() *step.Checks
+	Raise  func(context.Context, []bus.Event) error
 	// The tokens are asked for in each request.
 	WebhookTokens, OperatorTokens secret.Source
 	Log                           zerolog.Logger

@@ -76,6 +76,8 @@ func (o Options) routes() []route {
 			summary: "A period's history as JSON lines. It is whole if the trailer Nodemend-Outcome is ok."},
 		{pattern: "GET " + backupPath, access: forOperator, handler: o.Backup, summary: "The whole store, as nodemend restore takes it. It is whole if the trailer Nodemend-Outcome is ok."},
 		{pattern: "POST /api/v1/readiness/{node}", access: forOperator, handler: answer(o.readiness), takes: reflect.TypeFor[readinessQuery](), summary: "Ask a node what it lacks for some steps, changing nothing."},
+		{pattern: "POST " + checkPath + "{node}", access: forOperator, handler: answerSlowly(o.checkNode()), takes: reflect.TypeFor[checkQuery](), summary: "Run one read-only check on a node, changing nothing."},
+		{pattern: "POST " + repairPath, access: forKnownOperator, handler: answer(o.repair), takes: reflect.TypeFor[repairQuery](), summary: "Raise the failures of nodemend check as faults. It answers once they are on disk."},
 		{pattern: "POST " + verifyPath, access: forKnownOperator, handler: answerSlowly(o.VerifyStorage.oneAtATime()), takes: reflect.TypeFor[verify.Options](), summary: "Run storage verify. 409 means that one is running."},
 
 		{pattern: "GET /api/v1/page/status", access: forPage, handler: answer(o.pageStatus), summary: "The status, with brief incidents and the server's time."},

@@ -63,7 +63,7 @@ func newRoot() *cobra.Command {
 		title    string
 		commands []*cobra.Command
 	}{
-		{"Getting started:", []*cobra.Command{demoCommand(), initCommand(), doctorCommand(s), serveCommand(s), agentCredentialCommand(s), versionCommand()}},
+		{"Getting started:", []*cobra.Command{demoCommand(), initCommand(), doctorCommand(s), checkNodesCommand(s), serveCommand(s), agentCredentialCommand(s), versionCommand()}},
 		{"Reading:", []*cobra.Command{statusCommand(s), incidentsCommand(s), explainCommand(s), historyCommand(s), reportCommand(s)}},
 		{"By hand, through the same gate:", handCommands(s)},
 		{"Control:", orderCommands(s)},

@@ -199,6 +199,7 @@ func (c *Core) raise(inc *incident, source string, event bus.Event, key string, 
 	// A latched fault is a thing that happened, which no reboot sets off.
 	f.Latch = f.Latch || match.Latch
 	f.SetOff = f.SetOff && !f.Latch
+	c.requireFailedCheck(f, source, event)
 	c.tieToDrain(f, isNew, source, event.Node, match.Adopt)
 	c.count(FateFault, 1)
 	c.logAlert(inc, "%s from %s, firing since %s%s", describeEvent(event), source, text.Time(event.At), suffix(": ", event.Summary))

@@ -53,7 +53,7 @@ func (s *Server) beginTerm(ctx context.Context) (t *term, err error) {
 	}
 	t.began, t.api = time.Now(), s.routes.options
 	t.api.Controller, t.api.VerifyStorage = t.controller, StorageVerifier(c, s.executor, s.policy.checks)
-	t.api.Backup = s.store.Backup
+	t.api.Backup, t.api.Checks, t.api.Raise = s.store.Backup, s.policy.checks, s.raise
 	t.handler = api.Handler(t.api)
 	s.term.Store(t)
 	return t, nil

@@ -56,10 +56,7 @@ func (h sshHost) Run(ctx context.Context, c probe.Command) (probe.Output, error)
 	case whole:
 		// How ssh ended is of no interest now. A program stuck in the driver survives SIGKILL and
 		// keeps the connection open until the deadline, but the node has answered.
-		if out, err = ending.Apply(c, out); err == nil && c.Root && out.Exit == 1 && sudoRefusal.MatchString(out.Stderr) {
-			err = probe.ErrRefused
-		}
-		return out, err
+		return finish(c, ending, out)
 	case errors.Is(ctx.Err(), context.Canceled):
 		return out, ctx.Err()
 	case errors.Is(err, proc.ErrNotStarted) && ctx.Err() == nil:
@@ -70,6 +67,15 @@ func (h sshHost) Run(ctx context.Context, c probe.Command) (probe.Output, error)
 		return out, fmt.Errorf("%w: %s", probe.ErrUnreachable, cmp.Or(text.LastLine(out.Stderr, 200), "ssh ended with exit 255"))
 	}
 	return out, frame.ErrGarbled
+}
+
+// finish turns a whole frame into what a [probe.Host] returns.
+func finish(c probe.Command, ending frame.Ending, out probe.Output) (probe.Output, error) {
+	out, err := ending.Apply(c, out)
+	if err == nil && c.Root && out.Exit == 1 && sudoRefusal.MatchString(out.Stderr) {
+		err = probe.ErrRefused
+	}
+	return out, err
 }
 
 func (h sshHost) ReadFiles(ctx context.Context, patterns ...string) (map[string]string, error) {

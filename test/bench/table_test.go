@@ -22,6 +22,7 @@ const (
 	growth
 	agents
 	backtests
+	checking
 )
 
 // maxGrowth is the target for ten times the work.

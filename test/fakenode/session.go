@@ -107,6 +107,9 @@ func awaitHangUp(client io.Writer) {
 
 // answer imitates nodemend's script: the program's output, framed by the mark and how it ended.
 func (n *Node) answer(req request, opts Options) Reply {
+	if args, batched := scriptArgs(req.argv, batchScript); batched {
+		return n.answerBatch(req, args, opts)
+	}
 	call := strings.Join(req.argv, " ")
 	if _, reads := scriptArgs(req.argv, "nodemend-read"); reads {
 		call = "read"
