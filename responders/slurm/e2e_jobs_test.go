@@ -32,7 +32,7 @@ func TestAHeterogeneousJobIsNotedAndRequeuedOnRealSlurm(t *testing.T) {
 	}
 
 	if s.limitedREST() {
-		s.wantAdvice(errorOf(s.r.Requeue(ctx, leader+"+1")), "scontrol requeue "+leader)
+		s.wantAdvice(errorOf(s.r.Requeue(ctx, leader+"+1")), "scontrol requeue Incomplete "+leader)
 		return
 	}
 	// Two faulty nodes each ask for their own component.
@@ -85,5 +85,20 @@ func TestAReservationIsRootsWhoeverAsksForIt(t *testing.T) {
 	again.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: 1, Gid: 1}}
 	if out, err := again.CombinedOutput(); err != nil {
 		t.Errorf("as another user: %v\n%s", err, out)
+	}
+}
+
+func TestAFinishedJobIsNotRunAgainOnRealSlurm(t *testing.T) {
+	s := startSlurm(t, lab.Options{Live: 1})
+	id := s.Submit(lab.Node(1), "true")
+	state := func() string { return s.Run("squeue", "-h", "-t", "all", "-j", id, "-O", "state:0,restartcnt:0") }
+	lab.Eventually(t, patience, "the job has finished", func() bool { return state() == "COMPLETED0" })
+	if _, err := s.r.Requeue(t.Context(), id); s.limitedREST() {
+		s.wantAdvice(err, "scontrol requeue Incomplete "+id)
+	} else {
+		s.must("requeue", err)
+	}
+	if got := state(); got != "COMPLETED0" {
+		t.Errorf("its state and restarts are %s", got)
 	}
 }

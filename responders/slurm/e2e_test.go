@@ -224,7 +224,7 @@ func TestJobsOnRealSlurm(t *testing.T) {
 	}
 
 	if _, err := s.r.Requeue(ctx, wide); s.limitedREST() {
-		s.wantAdvice(err, "scontrol requeue "+wide)
+		s.wantAdvice(err, "scontrol requeue Incomplete "+wide)
 		s.Run("scontrol", "requeue", wide)
 	} else {
 		s.must("requeue", err)

@@ -82,12 +82,12 @@ func placeJob(job cluster.Job, hostlist string, on map[string]bool) (cluster.Job
 }
 
 // Requeue puts a running job back into the queue, and a heterogeneous one with all of its
-// components. It is not safe to repeat: Slurm would run a finished job again.
+// components. Incomplete leaves a job alone that has finished since it was seen.
 func (r *Responder) Requeue(ctx context.Context, jobID string) (string, error) {
 	if err := checkJobID(jobID); err != nil {
 		return "", err
 	}
-	command, err := r.write(ctx, "requeue", leaderOf(jobID))
+	command, err := r.write(ctx, "requeue", "Incomplete", leaderOf(jobID))
 	if refusedWith(err, alreadyQueued) {
 		return command, nil
 	}

@@ -111,7 +111,7 @@ func (r *REST) Requeue(ctx context.Context, jobID string) (string, error) {
 		return "", err
 	}
 	if v < firstRequeuingAPI {
-		return noRequest, fmt.Errorf("%w; for now, run: scontrol requeue %s", v.cannotRequeue(), leaderOf(jobID))
+		return noRequest, fmt.Errorf("%w; for now, run: scontrol requeue Incomplete %s", v.cannotRequeue(), leaderOf(jobID))
 	}
 	// Incomplete leaves a job alone that has finished since it was seen.
 	path, body := v.path("jobs/requeue"), encode(jobRequeue{Jobs: []string{leaderOf(jobID)}, Flags: []string{"Incomplete"}})
