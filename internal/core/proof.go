@@ -11,6 +11,9 @@ import (
 	"github.com/nodemend/nodemend/internal/step"
 )
 
+// ChecksSkip comes before the name of a check that would have seen the fault, in the reason why a node stays out.
+const ChecksSkip = "checks.yaml skips "
+
 // fromOutside reports whether something other than nodemend's own checks and history raised an event.
 func fromOutside(source string) bool {
 	return !slices.Contains([]string{"", sourceStep, SourceSweep, sourceHistory}, source)
@@ -73,7 +76,7 @@ func (inc *incident) whyUnseen(f *fault, a alert) string {
 	for i, name := range a.SeenBy {
 		reasons[i] = fmt.Sprintf("the playbook %s does not run %s here", f.Playbook, name)
 		if slices.Contains(f.Plan.Skipped, name) {
-			reasons[i] = "checks.yaml skips " + name
+			reasons[i] = ChecksSkip + name
 		} else if blind := inc.Round.Blind[name]; blind != "" {
 			reasons[i] = name + ": " + blind
 		}
