@@ -21,16 +21,24 @@ const (
 func (c *Core) raiseOthersDrains() {
 	for _, name := range c.fleet.names {
 		node := c.fleet.nodes[name]
-		if out := node.Drain || node.Down || node.Fail; !out || strings.Contains(node.Cause(), cluster.Tag) || node.Off || node.Rebooting {
+		out := node.Drain || node.Down || node.Fail
+		inc := c.open[name]
+		held := inc != nil && inc.drained() && !inc.Observed
+		if !out || held {
+			c.setPersonsReason(name, "")
+		}
+		if !out || strings.Contains(node.Cause(), cluster.Tag) || node.Off || node.Rebooting {
 			delete(c.othersDrains, name)
 			continue
 		}
 		reason, raised := c.othersDrains[name]
-		if inc := c.open[name]; (raised && reason == node.Reason) || (inc != nil && inc.drained() && !inc.Observed) {
+		if (raised && reason == node.Reason) || held {
 			continue
 		}
 		c.othersDrains[name] = node.Reason
-		c.takeEvent(sourceSlurm, c.drainEvent(node))
+		if !c.keepsPersonsDrain(node) {
+			c.takeEvent(sourceSlurm, c.drainEvent(node))
+		}
 	}
 }
 

@@ -185,6 +185,9 @@ func (c *Core) close(inc *incident) {
 	c.remember(inc)
 	c.keepFiring(inc)
 	c.noteEndedHold(inc)
+	if inc.isNode() && inc.drained() && !inc.Observed && inc.Ending.Outcome == outcomeCancelled {
+		c.setPersonsReason(inc.view.Node, inc.view.DrainReason)
+	}
 	// A rack can claim a node that is already on its way back. It is then drained anew.
 	reclaimed := claim != nil && claim.Fault && inc.Ending.returnsNode() && c.byID[claim.By] != nil
 	if len(late) == 0 && !reclaimed {

@@ -43,6 +43,7 @@ func (c *Core) awaitJobs(inc *incident, waiting rules.Step) bool {
 		requeues = requeues && (d.Verdict == rules.Allow || d.Limit != "")
 	}
 	s := status{state: bus.Waiting, reason: fmt.Sprintf("%s waits for %s", name, jobs.Summary), ownDeadline: true}
+	hung := inc.worst(func(f *fault) bool { return inc.lead().Hand != nil && f.needsDrain() && f.Plan.AlwaysJobs })
 	switch {
 	case inc.Approved == step.Requeue || requeues:
 		return c.perform(inc, ownStep(step.Requeue, step.KindAction), roleRequeue)
@@ -58,6 +59,10 @@ func (c *Core) awaitJobs(inc *incident, waiting rules.Step) bool {
 	case c.reached(inc, deadline):
 		s.state, s.action = bus.Approval, step.Requeue
 		s.reason = fmt.Sprintf("%s has waited %s for %s", name, text.Duration(playbook.JobsWait), jobs.Summary)
+		s.next = fmt.Sprintf("it goes on when they end; to requeue them now: nodemend approve %s --action requeue", inc.view.Node)
+	case hung != nil && c.reached(inc, later(jobs.Since, hung.Since).Add(hung.Plan.JobsWait)):
+		s.state, s.action = bus.Approval, step.Requeue
+		s.reason += fmt.Sprintf("; the node has got the fault %s meanwhile, so they may hang", hung.Issue)
 		s.next = fmt.Sprintf("it goes on when they end; to requeue them now: nodemend approve %s --action requeue", inc.view.Node)
 	case playbook.Requeue:
 		s.next = fmt.Sprintf("%s when they end; at %s they are requeued", name, text.Time(c.toWall(deadline)))

@@ -29,6 +29,8 @@ type Machine struct {
 	Flag       *ReportedHost  `json:"flag,omitempty"`
 	Remembered []Remembered   `json:"remembered,omitempty"`
 	Firing     []*firingFault `json:"firing,omitempty"`
+	// PersonsReason is that of a drain which a person has made, or left by a cancel, while it lasts.
+	PersonsReason string `json:"persons_reason,omitempty"`
 	// LetSleep is set from the end of an exemption from power saving until Slurm has saved that.
 	LetSleep *slurmWrite `json:"let_sleep,omitempty"`
 }

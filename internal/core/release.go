@@ -15,6 +15,8 @@ type release struct {
 	Retry    bool `json:"retry,omitempty"`
 	// Taken is set once a forced one has cleared the faults.
 	Taken bool `json:"taken,omitempty"`
+	// Case is the report that was open then.
+	Case *openCase `json:"case,omitempty"`
 }
 
 func (r *release) verb() string {
@@ -67,6 +69,7 @@ func (c *Core) applyRelease(inc *incident) bool {
 			f.Cleared = f.Cleared || !slices.ContainsFunc(f.Alerts, func(a alert) bool { return a.Seen.After(r.At) })
 			f.Verified = false
 		}
+		r.Case = inc.openCase()
 		r.Taken, inc.Shelved, inc.Hold.Lent = true, nil, false
 		c.dropClaim(inc)
 		c.enter(inc, phaseRecheck)
@@ -74,10 +77,13 @@ func (c *Core) applyRelease(inc *incident) bool {
 	}
 	inc.Release = nil
 	for _, f := range inc.Faults {
-		if f.Excused = true; f.Hand != nil && (inc.Lead != f.Issue || !reported) && !r.Retry {
+		// Nobody has been told what the checks make of a fault that has only waited its turn.
+		answered := f.Led || f.Hand != nil || r.Repaired
+		f.Excused = f.Excused || answered
+		if f.Hand != nil && (inc.Lead != f.Issue || !reported) && !r.Retry {
 			f.Hand.Keep, f.Rung, f.Led = false, len(f.Plan.Remedies), true
 		}
-		if !r.Retry {
+		if answered && !r.Retry {
 			f.needNoProof()
 		}
 		if r.Repaired {

@@ -61,6 +61,8 @@ func (s StillFiring) String() string {
 		since = "after a person took the node from nodemend"
 	case outcomeMended:
 		since = "after a remedy and the return to service"
+	case outcomeCancelled:
+		since = "after the order that it waited behind was cancelled"
 	}
 	return fmt.Sprintf("%s still fires on %s, %s", s.Issue, s.Nodes, since)
 }
@@ -104,16 +106,23 @@ func (inc *incident) openCase() *openCase {
 func (c *Core) keepFiring(inc *incident) {
 	outcome, reported := inc.Ending.Outcome, inc.Ending.Case
 	inc.Ending.Case = nil
+	if r := inc.Release; outcome == outcomeReturned && r != nil && r.Force {
+		outcome, reported = outcomeTakenOver, r.Case // it is a person's resume, made through nodemend
+	}
 	taken := outcome == outcomeTakenOver
-	if !inc.isNode() || inc.Observed || (!taken && outcome != outcomeMended && outcome != outcomeTransient) {
+	orderCancelled := outcome == outcomeCancelled && inc.lead().Hand != nil
+	if !inc.isNode() || inc.Observed || (!taken && !orderCancelled && outcome != outcomeMended && outcome != outcomeTransient) {
 		return
 	}
 	for _, f := range inc.Faults {
-		kept := &firingFault{Issue: f.Issue, Incident: inc.view.ID, Outcome: outcome, ClosedAt: c.now, HeardAt: c.now}
+		if orderCancelled && f.Led {
+			continue // the person knew of it
+		}
+		kept := &firingFault{Issue: f.Issue, Incident: inc.view.ID, Outcome: outcome, ClosedAt: c.now, HeardAt: c.now, Tell: orderCancelled}
 		for _, a := range f.Alerts {
 			// An event that only says that something happened has no end to wait for.
 			ends := fromOutside(a.Source) && (a.Source == sourceAlertmanager || !f.Latch)
-			if !a.Resolved && a.Source != sourceSlurm && f.Rule != "" && f.SlurmReason == nil && (ends || (taken && !f.Cleared)) {
+			if !a.Resolved && a.Source != sourceSlurm && f.Rule != "" && f.SlurmReason == nil && (ends || ((taken || orderCancelled) && !f.Cleared)) {
 				kept.Keys = append(kept.Keys, a.Key)
 				kept.Tell = kept.Tell || (!taken && (outcome == outcomeMended || (a.NeedsProof && len(a.SeenBy) == 0)))
 			}
@@ -178,14 +187,32 @@ func (c *Core) stopsFiring(node, key string) {
 	c.dropFiring(node, func(f *firingFault) bool { return len(f.Keys) == 0 })
 }
 
+func (c *Core) canBeInherited(old *firingFault) bool {
+	return old.Fault != nil && c.now.Sub(old.HeardAt) <= firingFor
+}
+
+func (c *Core) hasFaultToInherit(node string) bool {
+	m := c.firing.machines[node]
+	return m != nil && slices.ContainsFunc(m.Firing, c.canBeInherited)
+}
+
 // inherit follows a drain. If it was an adoption, the faults that a person took with the node are the incident's again.
+// One that has struck anew gets its case back, whatever the drain.
 func (c *Core) inherit(inc *incident, drain *call) {
-	if _, adopted := drain.Step.With[step.Adopting]; !adopted || inc.lead().Hand != nil {
+	if inc.lead().Hand != nil {
 		return
 	}
+	_, adopted := drain.Step.With[step.Adopting]
 	c.dropFiring(inc.view.Node, func(old *firingFault) bool {
-		if old.Fault == nil || inc.fault(old.Issue) != nil || c.now.Sub(old.HeardAt) > firingFor {
-			return old.Fault != nil && inc.fault(old.Issue) != nil
+		switch again := inc.fault(old.Issue); {
+		case !c.canBeInherited(old):
+			return false
+		case again == inc.lead() && old.Case != nil && inc.Shelved == nil:
+			again.Plan, again.Rung, again.Attempt = old.Fault.Plan, old.Fault.Rung, old.Fault.Attempt
+			c.inheritCase(inc, again, old.Case)
+			return true
+		case again != nil || !adopted:
+			return adopted
 		}
 		f := old.Fault
 		f.Alerts = slices.DeleteFunc(slices.Clone(f.Alerts), func(a alert) bool { return !slices.Contains(old.Keys, a.Key) })
@@ -223,7 +250,7 @@ func (c *Core) stillFiring() []StillFiring {
 			continue
 		}
 		for _, f := range m.Firing {
-			if due := f.Outcome == outcomeTakenOver || c.now.Sub(f.ClosedAt) >= resolvesWithin; due && c.now.Sub(f.HeardAt) < firingFor {
+			if due := f.Outcome == outcomeTakenOver || f.Outcome == outcomeCancelled || c.now.Sub(f.ClosedAt) >= resolvesWithin; due && c.now.Sub(f.HeardAt) < firingFor {
 				kind := StillFiring{Issue: f.Issue, Outcome: f.Outcome, Tell: f.Tell}
 				nodes[kind] = append(nodes[kind], name)
 			}

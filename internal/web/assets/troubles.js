@@ -30,7 +30,11 @@ function silenceBanner({ id, by, comment, until, nodes }, now) {
 }
 
 function stillFiringBanner({ issue, nodes, outcome, tell }) {
-  const since = { taken_over: "A person took the node from nodemend.", mended: "A remedy has run, and the node is back in service." }[outcome];
+  const since = {
+    taken_over: "A person took the node from nodemend.",
+    mended: "A remedy has run, and the node is back in service.",
+    cancelled: "The order that it waited behind was cancelled.",
+  }[outcome];
   return banner(tell ? "attention" : "waiting", `${issue} still fires on ${shorten(nodes, 200)}`,
     h("p", since ?? "nodemend's checks found nothing.", " To stop showing it:"), copyable(command`cancel ${nodes}`));
 }
