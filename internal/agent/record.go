@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/nodemend/nodemend/bus"
+	"github.com/nodemend/nodemend/internal/probe"
 	"github.com/nodemend/nodemend/internal/text"
 )
 
@@ -21,18 +22,8 @@ const (
 
 const maxSummary = 300
 
-// A user can get a process's name, of up to 15 bytes, into the kernel log. So the patterns start with
-// the message, and the phrases that they look for further on are longer than that.
-var (
-	xidLine   = regexp.MustCompile(`^NVRM: Xid \((?:PCI:)?[0-9a-fA-F:.]+\): (\d{1,6}),`)
-	offTheBus = regexp.MustCompile(`^NVRM: .*fallen off the bus`)
-	// saysHarmless matches the Xids whose number alone would make them look like a fault.
-	saysHarmless = regexp.MustCompile(`\sNonfatal\s+XC\d+\s+i\d+\s+Link\s|GPU recovery action changed from .* to 0x0 \(`)
-	fatalSXid    = regexp.MustCompile(`^nvidia-nvswitch\d+: SXid \((?:PCI:)?[0-9a-fA-F:.]+\): (\d{1,6}), Fatal\b`)
-)
-
-// xidOffTheBus is the number of the line that the driver also prints without one.
-const xidOffTheBus = "79"
+// A user can get a process's name into the kernel log, so the pattern starts with the message.
+var fatalSXid = regexp.MustCompile(`^nvidia-nvswitch\d+: SXid \((?:PCI:)?[0-9a-fA-F:.]+\): (\d{1,6}), Fatal\b`)
 
 // record is one line of /dev/kmsg: "priority,sequence,microseconds,flags;message".
 type record struct {
@@ -55,14 +46,12 @@ func parseRecord(line string) (record, bool) {
 // finding gives the alert that the record raises, if any, with no time yet.
 func (r record) finding() (bus.Event, bool) {
 	e := bus.Event{Name: alertXid, Status: bus.Firing}
-	if m := xidLine.FindStringSubmatch(r.message); m != nil {
-		e.Labels = map[string]string{"xid": m[1]}
-	} else if offTheBus.MatchString(r.message) {
-		e.Labels = map[string]string{"xid": xidOffTheBus}
+	if xid, ok := probe.XidOf(r.message); ok {
+		e.Labels = map[string]string{"xid": strconv.Itoa(xid)}
 	} else if m := fatalSXid.FindStringSubmatch(r.message); m != nil {
 		e.Name, e.Labels = alertFabricManager, map[string]string{"sxid": m[1]}
 	}
-	if e.Labels == nil || saysHarmless.MatchString(r.message) {
+	if e.Labels == nil {
 		return bus.Event{}, false
 	}
 	e.Summary = text.Line(r.message, maxSummary)

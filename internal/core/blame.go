@@ -24,7 +24,7 @@ func (r *round) setAside(failed failure) {
 	}
 }
 
-// worstFailure returns the first of the failures that allow the most remedies.
+// worstFailure returns the first of the failures whose blame decides.
 func (r *round) worstFailure() failure {
 	worst := r.Failures[0]
 	for _, other := range r.Failures[1:] {
@@ -54,8 +54,28 @@ func (c *Core) failRound(inc *incident, failed failure) {
 		c.enter(inc, phaseRemedy)
 		return
 	}
+	c.addRebootForSoftware(inc)
 	c.noteRepair(inc, "")
 	c.roundFailed(inc)
+}
+
+// addRebootForSoftware is for a playbook that goes straight to a report, when the very check that can see
+// the fault blames software that has had no remedy. It then gets the reboot of the general playbook.
+func (c *Core) addRebootForSoftware(inc *incident) {
+	f, general := inc.lead(), c.policy.General()
+	sees := func(failed failure) bool {
+		return slices.ContainsFunc(f.Alerts, func(a alert) bool { return slices.Contains(a.SeenBy, failed.Step.Name) })
+	}
+	if f.Blame != step.BlameSoftware || f.Rung > 0 || f.Plan.RungOf(step.Replace) != 0 || !inc.isNode() || !inc.drained() || inc.remedied() {
+		return
+	}
+	if general == nil || general.RungOf(step.Reboot) < 0 || !slices.ContainsFunc(inc.Round.Failures, sees) {
+		return
+	}
+	plan := *f.Plan
+	plan.Remedies = slices.Insert(slices.Clone(plan.Remedies), 0, general.Remedies[general.RungOf(step.Reboot)])
+	f.Plan = &plan
+	c.logf(inc, bus.KindPlan, "software is at fault, so %s gets a reboot and no report", f.Issue)
 }
 
 // ruledOut says why the lead's last failure does not allow the rung, or gives "".

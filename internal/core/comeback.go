@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/nodemend/nodemend/bus"
+	"github.com/nodemend/nodemend/internal/hardware"
 	"github.com/nodemend/nodemend/internal/step"
 )
 
@@ -34,7 +35,7 @@ func (c *Core) watchComeback(inc *incident) {
 
 func (c *Core) lookedAtComeback(inc *incident, cl *call, r step.Result) {
 	c.save(inc)
-	if r.Identity == nil || r.Identity.PhysicalHost == "" || !storable(*r.Identity) {
+	if r.Identity == nil || r.Identity.PhysicalHost == "" || !storable(*r.Identity) || hardware.HostNameIsStale(inc.view.Identity, *r.Identity) {
 		if inc.looksFailed == 0 {
 			c.logf(inc, bus.KindPlan, "its slurmd has started anew, but which host it is on cannot be read yet: %s", r.Summary)
 		}

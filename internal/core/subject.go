@@ -17,6 +17,9 @@ func (f *fault) subject() step.Subject {
 		}
 	}
 	subject := step.SubjectOf(alerts...)
+	if f.Excused { // the hardware is new, or a person has seen to it
+		subject = subject.WithoutGPUs()
+	}
 	subject.Confirmed = !f.FailedAt.IsZero()
 	return subject
 }

@@ -19,3 +19,10 @@ func TestAFaultsSubjectCoversEachOfItsAlerts(t *testing.T) {
 		t.Errorf("got %+v; want %+v", got, want)
 	}
 }
+
+func TestNewHardwareNeedNotHaveTheGPUThatTheAlertNamed(t *testing.T) {
+	f := &fault{Fault: bus.Fault{Labels: map[string]string{"UUID": "GPU-1", "gpu": "3", "device": "mlx5_0"}}, Excused: true}
+	if got := f.subject(); !reflect.DeepEqual(got, step.Subject{Device: "mlx5_0"}) {
+		t.Errorf("got %+v", got)
+	}
+}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/nodemend/nodemend/bus"
 	"github.com/nodemend/nodemend/internal/cluster"
+	"github.com/nodemend/nodemend/internal/hardware"
 	"github.com/nodemend/nodemend/internal/step"
 	"github.com/nodemend/nodemend/internal/text"
 )
@@ -38,6 +39,8 @@ type moveMemo struct {
 	SlurmdStart time.Time       `json:"slurmd_start,omitzero"`
 	Asked       bool            `json:"asked,omitempty"`
 	Cloud       json.RawMessage `json:"cloud,omitempty"`
+	// OldHostSince is when the VM, once back, first named the host that it was to leave.
+	OldHostSince time.Time `json:"old_host_since,omitzero"`
 }
 
 // mover is one call of the step. A node that Slurm does not list has no name: some releases hide a
@@ -145,10 +148,21 @@ func (m *mover) back(ctx context.Context) step.Result {
 	if m.isOff() || m.node.NotResponding || m.node.SlurmdStart.Equal(m.memo.SlurmdStart) {
 		return m.pending(step.Done)
 	}
-	if read := m.identity(ctx); read != nil {
+	if read := m.identity(ctx); read != nil && !m.hostNameMayChange(*read) {
 		return m.verdict(read)
 	}
 	return m.pending(step.Done)
+}
+
+// hostNameMayChange gives a VM that names its old host time to learn its new one, unless a GPU shows that it has stayed.
+func (m *mover) hostNameMayChange(read bus.Identity) bool {
+	if was := m.Incident.Identity; read.PhysicalHost != was.PhysicalHost || hardware.SharesGPU(was, read) {
+		return false
+	}
+	if m.memo.OldHostSince.IsZero() {
+		m.memo.OldHostSince = m.Now
+	}
+	return m.Now.Sub(m.memo.OldHostSince) < m.Checks.BootSettle
 }
 
 // refusal is guard for a node that may be off. Power saving may have taken its drain by then.
@@ -171,7 +185,7 @@ func (m *mover) identity(ctx context.Context) *bus.Identity {
 		ID: m.ID + "/identity", Step: step.Identity, With: step.IdentityAlone(), Node: m.Node,
 		Now: m.Now, StartedAt: m.Now, Checks: m.Checks,
 	})
-	if r.Identity == nil || r.Identity.PhysicalHost == "" {
+	if r.Identity == nil || r.Identity.PhysicalHost == "" || hardware.HostNameIsStale(m.Incident.Identity, *r.Identity) {
 		return nil
 	}
 	return r.Identity
@@ -237,7 +251,7 @@ func (m *mover) awaited() string {
 	case stageUp:
 		return "waiting to be started"
 	}
-	return "on its way back: its slurmd and the transport must both answer"
+	return "on its way back: its slurmd and the transport must both answer, and it must name the host that it is on"
 }
 
 func (m *mover) isOff() bool { return m.node.Name == "" || m.node.Off }

@@ -36,6 +36,7 @@ func (e *Executor) testPair(ctx context.Context, req step.Request) step.Result {
 		memo.next(req.Now, []string{req.Node, req.Peers[0]})
 		return planned(req, memo, "running with "+req.Peers[0])
 	}
+	req.With = map[string]string{step.AsPair: "yes"}
 	r := e.play(ctx, req, step.NCCL, &memo.round)
 	if r.Verdict != step.Pass || req.Stop {
 		r.Memo = step.Memo(memo)

@@ -52,3 +52,16 @@ func devicesIn(s string) []string {
 
 // PCIAddress returns the first PCI address in s, or "".
 func PCIAddress(s string) string { return pciAddress.FindString(s) }
+
+// SharesGPU reports whether two readings have a GPU in common, and so are of one machine.
+func SharesGPU(a, b bus.Identity) bool {
+	return slices.ContainsFunc(a.GPUs, func(g bus.GPU) bool {
+		return slices.ContainsFunc(b.GPUs, func(other bus.GPU) bool { return other.UUID == g.UUID })
+	})
+}
+
+// HostNameIsStale reports whether a reading names the old host, though every GPU is another. A VM keeps
+// that name in a file on its disk, which may not have been rewritten just after a move.
+func HostNameIsStale(was, read bus.Identity) bool {
+	return read.PhysicalHost == was.PhysicalHost && len(was.GPUs) > 0 && len(read.GPUs) > 0 && !SharesGPU(was, read)
+}

@@ -104,7 +104,6 @@ func TestFabricManager(t *testing.T) {
 		{"a new word", state("Resting"), unknown, "unfamiliar"},
 		{"in no rack", func(n *fake) { n.Rack = fakenode.H100(name).Rack }, fail, "no NVLink rack"},
 		{"lost", lostGPU, fail, "is lost"},
-		{"service failed", service("failed"), fail, "nvidia-fabricmanager is failed"},
 		{"service not installed", service(""), impossible, "correct its fabric_manager"},
 		{"service, GPU with no fabric state", h100(state("N/A")), pass, "is active"},
 		{"fatal error", h100(file(log, started+fatal)), fail, "fatal error 20034"},

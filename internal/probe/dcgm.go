@@ -43,10 +43,35 @@ func (r dcgmResult) warning() string {
 	return items[0].Warning + items[0].Warnings
 }
 
+// dcgmBlames has DCGM's error categories that are about a configuration, a library, CUDA, or other software.
+var dcgmBlames = map[int]step.Blame{3: step.BlameSetting, 4: step.BlameSoftware, 6: step.BlameSoftware, 8: step.BlameSetting}
+
+// blame goes by each warning's category. Older releases have none, and there the words decide.
+func (r dcgmResult) blame(test string) step.Blame {
+	var items []struct {
+		Warning, Warnings string
+		Category          int `json:"error_category"`
+	}
+	if json.Unmarshal(r.Warnings, &items) != nil || len(items) == 0 {
+		return blameOfWords(test + " " + r.warning())
+	}
+	blame := step.BlameSoftware
+	for _, item := range items {
+		if item.Category == 0 {
+			blame = blame.Worse(blameOfWords(test + " " + item.Warning + item.Warnings))
+		} else {
+			blame = blame.Worse(dcgmBlames[item.Category])
+		}
+	}
+	return blame
+}
+
 // dcgmReport has the tests' names by status.
 type dcgmReport struct {
 	passed, warned, failed []string
 	runtimeError           string
+	// blame is the worst among the failures.
+	blame step.Blame
 	// oddStatus is set if a test has a status that is not known.
 	oddStatus bool
 }
@@ -57,9 +82,10 @@ func (v *visit) dcgmDiag(ctx context.Context) step.Result {
 		return v.couldNot(dcgmDiag.String(), err)
 	}
 	report, ok := parseDCGM(out.Stdout)
+	v.sawNVIDIA = len(report.passed) > 0
 	if len(report.failed) > 0 {
 		v.show(report.failed...)
-		return step.Resultf(step.Fail, "dcgmi diag fails: %s", list(report.failed))
+		return step.Failf(report.blame, "dcgmi diag fails: %s", list(report.failed))
 	}
 	switch {
 	case report.runtimeError != "":
@@ -83,13 +109,16 @@ func parseDCGM(output string) (report dcgmReport, ok bool) {
 	if json.Unmarshal([]byte(output[max(0, strings.Index(output, "{")):]), &document) != nil {
 		return report, false
 	}
+	report.blame = step.BlameSoftware
 	report.runtimeError = document.Three.RuntimeError + document.Four.RuntimeError
 	for _, category := range slices.Concat(document.Three.Categories, document.Four.Categories) {
 		for _, test := range category.Tests {
 			for _, result := range test.Results {
 				report.add(test.Name, result)
 			}
-			if test.Summary != nil {
+			// A summary with no warning of its own only repeats a result's failure.
+			explained := slices.ContainsFunc(test.Results, func(r dcgmResult) bool { return r.Status == "Fail" })
+			if test.Summary != nil && (!explained || test.Summary.warning() != "") {
 				report.add(test.Name, *test.Summary)
 			}
 		}
@@ -114,6 +143,7 @@ func (r *dcgmReport) add(test string, result dcgmResult) {
 	case "Warn":
 		note(&r.warned)
 	case "Fail":
+		r.blame = r.blame.Worse(result.blame(test))
 		note(&r.failed)
 	case "Skip", "Not Run":
 	default:

@@ -33,7 +33,7 @@ func FuzzGPUListAndNVLinks(f *testing.F) {
 			t.Errorf("counted %d GPUs", count)
 		}
 		v := visit{sku: &step.SKU{NVLinks: new(2)}}
-		if gpus, ok := parseNVLinks(output); ok && v.judgeNVLinks(gpus).Verdict == step.Pass && strings.Count(output, "GB/s") < 2*len(gpus) {
+		if gpus, ok := parseNVLinks(output); ok && !linksUnderMIG.MatchString(output) && v.judgeNVLinks(gpus).Verdict == step.Pass && strings.Count(output, "GB/s") < 2*len(gpus) {
 			t.Error("passed with too few links")
 		}
 	})

@@ -23,17 +23,18 @@ func (v *visit) gpuCount(ctx context.Context) step.Result {
 		return v.unlessBooting(step.Resultf(step.Fail, "nvidia-smi lists %d of %s", count, text.Count(*want, "GPU")))
 	}
 	// A GPU that is lost can still be listed.
-	if _, settled := v.queryGPUs(ctx); settled != nil {
+	gpus, settled := v.queryGPUs(ctx)
+	if settled != nil {
 		return *settled
 	}
 	seen := "nvidia-smi lists " + text.Count(count, "GPU")
 	switch {
 	case want == nil:
-		return v.noBaseline(seen, "gpus")
+		return v.aboutNamedGPU(v.noBaseline(seen, "gpus"), gpus)
 	case count > *want:
 		return v.wrongBaseline(seen, "gpus")
 	}
-	return step.Resultf(step.Pass, "%s, as expected, and none is lost", seen)
+	return v.aboutNamedGPU(step.Resultf(step.Pass, "%s, as expected, and none is lost", seen), gpus)
 }
 
 func parseGPUList(output string) (count int, ok bool) {

@@ -25,6 +25,8 @@ var memoryFlags = []struct{ xml, text, means string }{
 	{"remapped_rows/remapped_row_pending", "remapped_rows/pending", "has a row remap pending, which needs a reboot"},
 	{"ecc_errors/channel_repair_pending", "ecc_errors/channel_repair_pending", "has a channel repair pending, which needs a reboot"},
 	{"ecc_errors/tpc_repair_pending", "ecc_errors/tpc_repair_pending", "has a TPC repair pending, which needs a reboot"},
+	{"retired_pages/pending_retirement", "retired_pages/pending", "has a page that waits to be retired, which needs a reboot"},
+	{"retired_pages/pending_blacklist", "retired_pages/pending_page_blacklist", "has a page that waits to be retired, which needs a reboot"},
 	{"gpu_reset_status/reset_required", "gpu_reset_status/reset_required", "needs a reset"},
 }
 
@@ -47,15 +49,18 @@ func (v *visit) gpuState(ctx context.Context) step.Result {
 	v.show(lines...)
 	switch fabric, want := judgeFabric(fabrics, v.sku.FabricManager == step.FabricInRack), v.sku.GPUs; {
 	case len(all.faults) > 0:
-		return step.Resultf(step.Fail, "%s", list(all.faults))
+		return step.Resultf(step.Fail, "%s", list(slices.Compact(all.faults)))
 	case want != nil && len(gpus) < *want:
 		return v.unlessBooting(step.Resultf(step.Fail, "nvidia-smi shows %d of %s", len(gpus), text.Count(*want, "GPU")))
+	case onlyAwaitsFabric(fabrics):
+		return v.unlessFabricManagerIsDown(ctx, v.unlessBooting(fabric))
 	case fabric.Verdict != step.Pass:
 		return v.unlessBooting(fabric)
 	case len(all.unclear) > 0:
 		return v.unlessBooting(step.Resultf(step.Unknown, "%s", list(all.unclear)))
 	}
-	return step.Resultf(step.Pass, "no memory fault, throttling, fabric fault or need of a reset on %s", text.Count(len(gpus), "GPU"))
+	passed := step.Resultf(step.Pass, "no memory fault, throttling, fabric fault or need of a reset on %s", text.Count(len(gpus), "GPU"))
+	return v.aboutNamedGPU(passed, fabrics)
 }
 
 // readGPUs falls back on the text form, since one odd byte in a process's name spoils the XML.
@@ -95,6 +100,12 @@ func (g gpuReadings) examine(throttling bool) (f findings) {
 	if g.withFabric().lost() {
 		f.fault(g, "is lost")
 		return f
+	}
+	for path, value := range g.values {
+		if requiresReset(value) && !strings.Contains(path, "process") { // a user names those
+			f.fault(g, "needs a reset")
+			return f
+		}
 	}
 	for _, flag := range memoryFlags {
 		switch value := g.first(flag.xml, flag.text); {

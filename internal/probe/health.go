@@ -59,20 +59,21 @@ func (v *visit) judgeHealthErrors(ctx context.Context, errs healthReport, memo h
 	stale := "healthagent reports " + list(describe(errs)) + ", which a direct look contradicts"
 	switch {
 	case len(stand) > 0:
-		result := step.Resultf(step.Fail, "healthagent reports %s", list(describe(stand)))
-		hardware := slices.ContainsFunc(stand, func(e healthEntry) bool { return e.module != "systemd" && e.module != "proc" })
-		if !hardware && !v.req.RebootedAt.IsZero() {
-			result = step.Impossible("%s, which a reboot has not mended and new hardware would not", result.Summary)
-		}
+		result := step.Failf(v.blameOfAll(ctx, stand), "healthagent reports %s", list(describe(stand)))
 		if slices.ContainsFunc(stand, func(e healthEntry) bool { return e.module != "network" && e.module != "systemd" }) {
 			return result
 		}
-		return v.unlessBooting(result) // links train, and services start
+		result = v.unlessBooting(result) // links train, and services start
+		onlyUnits := !slices.ContainsFunc(stand, func(e healthEntry) bool { return e.module != "systemd" })
+		if onlyUnits && result.Verdict == step.Fail && !v.req.RebootedAt.IsZero() {
+			return step.Impossible("%s, which a reboot has not mended and new hardware would not", result.Summary)
+		}
+		return result
 	case memo.Restart == step.Pass:
-		return v.unlessBooting(step.Resultf(step.Fail, "healthagent still reports %s after its restart", list(describe(errs))))
+		return v.unlessBooting(step.Failf(step.BlameSoftware, "healthagent still reports %s after its restart", list(describe(errs))))
 	case memo.Asked || slices.Contains(v.req.Checks.Skip, step.RestartHealthagent):
 		// An error that is known to be stale is no ground for a reboot.
 		return step.Resultf(step.Unknown, "%s, and it was not restarted", stale)
 	}
-	return step.Result{Verdict: step.Again, Wants: step.RestartHealthagent, Summary: stale + ", so it needs a restart"}
+	return step.Result{Verdict: step.Again, Wants: step.RestartHealthagent, Blame: step.BlameSoftware, Summary: stale + ", so it needs a restart"}
 }

@@ -29,7 +29,11 @@ type healthEntry struct {
 	module, name, status string
 	// messages says what is wrong, and devices with which interfaces or GPUs.
 	messages, devices []string
-	compact           string
+	// causes are the messages, or in version 1 the lines of the details, which its message only counts.
+	causes  []string
+	compact string
+	// blame is set if a direct look at the node has settled it.
+	blame step.Blame
 }
 
 func (e healthEntry) String() string {
@@ -106,6 +110,10 @@ func parseHealthEntry(raw json.RawMessage) (e healthEntry, ok bool) {
 				e.messages = append(e.messages, words(message))
 			}
 		}
+	}
+	e.causes = e.messages
+	if len(e.causes) == 0 {
+		e.causes = strings.FieldsFunc(cmp.Or(words(fields["details"]), words(fields["description"]), words(fields["message"])), func(r rune) bool { return r == '\n' })
 	}
 	if general := cmp.Or(words(fields["description"]), words(fields["message"])); len(e.messages) == 0 && general != "" {
 		e.messages = []string{general}

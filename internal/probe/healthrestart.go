@@ -80,6 +80,9 @@ func (v *visit) staleErrors(ctx context.Context) (healthReport, *step.Result) {
 		return nil, new(step.Resultf(step.Pass, "healthagent reports no error, so it was not restarted"))
 	}
 	stand, settled := v.standing(ctx, errs)
+	if len(stand) > 0 && !v.blameOfAll(ctx, stand).IsHardware() {
+		return nil, new(step.Resultf(step.Pass, "healthagent was not restarted, since that would not mend: %s", list(describe(stand))))
+	}
 	if len(stand) > 0 {
 		return nil, new(step.Resultf(step.Fail, "healthagent was not restarted, since that could hide an error that no direct look contradicts: %s", list(describe(stand))))
 	}

@@ -34,6 +34,8 @@ type loadMemo struct {
 	// Run numbers the folder, so that a retest or a retry does not find the run before it.
 	Run    int  `json:"run,omitempty"`
 	Retest bool `json:"retest,omitempty"`
+	// CUDA12 is set if the run is of the programs for CUDA 12.
+	CUDA12 bool `json:"cuda12,omitempty"`
 	// StartedAt is set once a start was sent, or the run was seen.
 	StartedAt time.Time     `json:"started_at,omitzero"`
 	Timeout   time.Duration `json:"timeout,omitempty"`
@@ -48,16 +50,19 @@ func (m loadMemo) started() bool { return !m.StartedAt.IsZero() }
 // loading is one call of a load test.
 type loading struct {
 	*visit
-	test loadTest
-	memo loadMemo
+	build func(*visit) loadTest
+	test  loadTest
+	memo  loadMemo
 }
 
-func (v *visit) runLoadTest(ctx context.Context, test loadTest) step.Result {
+func (v *visit) runLoadTest(ctx context.Context, build func(*visit) loadTest) step.Result {
 	memo, err := step.Recall[loadMemo](v.req)
 	if err != nil {
 		return step.Impossible("%v", err).WithProgress(v.req.Progress)
 	}
-	l := &loading{visit: v, test: test, memo: memo}
+	v.opts.cuda12 = memo.CUDA12
+	test := build(v)
+	l := &loading{visit: v, build: build, test: test, memo: memo}
 	l.memo.HasPeers = memo.HasPeers || len(v.req.Peers) > 0
 	if memo.EndsBy.IsZero() {
 		l.memo.EndsBy = v.req.Now.Add(max(memo.Timeout, test.timeout) + endAllowance)
@@ -93,6 +98,9 @@ func (l *loading) start(ctx context.Context) step.Result {
 	}
 	l.memo.StartedAt, l.memo.Timeout, l.memo.EndsBy = l.req.Now, l.test.timeout, time.Time{}
 	run, err := l.ask(ctx, "start", l.test.load.startArgs(l.test.timeout)...)
+	if missing, ok := errors.AsType[MissingError](err); ok && l.opts.standIn(missing.Program) != "" {
+		run, err = l.startStandIn(ctx, missing)
+	}
 	switch {
 	case NeverRan(err):
 		return l.over(l.couldNotAsk(err))
@@ -105,6 +113,19 @@ func (l *loading) start(ctx context.Context) step.Result {
 		return l.again("the test has not started as it should")
 	}
 	return l.follow(run)
+}
+
+// startStandIn tries the program for CUDA 12. If that is missing too, the error names the first.
+func (l *loading) startStandIn(ctx context.Context, missing MissingError) (runReport, error) {
+	l.opts.cuda12, l.memo.CUDA12 = true, true
+	l.test = l.build(l.visit)
+	run, err := l.ask(ctx, "start", l.test.load.startArgs(l.test.timeout)...)
+	if errors.Is(err, MissingError{l.test.load.needs}) {
+		l.opts.cuda12, l.memo.CUDA12 = false, false
+		l.test = l.build(l.visit)
+		return run, missing
+	}
+	return run, err
 }
 
 func (l *loading) follow(run runReport) step.Result {

@@ -85,7 +85,7 @@ func TestThermal(t *testing.T) {
 		{"ends early", leaves("seconds", "3"), unknown, "ended early"},
 		{"hung", leaves("status", "124"), unknown, "did not end"},
 		{"a GPU was not sampled", leaves("samples", "0, 0x0000000000000004"), unknown, "incomplete"},
-		{"not installed", missing("dcgmproftester13"), impossible, "nodes.tools.dcgmproftester"},
+		{"not installed", func(n *fake) { n.Missing = []string{"dcgmproftester13", "dcgmproftester12"} }, impossible, "nodes.tools.dcgmproftester"},
 	})
 }
 

@@ -1,6 +1,7 @@
 package probe
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"regexp"
@@ -16,6 +17,8 @@ import (
 var (
 	ncclRank   = regexp.MustCompile(`^#\s+Rank\s+(\d+)\s`)
 	ncclFooter = regexp.MustCompile(`^# Out of bounds values\s*: \d+ (OK|FAILED)`)
+	// ncclHeader is printed once the ranks have found each other.
+	ncclHeader = regexp.MustCompile(`^#\s+size\s+count\s`)
 	// ncclRow has size, count, type, redop and root; then time, algbw, busbw and #wrong, twice.
 	ncclRow = regexp.MustCompile(`^(\d{1,18})\s+\d+\s+\w+\s+\w+\s+-?\d+` + strings.Repeat(`\s+[0-9.e+]+\s+[0-9.]+\s+([0-9.]+)\s+(N/A|[0-9][0-9.e+]*)`, 2) + `(\s|$)`)
 )
@@ -26,15 +29,36 @@ type ncclTable struct {
 	// size and busbw are those of the largest size. The average over all sizes says little.
 	size  int64
 	busbw float64
-	// began: the ranks were launched. whole: the table has its footer.
-	began, whole, corrupt bool
+	// began: the ranks were launched. connected: they reached the all-reduce. whole: the table has its footer.
+	began, connected, whole, corrupt bool
 }
+
+// mnnvl is the variable that lets NCCL use NVLink between nodes.
+const mnnvl = "NCCL_MNNVL_ENABLE"
+
+// avoidsRackNVLink is true of a pair in an NVLink rack. That needs IMEX, which a job's prolog starts, and mpirun does not.
+func (v *visit) avoidsRackNVLink() bool {
+	isPair := v.req.With[step.AsPair] != "" || v.req.Step == step.NCCLPair
+	return isPair && (v.sku.FabricManager == step.FabricInRack || v.sku.NCCLEnv[mnnvl] != "")
+}
+
+func (v *visit) ncclEnv() map[string]string {
+	env := map[string]string{}
+	maps.Copy(env, v.sku.NCCLEnv)
+	if v.avoidsRackNVLink() {
+		env[mnnvl] = "0"
+	}
+	return env
+}
+
+func (v *visit) ncclSizeGiB() int { return cmp.Or(v.sku.NCCLSizeGiB, v.req.Checks.NCCL.SizeGiB) }
 
 func (v *visit) nccl() loadTest {
 	policy := v.req.Checks.NCCL
 	nodes := slices.Concat([]string{v.req.Node}, v.req.Peers)
 	want, key := v.sku.NCCLAcrossRacks, "nccl_across_racks"
-	if v.req.OneRack {
+	// A site that has turned NVLink off itself has measured its figure for a rack that way.
+	if v.req.OneRack && (!v.avoidsRackNVLink() || v.sku.NCCLEnv[mnnvl] == "0") {
 		want, key = v.sku.NCCLInRack, "nccl_in_rack"
 	}
 	test := loadTest{timeout: policy.Timeout, obstacle: v.needsGPUs()}
@@ -77,11 +101,12 @@ func (v *visit) mpirun(nodes []string) load {
 		v.opts.tool(toolMPIRun), "--allow-run-as-root", "-np", strconv.Itoa(*v.sku.GPUs * len(nodes)),
 		"--host", strings.Join(nodes, ":"+gpus+",") + ":" + gpus, "--map-by", "ppr:" + gpus + ":node", "--bind-to", "none", "--wdir", "/",
 	}
-	for _, name := range slices.Sorted(maps.Keys(v.sku.NCCLEnv)) {
-		argv = append(argv, "-x", name+"="+v.sku.NCCLEnv[name])
+	env := v.ncclEnv()
+	for _, name := range slices.Sorted(maps.Keys(env)) {
+		argv = append(argv, "-x", name+"="+env[name])
 	}
 	// Each rank has a timeout of its own, in case mpirun's node dies.
-	size := fmt.Sprintf("%dG", policy.SizeGiB)
+	size := fmt.Sprintf("%dG", v.ncclSizeGiB())
 	argv = append(argv, "timeout", "-k", "5", wholeSeconds(policy.Timeout), program, "-b", size, "-e", size, "-g", "1", "-c", "1", "-n", "20")
 	return load{argv: argv, mode: modeOnce, needs: program}
 }
@@ -95,6 +120,8 @@ func (v *visit) judgeNCCL(run runReport, nodes int, want step.Baseline, retest b
 		return step.Resultf(step.Fail, "the all-reduce %s gave wrong values", where)
 	case !table.began:
 		return step.Resultf(step.Unknown, "mpirun could not launch the test %s, which blames no node: %s", where, text.Line(strings.Trim(run.output(0), "-\n"), 200))
+	case run.timedOut() && !table.connected:
+		return step.Resultf(step.Unknown, "the test %s hung while it started, before any all-reduce, which blames no node", where)
 	case run.timedOut() && !table.whole:
 		return step.Resultf(step.Fail, "the all-reduce %s hangs: it did not end in %s", where, text.Duration(policy.Timeout))
 	case run.timedOut():
@@ -105,8 +132,8 @@ func (v *visit) judgeNCCL(run runReport, nodes int, want step.Baseline, retest b
 		return step.Resultf(step.Unknown, "the output of the all-reduce %s is cut short or unfamiliar", where)
 	case table.ranks != 0 && table.ranks != ranks:
 		return step.Resultf(step.Unknown, "the all-reduce had %d of %s: mpirun may not be the one that it was built with", table.ranks, text.Count(ranks, "rank"))
-	case table.size != int64(policy.SizeGiB)<<30:
-		return step.Resultf(step.Unknown, "the largest all-reduce was of %d bytes, but the baseline is for %d GiB", table.size, policy.SizeGiB)
+	case table.size != int64(v.ncclSizeGiB())<<30:
+		return step.Resultf(step.Unknown, "the largest all-reduce was of %d bytes, but the baseline is for %d GiB: if that does not fit the GPUs, set nccl_size_gib for the SKU", table.size, v.ncclSizeGiB())
 	}
 	return judgeSpeed(fmt.Sprintf("the bus bandwidth %s is %.2f GB/s", where, table.busbw), table.busbw, want, retest)
 }
@@ -117,6 +144,8 @@ func parseNCCL(output string) (table ncclTable) {
 		line = strings.TrimSpace(line)
 		if m := ncclRank.FindStringSubmatch(line); m != nil {
 			ranks[m[1]], table.began = true, true
+		} else if ncclHeader.MatchString(line) {
+			table.connected = true
 		} else if m := ncclFooter.FindStringSubmatch(line); m != nil {
 			table.whole, table.corrupt = true, table.corrupt || m[1] == "FAILED"
 		} else if m := ncclRow.FindStringSubmatch(line); m != nil {
@@ -128,7 +157,7 @@ func parseNCCL(output string) (table ncclTable) {
 }
 
 func (t *ncclTable) addRow(size, busbw string, wrong ...string) {
-	t.began = true
+	t.began, t.connected = true, true
 	for _, word := range wrong {
 		if count, _ := parseAmount(word); count > 0 {
 			t.corrupt = true

@@ -12,8 +12,10 @@ import (
 )
 
 var (
-	activeLink   = regexp.MustCompile(`^Link \d+: [0-9.]*[1-9][0-9.]* GB/s$`)
-	inactiveLink = regexp.MustCompile(`(?i)^Link \d+: <inactive>$|all links are inactive`)
+	activeLink    = regexp.MustCompile(`^Link \d+: [0-9.]*[1-9][0-9.]* GB/s$`)
+	inactiveLink  = regexp.MustCompile(`(?i)^Link \d+: <inactive>$|all links are inactive`)
+	linksUnderMIG = regexp.MustCompile(`(?i)not supported .*\bMIG mode`)
+	noLinks       = regexp.MustCompile(`(?i)does not have or support NVLink`)
 )
 
 // gpuLinks is the NVLinks of one GPU.
@@ -21,9 +23,14 @@ type gpuLinks struct {
 	gpu      string
 	active   int
 	inactive bool
+	// mig is set for a GPU in MIG mode, which does not use its links, and unsupported for one that has none.
+	mig, unsupported bool
 }
 
 func (g gpuLinks) String() string {
+	if g.mig {
+		return g.gpu + " is in MIG mode"
+	}
 	if g.inactive {
 		return fmt.Sprintf("%s has inactive NVLinks (%d active)", g.gpu, g.active)
 	}
@@ -44,14 +51,48 @@ func (v *visit) nvlink(ctx context.Context) step.Result {
 		return v.unlessBooting(unfamiliar(c, out))
 	}
 	v.show(describe(gpus)...)
+	if slices.ContainsFunc(gpus, gpuLinks.allInactive) {
+		v.markMIG(ctx, gpus)
+	}
 	result := v.judgeNVLinks(gpus)
-	if result.Verdict == step.Pass && out.Exit != 0 {
+	refused := slices.ContainsFunc(gpus, func(g gpuLinks) bool { return g.mig || g.unsupported })
+	if result.Verdict == step.Pass && out.Exit != 0 && !refused {
 		result = unfamiliar(c, out)
 	}
-	return v.unlessBooting(result)
+	result = v.unlessBooting(result)
+	if slices.ContainsFunc(gpus, gpuLinks.allInactive) && !slices.ContainsFunc(gpus, func(g gpuLinks) bool { return g.active > 0 }) {
+		return v.unlessFabricManagerIsDown(ctx, result)
+	}
+	return result
 }
 
-func (v *visit) judgeNVLinks(gpus []gpuLinks) step.Result {
+func (g gpuLinks) allInactive() bool { return g.inactive && g.active == 0 && !g.mig }
+
+// markMIG is for the drivers that show a GPU in MIG mode as one whose links are all inactive.
+func (v *visit) markMIG(ctx context.Context, links []gpuLinks) {
+	gpus, settled := v.queryGPUs(ctx)
+	if settled != nil || len(gpus) != len(links) {
+		return
+	}
+	for i, g := range gpus {
+		links[i].mig = links[i].mig || g.MIG == "Enabled"
+	}
+}
+
+func (v *visit) judgeNVLinks(all []gpuLinks) step.Result {
+	gpus := slices.DeleteFunc(slices.Clone(all), func(g gpuLinks) bool { return g.mig })
+	linkless := !slices.ContainsFunc(gpus, func(g gpuLinks) bool { return !g.unsupported })
+	lacking := v.sku.GPUs != nil && len(all) < *v.sku.GPUs
+	switch {
+	case linkless && len(gpus) > 0 && v.sku.NVLinks != nil:
+		return v.wrongBaseline("the GPUs have no NVLink", "nvlinks")
+	case linkless && len(gpus) > 0:
+		return nothingToCheck("the GPUs have no NVLink")
+	case linkless && lacking:
+		return step.Resultf(step.Fail, "nvidia-smi shows %d of %s", len(all), text.Count(*v.sku.GPUs, "GPU"))
+	case linkless:
+		return nothingToCheck("every GPU is in MIG mode, which uses no NVLink")
+	}
 	most := slices.MaxFunc(gpus, func(a, b gpuLinks) int { return a.active - b.active }).active
 	want := v.sku.NVLinks
 	if want == nil && most == 0 {
@@ -62,7 +103,7 @@ func (v *visit) judgeNVLinks(gpus []gpuLinks) step.Result {
 	bad := slices.DeleteFunc(slices.Clone(gpus), func(g gpuLinks) bool { return g.active == most && (vouched || !g.inactive) })
 	seen := fmt.Sprintf("every GPU has %s", text.Count(most, "active NVLink"))
 	switch {
-	case len(bad) == 1 && bad[0] == gpus[len(gpus)-1] && !bad[0].inactive:
+	case len(bad) == 1 && bad[0] == all[len(all)-1] && !bad[0].inactive && !bad[0].unsupported:
 		return step.Resultf(step.Unknown, "the list of NVLinks seems cut short at %s", bad[0].gpu)
 	case len(bad) > 0:
 		return step.Resultf(step.Fail, "%s", list(describe(bad)))
@@ -70,8 +111,8 @@ func (v *visit) judgeNVLinks(gpus []gpuLinks) step.Result {
 		return v.noBaseline(seen, "nvlinks")
 	case most < *want:
 		return v.wrongBaseline(seen+" and no inactive one", "nvlinks")
-	case v.sku.GPUs != nil && len(gpus) < *v.sku.GPUs:
-		return step.Resultf(step.Fail, "nvidia-smi shows the NVLinks of %d of %s", len(gpus), text.Count(*v.sku.GPUs, "GPU"))
+	case lacking:
+		return step.Resultf(step.Fail, "nvidia-smi shows the NVLinks of %d of %s", len(all), text.Count(*v.sku.GPUs, "GPU"))
 	}
 	return step.Resultf(step.Pass, "%s", seen)
 }
@@ -80,13 +121,17 @@ func parseNVLinks(output string) (gpus []gpuLinks, ok bool) {
 	for line := range strings.Lines(output) {
 		line = strings.TrimSpace(line)
 		switch header, last := gpuLine.FindStringSubmatch(line), len(gpus)-1; {
-		case line == "":
+		case line == "", strings.HasPrefix(line, "MIG "): // an instance, as -L lists it
 		case header != nil:
 			gpus = append(gpus, gpuLinks{gpu: header[1]})
 		case last >= 0 && activeLink.MatchString(line):
 			gpus[last].active++
 		case last >= 0 && inactiveLink.MatchString(line):
 			gpus[last].inactive = true
+		case last >= 0 && linksUnderMIG.MatchString(line):
+			gpus[last].mig = true
+		case last >= 0 && noLinks.MatchString(line):
+			gpus[last].unsupported = true
 		default:
 			return nil, false
 		}

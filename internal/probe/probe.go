@@ -18,6 +18,9 @@ type Options struct {
 	Azure bool
 	// Tools replaces the paths of the load tests' programs. Its keys are among [ToolNames].
 	Tools map[string]string
+
+	// cuda12 picks the default programs of a DCGM for CUDA 12.
+	cuda12 bool
 }
 
 var checks = map[string]func(*visit, context.Context) step.Result{
@@ -48,9 +51,10 @@ var loadTests = map[string]func(*visit) loadTest{
 }
 
 var fixes = map[string]func(*visit, context.Context) step.Result{
-	step.IBLinkUp:           (*visit).ibLinkUp,
-	step.RestartHealthagent: (*visit).restartHealthagent,
-	step.Remount:            (*visit).remount,
+	step.IBLinkUp:             (*visit).ibLinkUp,
+	step.RestartHealthagent:   (*visit).restartHealthagent,
+	step.RestartFabricManager: (*visit).restartFabricManager,
+	step.Remount:              (*visit).remount,
 }
 
 // Run carries out one call of the step that req names.
@@ -59,11 +63,11 @@ func Run(ctx context.Context, host Host, req step.Request, opts Options) step.Re
 	var result step.Result
 	switch check, test, fix := checks[req.Step], loadTests[req.Step], fixes[req.Step]; {
 	case test != nil && (req.Loads || req.NeedsIdle || req.Stop):
-		result = v.runLoadTest(ctx, test(v))
+		result = v.runLoadTest(ctx, test)
 	case test != nil:
 		result = step.Impossible("%s loads the node, so it runs only as a load test, on a node that is drained and idle", req.Step)
 	case check != nil:
-		result = check(v, ctx)
+		result = v.unlessAMD(ctx, check(v, ctx))
 		if result.Unreachable && req.Step != step.Identity {
 			result = v.unlessBooting(result) // slurmd can be up before sshd is
 		}

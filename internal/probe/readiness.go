@@ -47,6 +47,9 @@ func (v *visit) needsOf(ctx context.Context, name string) []need {
 		needs := []need{{how: inRootShell, what: "flock"}, {how: inRootShell, what: "setsid"}}
 		for _, tool := range tools {
 			needs = append(needs, need{how: inRootShell, what: v.opts.tool(tool), tool: tool})
+			if other := v.opts.standIn(v.opts.tool(tool)); other != "" {
+				needs = append(needs, need{how: inRootShell, what: other, optional: true})
+			}
 		}
 		return needs
 	}
@@ -55,6 +58,8 @@ func (v *visit) needsOf(ctx context.Context, name string) []need {
 		return []need{root(healthCommand)}
 	case step.RestartHealthagent:
 		return []need{root(healthCommand), root(restartCommand)}
+	case step.RestartFabricManager:
+		return []need{root(restartFabricCommand)}
 	case step.GPUCount, step.NVLink, step.GPUState, step.FabricManager:
 		return self(smi().Argv[0])
 	case step.Xids, step.SXids:
@@ -125,8 +130,9 @@ func (v *visit) readiness(ctx context.Context) step.Result {
 	var lacks []step.Lack
 	for i, n := range needs {
 		lack := step.Lack{Program: n.what, Tool: n.tool}
+		standIn := slices.IndexFunc(needs, func(other need) bool { return other.what == v.opts.standIn(n.what) })
 		switch answer := answers[1+i]; {
-		case answer == "ok", answer == "missing" && n.optional:
+		case answer == "ok", answer == "missing" && (n.optional || (standIn >= 0 && answers[1+standIn] == "ok")):
 			continue
 		case answer == "missing" && n.how == asRoot:
 			lack.Program, _, _ = strings.Cut(n.what, " ")

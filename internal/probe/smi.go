@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -29,6 +30,9 @@ var smiFaults = map[int]string{
 var (
 	lostWords = regexp.MustCompile(`GPU is lost|Unknown Error`)
 	lostLine  = regexp.MustCompile(`(?m)^(Unable to determine the device handle|.*GPU is lost).*`)
+	// mismatchLine starts its line, so that the name of a user's process cannot pass for it.
+	mismatchLine = regexp.MustCompile(`(?m)^Failed to initialize NVML: Driver/library version mismatch`)
+	showsNVIDIA  = regexp.MustCompile(`(?m)^GPU [0-9]|<gpu id=`)
 	// gpuLine starts a GPU in the output of -L and of nvlink -s.
 	gpuLine = regexp.MustCompile(`^(GPU \d+): .+ \(UUID: [^)]+\)$`)
 )
@@ -40,6 +44,7 @@ func smi(args ...string) Command {
 // runSMI runs nvidia-smi. A result means that how it ended settles the check.
 func (v *visit) runSMI(ctx context.Context, c Command) (Output, *step.Result) {
 	out, err := v.run(ctx, c)
+	v.sawNVIDIA = v.sawNVIDIA || showsNVIDIA.MatchString(out.Text())
 	var r step.Result
 	// In XML the words belong to one GPU, which the parser can name.
 	switch lost := lostLine.FindString(out.Text()); {
@@ -47,6 +52,8 @@ func (v *visit) runSMI(ctx context.Context, c Command) (Output, *step.Result) {
 		r = v.unlessBooting(step.Resultf(step.Fail, "`%s` hangs: the node answers, but it did not end in %s", c, text.Duration(c.Limit)))
 	case err != nil:
 		r = v.couldNot(c.String(), err)
+	case mismatchLine.MatchString(out.Text()):
+		r = step.Failf(step.BlameSoftware, "the NVIDIA driver that is loaded and its library differ in version, as after an upgrade with no reboot")
 	case lost != "" && !strings.Contains(lost, "<"):
 		r = step.Resultf(step.Fail, "nvidia-smi has lost a GPU: %s", strings.TrimSuffix(lost, "."))
 	case smiFaults[out.Exit] != "":
@@ -67,6 +74,10 @@ type gpu struct {
 	Heat     string `xml:"temperature>gpu_temp"`
 	Remapped string `xml:"remapped_rows"`
 	Fabric   fabric `xml:"fabric"`
+	MIG      string `xml:"mig_mode>current_mig"`
+
+	// driver is the version of the node's driver.
+	driver string
 }
 
 type fabric struct {
@@ -74,12 +85,27 @@ type fabric struct {
 	State   string `xml:"state"`
 	Status  string `xml:"status"`
 	Cluster string `xml:"clusterUuid"`
+	Clique  string `xml:"cliqueId"`
 	Health  string `xml:"health>summary"`
+	// Driver 570 has no summary, only these.
+	Bandwidth      string `xml:"health>bandwidth"`
+	RouteUnhealthy string `xml:"health>route_unhealthy"`
+	RouteRecovery  string `xml:"health>route_recovery_in_progress"`
+	AccessRecovery string `xml:"health>access_timeout_recovery"`
+}
+
+// requiresReset is what nvidia-smi prints in place of a value that it cannot read until then.
+func requiresReset(value string) bool {
+	return strings.EqualFold(strings.Trim(value, "[] \t\n"), "GPU requires reset")
+}
+
+func (g gpu) values() []string {
+	return []string{g.Model, g.Serial, g.UUID, g.Memory, g.Heat, g.Remapped, g.Fabric.Words, g.Fabric.State}
 }
 
 // lost looks past the names, which the driver goes on printing for a GPU that it has lost.
 func (g gpu) lost() bool {
-	return lostWords.MatchString(strings.Join([]string{g.Model, g.Serial, g.UUID, g.Memory, g.Heat, g.Remapped, g.Fabric.Words, g.Fabric.State}, "\n"))
+	return lostWords.MatchString(strings.Join(g.values(), "\n"))
 }
 
 var clusterUUID = regexp.MustCompile(`^[0-9a-fA-F-]{36}$`)
@@ -92,6 +118,14 @@ func (g gpu) rack() string {
 	return g.Fabric.Cluster
 }
 
+// clique names the part of its rack that the GPU can reach by NVLink, and is empty if it has none.
+func (g gpu) clique() string {
+	if id, err := strconv.ParseUint(g.Fabric.Clique, 10, 32); err != nil || id == 0 || g.rack() == "" {
+		return ""
+	}
+	return g.Fabric.Clique
+}
+
 func (g gpu) String() string {
 	return fmt.Sprintf("%s %s %s serial=%s fabric=%s/%s health=%s cluster=%s",
 		g.Address, g.Model, g.UUID, g.Serial, g.Fabric.State, g.Fabric.Status, g.Fabric.Health, g.Fabric.Cluster)
@@ -101,10 +135,14 @@ func parseGPUs(output string) (gpus []gpu, ok bool) {
 	var log struct {
 		XMLName  xml.Name `xml:"nvidia_smi_log"`
 		Attached string   `xml:"attached_gpus"`
+		Driver   string   `xml:"driver_version"`
 		GPUs     []gpu    `xml:"gpu"`
 	}
 	if xml.Unmarshal([]byte(output), &log) != nil || len(log.GPUs) == 0 || log.Attached != strconv.Itoa(len(log.GPUs)) {
 		return nil, false
+	}
+	for i := range log.GPUs {
+		log.GPUs[i].driver = log.Driver
 	}
 	return log.GPUs, true
 }
@@ -119,6 +157,8 @@ func (v *visit) queryGPUs(ctx context.Context) ([]gpu, *step.Result) {
 		lines = append(lines, g.String())
 		if g.lost() {
 			lost = append(lost, "GPU "+g.Address+" is lost")
+		} else if slices.ContainsFunc(g.values(), requiresReset) {
+			lost = append(lost, "GPU "+g.Address+" needs a reset")
 		}
 	}
 	if ok {

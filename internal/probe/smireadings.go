@@ -33,7 +33,9 @@ func (g gpuReadings) withFabric() gpu {
 		Memory: g.first("fb_memory_usage/total"), Heat: g.first("temperature/gpu_temp", "temperature/gpu_current_temp"), Remapped: g.first("remapped_rows"),
 		Fabric: fabric{
 			Words: g.first("fabric"), State: g.first("fabric/state"), Status: g.first("fabric/status"),
-			Cluster: g.first("fabric/clusteruuid"), Health: g.first("fabric/health/summary"),
+			Cluster: g.first("fabric/clusteruuid"), Health: g.first("fabric/health/summary"), Clique: g.first("fabric/cliqueid"),
+			Bandwidth: g.first("fabric/health/bandwidth"), RouteUnhealthy: g.first("fabric/health/route_unhealthy"),
+			RouteRecovery: g.first("fabric/health/route_recovery_in_progress"), AccessRecovery: g.first("fabric/health/access_timeout_recovery"),
 		},
 	}
 }

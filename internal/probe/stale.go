@@ -4,6 +4,7 @@ import (
 	"context"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/nodemend/nodemend/internal/step"
 )
@@ -20,7 +21,7 @@ var (
 func (v *visit) standing(ctx context.Context, errs healthReport) (healthReport, *step.Result) {
 	var stand healthReport
 	for _, e := range errs {
-		stale, settled := v.contradicts(ctx, e)
+		stale, settled := v.contradicts(ctx, &e)
 		if settled != nil {
 			return nil, settled
 		}
@@ -31,24 +32,36 @@ func (v *visit) standing(ctx context.Context, errs healthReport) (healthReport, 
 	return stand, nil
 }
 
-func (v *visit) contradicts(ctx context.Context, e healthEntry) (bool, *step.Result) {
+// contradicts also sets the error's blame, where the look settles that.
+func (v *visit) contradicts(ctx context.Context, e *healthEntry) (bool, *step.Result) {
 	switch {
-	case e.module == "network" && onlyAboutState(e):
+	case e.module == "network" && onlyAboutState(*e):
 		ports, settled := v.readPorts(ctx)
 		if settled != nil {
 			return false, settled
 		}
 		down := func(name string) bool { return !interfaceUp(ports, name) }
-		return !slices.ContainsFunc(e.devices, down) && v.judgePorts(ports).Verdict != step.Fail, nil
+		judged := v.judgePorts(ports)
+		switch {
+		case judged.Verdict == step.Fail:
+			e.blame = judged.Blame
+		// The interface is not one that the node needs. Without a baseline, that is sure only of Ethernet.
+		case judged.Verdict == step.Pass || !slices.ContainsFunc(e.devices, isIPoIB):
+			e.blame = step.BlameSetting
+		}
+		return !slices.ContainsFunc(e.devices, down) && judged.Verdict != step.Fail, nil
 	case e.module == "gpu" && e.name == "GpuCountCheck":
 		count := v.gpuCount(ctx)
 		if count.Verdict == step.Again || (count.Verdict == step.Unknown && !count.Permanent) {
 			return false, &count
 		}
+		e.blame = count.Blame
 		return count.Verdict == step.Pass, nil
 	}
 	return false, nil
 }
+
+func isIPoIB(name string) bool { return strings.HasPrefix(name, "ib") }
 
 func onlyAboutState(e healthEntry) bool {
 	other := func(message string) bool {

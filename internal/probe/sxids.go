@@ -26,6 +26,7 @@ func (v *visit) sxids(ctx context.Context) step.Result {
 		return v.couldNot(dmesg.String(), err)
 	}
 	log, ok := parseSXids(out.Stdout)
+	v.sawNVIDIA = v.sawNVIDIA || len(log.lines) > 0 || strings.Contains(out.Stdout, nvidiaLoaded)
 	if len(log.fatal) == 0 && (!ok || out.Exit != 0) {
 		return unfamiliar(dmesg, out)
 	}
@@ -34,9 +35,9 @@ func (v *visit) sxids(ctx context.Context) step.Result {
 	case len(log.fatal) > 0:
 		return step.Resultf(step.Fail, "the kernel log of this boot shows a fatal NVSwitch error: %s", list(log.fatal))
 	case len(log.nonFatal) > 0:
-		return step.Resultf(step.Pass, "the kernel log of this boot has only %s", text.Count(len(log.nonFatal), "non-fatal SXid"))
+		return passedLog(out.Stdout, "only "+text.Count(len(log.nonFatal), "non-fatal SXid"))
 	}
-	return step.Resultf(step.Pass, "the kernel log of this boot has no SXid")
+	return passedLog(out.Stdout, "no SXid")
 }
 
 func parseSXids(output string) (log sxidLog, ok bool) {

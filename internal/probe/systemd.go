@@ -14,6 +14,9 @@ type unit struct {
 	invocation string
 }
 
+// stopped reports whether the unit is installed and does not run.
+func (u unit) stopped() bool { return u.load != "not-found" && u.active != "active" }
+
 // showUnit does not use is-active, which calls a unit that is not installed inactive.
 func (v *visit) showUnit(ctx context.Context, name string) (unit, *step.Result) {
 	c := Command{Argv: []string{"systemctl", "show", "--property=LoadState,ActiveState,InvocationID", "--", name}, Limit: quickLimit}

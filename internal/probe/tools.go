@@ -21,6 +21,12 @@ var defaultTools = map[string]string{
 	toolNCCLTest: "/opt/nccl-tests/build/all_reduce_perf",
 }
 
+// cuda12Tools stand in for the default ones where DCGM was installed for CUDA 12.
+var cuda12Tools = map[string]string{
+	toolGEMM:    "/usr/libexec/datacenter-gpu-manager-4/plugins/cuda12/updated/ubergemm",
+	toolThermal: "dcgmproftester12",
+}
+
 // ToolNames lists the keys that Options.Tools may hold.
 func ToolNames() []string { return slices.Sorted(maps.Keys(defaultTools)) }
 
@@ -28,5 +34,18 @@ func (o Options) tool(name string) string {
 	if path := o.Tools[name]; path != "" {
 		return path
 	}
+	if o.cuda12 && cuda12Tools[name] != "" {
+		return cuda12Tools[name]
+	}
 	return defaultTools[name]
+}
+
+// standIn gives the program to try if a default one is missing, or "".
+func (o Options) standIn(program string) string {
+	for name, other := range cuda12Tools {
+		if o.Tools[name] == "" && program == defaultTools[name] {
+			return other
+		}
+	}
+	return ""
 }

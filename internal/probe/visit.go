@@ -28,6 +28,8 @@ type visit struct {
 	sku *step.SKU
 
 	evidence []bus.Evidence
+	// sawNVIDIA is set once the node has shown a GPU of NVIDIA's, or its driver.
+	sawNVIDIA bool
 	// progress is how far a fix has got, whichever way the call ends.
 	progress step.Progress
 }

@@ -5,46 +5,29 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/nodemend/nodemend/internal/step"
 	"github.com/nodemend/nodemend/internal/text"
 )
 
-// An Xid line holds the name of a user's process, of up to 15 bytes. The phrases that decide a
-// line's severity are longer than that, so no name can pass for one.
 var (
-	xidLine        = regexp.MustCompile(`NVRM: Xid \((?:PCI:)?([0-9a-fA-F:.]+)\): (\d{1,6}),(.*)`)
-	xidStart       = regexp.MustCompile(`NVRM: Xid \((?:PCI:)?[0-9a-fA-F]{4}:`)
-	offTheBus      = regexp.MustCompile(`NVRM: (?:GPU (?:at )?([0-9a-fA-F:]+)\.\d)?.*fallen off the bus`)
-	linkSeverity   = regexp.MustCompile(`\s(Fatal|Nonfatal)\s+XC\d+\s+i\d+\s+Link\s`)
-	recoveryAction = regexp.MustCompile(`GPU recovery action changed from .* to (0x[0-9a-fA-F]+) \(`)
-	kernelLine     = regexp.MustCompile(`(?m)^(\[[^\]\n]+\] |\d+,\d+,\d+,|NVRM: )`)
+	xidStart   = regexp.MustCompile(`^NVRM: Xid \((?:PCI:)?[0-9a-fA-F]{4}:`)
+	kernelLine = regexp.MustCompile(`(?m)^(\[[^\]\n]+\] |\d+,\d+,\d+,|NVRM: )`)
+	// firstOfBoot matches a log whose first line is from the very start of the boot.
+	firstOfBoot = regexp.MustCompile(`^(\[\s*0\.0+\]|\d+,0,|[^\n]*(Linux version|Booting Linux) )`)
 )
 
 var dmesg = Command{Argv: []string{"dmesg"}, Root: true, Limit: quickLimit}
 
-// xid is one error line of the driver's.
-type xid struct {
-	// number is 0 for the line that says "fallen off the bus" and has none.
-	number       int
-	gpu, message string
-	line         string
-}
-
-func (x xid) String() string {
-	switch {
-	case x.number != 0:
-		return fmt.Sprintf("Xid %d on GPU %s", x.number, x.gpu)
-	case x.gpu != "":
-		return fmt.Sprintf("GPU %s has fallen off the bus", x.gpu)
-	}
-	return "a GPU has fallen off the bus"
-}
+const (
+	logHasWrapped = "the kernel's ring buffer has lost the start of this boot's log"
+	nvidiaLoaded  = "NVRM: loading NVIDIA"
+)
 
 func (v *visit) xids(ctx context.Context) step.Result {
-	found, settled := v.readXids(ctx)
+	out, err := v.run(ctx, dmesg)
+	found, settled := v.xidsIn(out, err)
 	var faults []string
 	for _, x := range harmful(found, v.req.Checks.HarmlessXids) {
 		if !slices.Contains(faults, x.String()) {
@@ -57,19 +40,33 @@ func (v *visit) xids(ctx context.Context) step.Result {
 	case settled != nil:
 		return *settled
 	case len(found) > 0:
-		return step.Resultf(step.Pass, "the kernel log of this boot has only %s", text.Count(len(found), "harmless Xid"))
+		return passedLog(out.Stdout, "only "+text.Count(len(found), "harmless Xid"))
 	}
-	return step.Resultf(step.Pass, "the kernel log of this boot has no Xid")
+	return passedLog(out.Stdout, "no Xid")
+}
+
+// passedLog passes a kernel log. One that has wrapped may have held the error, so it clears no alert.
+func passedLog(log, has string) step.Result {
+	if firstOfBoot.MatchString(log) {
+		return step.Resultf(step.Pass, "the kernel log of this boot has %s", has)
+	}
+	r := step.Resultf(step.Pass, "what is left of this boot's kernel log has %s", has)
+	r.Blind = logHasWrapped
+	return r
 }
 
 // readXids reads the kernel log. A result means that it may hold more Xids than were found.
 func (v *visit) readXids(ctx context.Context) ([]xid, *step.Result) {
-	out, err := v.run(ctx, dmesg)
+	return v.xidsIn(v.run(ctx, dmesg))
+}
+
+func (v *visit) xidsIn(out Output, err error) ([]xid, *step.Result) {
 	if err != nil {
 		return nil, new(v.couldNot(dmesg.String(), err))
 	}
 	found, ok := parseXids(out.Stdout)
 	ok = ok && out.Exit == 0
+	v.sawNVIDIA = v.sawNVIDIA || len(found) > 0 || strings.Contains(out.Stdout, nvidiaLoaded)
 	if ok || len(found) > 0 {
 		v.show(xidDigest(found)...)
 	}
@@ -102,12 +99,11 @@ func parseXids(log string) (found []xid, ok bool) {
 			continue
 		}
 		line = strings.TrimSpace(line)
-		if m := xidLine.FindStringSubmatch(line); m != nil {
-			number, _ := strconv.Atoi(m[2]) // the pattern allows only digits
-			found = append(found, xid{number: number, gpu: m[1], message: m[3], line: line})
-		} else if m := offTheBus.FindStringSubmatch(line); m != nil {
-			found = append(found, xid{gpu: m[1], line: line})
-		} else if xidStart.MatchString(line) {
+		message := line[strings.Index(line, "NVRM: "):]
+		if x, isXid := parseXid(message); isXid {
+			x.line = line
+			found = append(found, x)
+		} else if xidStart.MatchString(message) {
 			ok = false
 		}
 	}
@@ -124,23 +120,27 @@ func writtenByDriver(line, prefix string) bool {
 }
 
 // harmful picks the Xids that are a fault. A line that states its own severity is taken at its
-// word; the site's list decides the others.
+// word; the site's list decides the others. A follow-on stands for its cause only once that has left the log.
 func harmful(found []xid, harmless []int) []xid {
 	latestRecovery := map[string]int{}
+	logged := map[string]bool{}
 	for i, x := range found {
 		if recoveryAction.MatchString(x.message) {
 			latestRecovery[x.gpu] = i
 		}
+		if !x.followOn {
+			logged[x.String()] = true
+		}
 	}
 	var faults []xid
 	for i, x := range found {
-		bad := !slices.Contains(harmless, x.number)
-		if m := recoveryAction.FindStringSubmatch(x.message); m != nil {
-			bad = latestRecovery[x.gpu] == i && m[1] != "0x0"
-		} else if m := linkSeverity.FindStringSubmatch(x.message); m != nil {
-			bad = m[1] == "Fatal"
+		bad, stated := x.ownSeverity()
+		if !stated {
+			bad = !slices.Contains(harmless, x.number)
 		}
-		if bad {
+		superseded := recoveryAction.MatchString(x.message) && latestRecovery[x.gpu] != i
+		repeatsCause := x.followOn && logged[x.String()]
+		if bad && !superseded && !repeatsCause {
 			faults = append(faults, x)
 		}
 	}

@@ -14,7 +14,7 @@ const (
 )
 
 // blames is in order from the mildest to the worst.
-var blames = []Blame{BlameSetting, BlameSoftware, BlameHardware}
+var blames = []Blame{BlameSoftware, BlameSetting, BlameHardware}
 
 // Blames lists the values of Blame.
 func Blames() []string {
@@ -28,12 +28,13 @@ func Blames() []string {
 // IsHardware reports whether the hardware is at fault.
 func (b Blame) IsHardware() bool { return b == "" || b == BlameHardware }
 
-// Worse returns the blame that allows more remedies.
+// Worse returns the blame that decides what follows. A setting goes before software, whose failure it may cause,
+// and after whose remedies a person would still be needed.
 func (b Blame) Worse(other Blame) Blame {
 	switch {
 	case b.IsHardware() || other.IsHardware():
 		return BlameHardware
-	case b == BlameSoftware:
+	case b == BlameSetting:
 		return b
 	}
 	return other

@@ -60,6 +60,8 @@ const (
 	PromQL       = "promql"
 	PCIeWidth    = "pcie-width"
 	HostMemory   = "host-memory"
+	// RestartFabricManager is the soft fix that FabricManager wants for a unit that has stopped.
+	RestartFabricManager = "restart-fabric-manager"
 )
 
 // Mounts is the part of CheckStorage that runs on one client. A playbook cannot name it.
@@ -71,6 +73,9 @@ const Mountpoint = "mountpoint"
 
 // Returning is the argument of CheckStorage when it runs before an undrain, with no fault to answer to.
 const Returning = "returning"
+
+// AsPair is the argument of NCCL when it runs for NCCLPair.
+const AsPair = "pair"
 
 // Adopting is the argument of Drain that holds the reason it may overwrite.
 const Adopting = "adopting"
@@ -125,7 +130,9 @@ func Builtin() Catalog {
 		CheckStorage: {Kind: KindCheck, Params: map[string][]string{"on": {"workers", "login"}}},
 		Remount:      {Kind: KindAction, NeedsIdle: true, Scope: bus.ScopeNode, Params: map[string][]string{}},
 		PromQL:       promQLSpec(),
-		IBLinkUp:     fix, RestartHealthagent: fix,
+		// A restart sets up the NVSwitches anew, which running jobs may not survive.
+		RestartFabricManager: {Kind: KindAction, NeedsIdle: true, Scope: bus.ScopeNode, Params: map[string][]string{}},
+		IBLinkUp:             fix, RestartHealthagent: fix,
 		Reboot: {Kind: KindAction, NeedsIdle: true, Disrupts: true, Scope: bus.ScopeNode},
 		Replace: {Kind: KindAction, Scope: bus.ScopeNode, Params: map[string][]string{
 			"category": ReportCategories(), "properties": {"none", "gpu", "gpu-memory"}, "stall": {AnyDuration},
@@ -147,15 +154,17 @@ func Reserved(name string) bool {
 	switch name {
 	case Drain, Redrain, Relabel, Undrain, Reserve, Unreserve, Jobs, Requeue, Identity, NoteJobs, KeepAwake, LetSleep, BorrowNodes:
 		return true
-	case CheckStorage, Remount, PromQL, PCIeWidth, HostMemory:
+	case CheckStorage, Remount, PromQL, PCIeWidth, HostMemory, RestartFabricManager:
 		return false
 	}
 	_, builtin := Builtin()[name]
 	return builtin
 }
 
-// Probed reports whether name is reserved, or is a check on the node that gives way to a site's command.
-func Probed(name string) bool { return Reserved(name) || name == PCIeWidth || name == HostMemory }
+// Probed reports whether name is reserved, or is a probe on the node that gives way to a site's command.
+func Probed(name string) bool {
+	return Reserved(name) || name == PCIeWidth || name == HostMemory || name == RestartFabricManager
+}
 
 // DefaultCategory is for a report that names none.
 const DefaultCategory = "HpcGenericFailure"

@@ -29,7 +29,9 @@ type onCall struct {
 }
 
 func (o *onCall) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	var body struct{ Attachments []struct{ Title, Text string } }
+	var body struct {
+		Attachments []struct{ Title, Text string }
+	}
 	if err := json.NewDecoder(r.Body).Decode(&body); err != nil {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return

@@ -54,7 +54,7 @@ func TestADrainThatACrashLostIsBackBeforeTheNextPollOnRealSlurm(t *testing.T) {
 
 func TestWhatACrashBringsBackIsRemovedOrShownOnRealSlurm(t *testing.T) {
 	t.Parallel()
-	ours, theirs := "nodemend-" + node, "nodemend-upgrade"
+	ours, theirs := "nodemend-"+node, "nodemend-upgrade"
 	s := site.Start(t, site.Options{Transport: site.FakeSSH})
 	reserve(s, theirs, lab.Node(2))
 	s.Run("drain", node)

@@ -21,6 +21,11 @@ const (
 	// FlappingUnlogged adds a drop to the counter with every read of files, so it takes watching.
 	FlappingUnlogged Fault = "flapping, unlogged"
 
+	// DriverMismatch is a driver and a library of different versions, which stops nvidia-smi.
+	DriverMismatch Fault = "driver and library differ"
+	// FabricManagerCrashes keeps a unit that is not active from starting.
+	FabricManagerCrashes Fault = "FabricManager crashes"
+
 	SlowGEMM Fault = "slow GEMM" // gemm
 	// Overheats throttles under the thermal test, and only then.
 	Overheats Fault = "overheats"

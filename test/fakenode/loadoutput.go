@@ -57,6 +57,7 @@ func ncclFiles(argv []string, nodes []Node) map[string]string {
 			rank++
 		}
 	}
+	out += "#  size  count  type  redop  root  time  algbw  busbw #wrong  time  algbw  busbw #wrong\n"
 	if anyHas(HungNCCL) {
 		return map[string]string{"out.0": out}
 	}

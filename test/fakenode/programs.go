@@ -27,7 +27,7 @@ func (n *Node) imitate(req request, opts Options) (reply Reply, installed bool) 
 	}
 	program, args := req.argv[0], req.argv[1:]
 	call := strings.Join(req.argv, " ")
-	if !req.root && (slices.Contains([]string{"dmesg", "journalctl", "/usr/bin/health", "ip", "reboot"}, program) || call == restartHealthagent) {
+	if !req.root && (slices.Contains([]string{"dmesg", "journalctl", "/usr/bin/health", "ip", "reboot"}, program) || strings.HasPrefix(call, "systemctl restart ")) {
 		return failure(1, "%s: Operation not permitted", program), true
 	}
 	switch program {
@@ -110,6 +110,9 @@ func (n *Node) systemctl(call string, args []string) Reply {
 		n.Changes = append(n.Changes, call)
 		n.Healthagent = Healthagent{}
 		return Reply{}
+	}
+	if call == restartFabricManager {
+		return n.restartFabricManager()
 	}
 	if len(args) > 1 && args[0] == "cat" {
 		return n.catMountUnit(args[len(args)-1])

@@ -8,6 +8,9 @@ import (
 const linksPerGPU = 18
 
 func (n *Node) nvidiaSMI(args []string) Reply {
+	if n.Has(DriverMismatch) {
+		return Reply{Stdout: "Failed to initialize NVML: Driver/library version mismatch\nNVML library version: 580.95\n", Exit: 18}
+	}
 	if len(n.GPUs) == 0 {
 		return Reply{Stdout: "No devices were found\n", Exit: 6}
 	}
@@ -40,7 +43,7 @@ func (n *Node) listGPUs(links int) string {
 // QueryXML is the node's answer to nvidia-smi -q -x.
 func (n Node) QueryXML() string {
 	var out strings.Builder
-	fmt.Fprintf(&out, "<?xml version=\"1.0\" ?>\n<nvidia_smi_log>\n\t<attached_gpus>%d</attached_gpus>\n", len(n.GPUs))
+	fmt.Fprintf(&out, "<?xml version=\"1.0\" ?>\n<nvidia_smi_log>\n\t<driver_version>580.82.07</driver_version>\n\t<attached_gpus>%d</attached_gpus>\n", len(n.GPUs))
 	for i, g := range n.GPUs {
 		shows := func(f Fault, bad, good string) string {
 			if i == 0 && n.Has(f) {

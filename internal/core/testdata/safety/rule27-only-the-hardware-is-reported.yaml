@@ -8,7 +8,7 @@ scenarios:
 
   - name: software gets a reboot, and then a person
     timeline:
-      - {node: gpu-1, results: {gpu-count: {verdict: fail, blame: software}, health: {verdict: fail, blame: setting}}, alert: NodeUnhealthy}
+      - {node: gpu-1, results: {gpu-count: {verdict: fail, blame: software}}, alert: NodeUnhealthy}
       - {at: 2h, node: gpu-1, expect: {state: attention, actions: [drain, reboot], reason: "no ground for a report (gpu-count"}}
 
   - name: a check that cannot tell does not keep broken software from its reboot
@@ -60,3 +60,24 @@ scenarios:
       - {at: 1h, node: gpu-1, world: moved}
       - {node: gpu-1, results: {health: {verdict: fail, blame: setting}}}
       - {at: 3h, node: gpu-1, expect: {state: attention, actions: [drain, replace], reason: a setting is at fault}}
+
+  - name: software that fails beside a setting gets no reboot
+    timeline:
+      - node: gpu-1
+        results: {gpu-state: {verdict: fail, blame: software}, fabric-manager: {verdict: fail, blame: setting}}
+        alert: NodeUnhealthy
+      - {at: 2h, node: gpu-1, expect: {state: attention, actions: [drain], reason: "only a person can change (fabric-manager"}}
+
+  - name: a fault that proves to be software's gets a reboot in place of its report
+    timeline:
+      - node: gpu-[1-2]
+        results: {gpu-count: &mismatch {verdict: fail, blame: software, until: reboot}, fabric-manager: *mismatch}
+      - {node: gpu-2, results: {fabric-manager: {verdict: fail, blame: software}}}
+      - {node: "gpu-[1-2]", alert: FabricManagerError}
+      - {at: 2h, node: gpu-1, expect: {actions: [drain, reboot, undrain]}}
+      - {node: gpu-2, expect: {state: attention, actions: [drain, reboot]}}
+
+  - name: a unit that its restart does not mend goes to a person
+    timeline:
+      - {node: gpu-1, results: {fabric-manager: {verdict: fail, blame: software, wants: restart-fabric-manager}}, alert: FabricManagerError}
+      - {at: 2h, node: gpu-1, expect: {state: attention, actions: [drain, restart-fabric-manager]}}

@@ -1,0 +1,41 @@
+package probe
+
+import (
+	"context"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/nodemend/nodemend/internal/step"
+)
+
+const (
+	amdDriverState = "/sys/module/amdgpu/initstate"
+	amdGPUFiles    = "/sys/bus/pci/drivers/amdgpu/*/vendor"
+)
+
+// nvidiaChecks know only NVIDIA's driver and tools.
+var nvidiaChecks = []string{step.GPUCount, step.GPUState, step.NVLink, step.FabricManager, step.Xids, step.SXids, step.DCGMDiag}
+
+// unlessAMD takes back the verdict of a check of NVIDIA's GPUs on a node that has AMD's. There a log
+// with no Xid shows no health, and an nvidia-smi that finds no GPU shows no fault.
+func (v *visit) unlessAMD(ctx context.Context, r step.Result) step.Result {
+	if !slices.Contains(nvidiaChecks, v.req.Step) || v.sawNVIDIA || r.Unreachable {
+		return r
+	}
+	files, err := v.host.ReadFiles(ctx, amdDriverState, amdGPUFiles, gpuWidthFiles)
+	if err != nil {
+		return r
+	}
+	var amd, nvidia bool
+	for name, content := range files {
+		isAMDs, _ := path.Match(amdGPUFiles, name)
+		isNVIDIAs, _ := path.Match(gpuWidthFiles, name)
+		amd = amd || isAMDs || (name == amdDriverState && strings.TrimSpace(content) == "live")
+		nvidia = nvidia || isNVIDIAs
+	}
+	if !amd || nvidia {
+		return r
+	}
+	return step.Impossible("the node has AMD GPUs, and only NVIDIA's can be checked: add %s to skip in checks.yaml, and check them with a command of your own", v.req.Step)
+}
