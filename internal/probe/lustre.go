@@ -108,8 +108,13 @@ func (s *mountState) judgeTargets(client lustreClient) bool {
 	var up int
 	var lastEvicted lustreImport
 	for _, t := range targets {
+		if t.state == "CONNECTING" && !t.deactivated {
+			s.connecting = append(s.connecting, t.target)
+		}
 		switch {
 		case t.deactivated:
+		case t.state == "CONNECTING" && s.first != nil && !slices.Contains(s.first.connecting, t.target):
+			unsettled = append(unsettled, t.String())
 		case t.healthy():
 			up++
 		case strings.HasPrefix(t.state, "REPLAY"):

@@ -80,8 +80,17 @@ func (v *visit) findMounts(ctx context.Context, wanted []step.Mount) ([]mountSta
 	return states, nil
 }
 
-// examineMounts looks at a wrong mount too, since one that hangs must not be unmounted.
+// examineMounts looks again at a Lustre target that is CONNECTING, since an idle one is when a look wakes it.
 func (v *visit) examineMounts(ctx context.Context, wanted []step.Mount) ([]mountState, *step.Result) {
+	states, settled := v.lookAtMounts(ctx, wanted, nil)
+	if slices.ContainsFunc(states, func(s mountState) bool { return len(s.connecting) > 0 && !s.hung }) {
+		return v.lookAtMounts(ctx, wanted, states)
+	}
+	return states, settled
+}
+
+// lookAtMounts looks at a wrong mount too, since one that hangs must not be unmounted.
+func (v *visit) lookAtMounts(ctx context.Context, wanted []step.Mount, first []mountState) ([]mountState, *step.Result) {
 	states, settled := v.findMounts(ctx, wanted)
 	if settled != nil {
 		return nil, settled
@@ -90,6 +99,9 @@ func (v *visit) examineMounts(ctx context.Context, wanted []step.Mount) ([]mount
 	var touched []*mountState
 	for i := range states {
 		s := &states[i]
+		if first != nil {
+			s.first = &first[i]
+		}
 		if s.found == nil {
 			continue
 		}

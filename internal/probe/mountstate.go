@@ -24,6 +24,9 @@ type mountState struct {
 	responds bool
 	// mayClear is set by a doubt that another look may settle.
 	mayClear bool
+	// connecting are the Lustre targets in that state. On a second look, first is what the first one saw.
+	connecting []string
+	first      *mountState
 	// unsafe says why the mount must not be unmounted, and is empty if nothing speaks against it.
 	unsafe string
 }
