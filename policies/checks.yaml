@@ -41,7 +41,7 @@ nccl: {size_gib: 16, timeout: 5m}
 
 # Hardware that comes back after a replace must pass these, beside its playbook's own checks.
 replacement:
-  verify: [gemm, nccl-pair, ib-links, ib-pkeys, health]
+  verify: [gemm, nccl-pair, ib-links, ib-rate, ib-pkeys, pcie-width, health]
   # For one fault, the first included. After that a person is asked.
   reports: 2
   # For a replacement that fails a check. Any other check gives HpcGenericFailure.

@@ -57,6 +57,10 @@ func TestTheHostRulesReadARealNodeExporter(t *testing.T) {
 	node.setPort("mlx5_ib0", "4: ACTIVE", "0")
 	node.setPort("mlx5_ib1", "4: ACTIVE", "0")
 	node.setPort("mlx5_ib2", "1: DOWN", "0") // unused
+	const controller = "sys/devices/system/edac/mc/mc0/"
+	for _, count := range []string{"ce_count", "ce_noinfo_count", "ue_count", "ue_noinfo_count"} {
+		node.write(controller+count, "0")
+	}
 	mounts := map[string]string{"/broken": "rw", "/frozen": "rw", "/gone": "rw", "/datasets": "ro"}
 	for point := range mounts {
 		node.write(point+"/file", "")
@@ -67,7 +71,7 @@ func TestTheHostRulesReadARealNodeExporter(t *testing.T) {
 	page := "http://" + address + "/metrics"
 	site.StartProcess(t, exec.Command("prometheus-node-exporter", "--web.listen-address="+address,
 		"--path.rootfs="+node.root, "--path.procfs="+node.root+"/proc", "--path.sysfs="+node.root+"/sys",
-		"--collector.disable-defaults", "--collector.infiniband", "--collector.filesystem", "--collector.stat"), page)
+		"--collector.disable-defaults", "--collector.infiniband", "--collector.filesystem", "--collector.stat", "--collector.edac"), page)
 	prometheus := site.StartPrometheus(t, site.PrometheusOptions{RuleFiles: []string{"rules/*.yml"}, Targets: []site.Target{{Job: "node", URL: page}}})
 
 	for name, labels := range selectors(t, "node_") {
@@ -82,6 +86,7 @@ func TestTheHostRulesReadARealNodeExporter(t *testing.T) {
 
 	node.setPort("mlx5_ib0", "1: DOWN", "1")
 	node.setPort("mlx5_ib1", "4: ACTIVE", "3")
+	node.write(controller+"ue_count", "1")
 	mounts["/frozen"] = "ro"
 	delete(mounts, "/gone")
 	node.setMounts(mounts)
@@ -91,7 +96,7 @@ func TestTheHostRulesReadARealNodeExporter(t *testing.T) {
 	// Most are pending, for as many minutes as promtool's tests show. Whether a mount is full depends
 	// on the disk that holds the tree.
 	want := []string{
-		"IBPortDown mlx5_ib0", "IBPortFlapping mlx5_ib1",
+		"HostMemoryError", "IBPortDown mlx5_ib0", "IBPortFlapping mlx5_ib1",
 		"StorageUnhealthy /broken not_answering", "StorageUnhealthy /frozen read_only", "StorageUnhealthy /gone not_mounted",
 	}
 	var got []string

@@ -6,4 +6,4 @@ remedies:
   - [reboot]
   - [{name: replace, with: {category: HpcGenericFailure}}]
 # dcgm-diag also fails on a setting, such as persistence mode, which is no ground for a report.
-verify: [gpu-state, gemm]
+verify: [gpu-state, ib-rate, pcie-width, gemm]

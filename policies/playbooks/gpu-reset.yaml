@@ -10,4 +10,4 @@ remedies:
       by_issue:
         XID48: {category: XID48DoubleBitECC}
         XID74: {category: NvLink}
-verify: [xids, gpu-count, gpu-state, nvlink, health]
+verify: [xids, gpu-count, gpu-state, nvlink, ib-rate, pcie-width, health]

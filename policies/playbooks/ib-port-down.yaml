@@ -1,9 +1,9 @@
 rank: 30
 group: {by: rack, min: 6, within: 5m, playbook: rack}
-confirm: [ib-links, health]
+confirm: [ib-links, ib-rate, health]
 remedies:
   - [ib-link-up, restart-healthagent]
   - do: [reboot]
-    verify: [ib-links, gpu-count, nvlink, health]
+    verify: [ib-links, ib-rate, pcie-width, gpu-count, nvlink, health]
   - [{name: replace, with: {category: IBPortDown}}]
-verify: [ib-links, health]
+verify: [ib-links, ib-rate, health]

@@ -3,6 +3,7 @@
 rank: 60
 confirm: &all
   - {name: ib-links, with: {tolerate: 2}}
+  - {name: ib-rate, with: {tolerate: 2}}
   - {name: gpu-state, with: {tolerate: 2}}
   - {name: nvlink, with: {tolerate: 2}}
   - {name: fabric-manager, with: {tolerate: 2}}

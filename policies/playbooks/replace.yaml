@@ -13,4 +13,4 @@ remedies:
         XID79: {category: XID79FallenOffBus}
         XID95: {category: XID95UncontainedECCError}
         FabricManager_error: {category: NvLink}
-verify: [xids, sxids, gpu-count, fabric-manager, nvlink, gpu-state, ib-links, health]
+verify: [xids, sxids, gpu-count, fabric-manager, nvlink, gpu-state, ib-links, ib-rate, pcie-width, health]

@@ -5,6 +5,7 @@ group: {by: filesystem, min: 3, within: 5m, playbook: filesystem}
 triage: [storage]
 remedies:
   - [remount]
-  - [reboot]
+  - do: [reboot]
+    verify: [storage, ib-rate]
 recheck: 10m
 verify: [storage]

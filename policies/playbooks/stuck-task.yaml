@@ -4,4 +4,4 @@ rank: 15
 group: {by: cluster, min: 6, within: 5m}
 remedies:
   - [reboot]
-verify: [xids, gpu-count, gpu-state, ib-links, health]
+verify: [xids, gpu-count, gpu-state, ib-links, ib-rate, pcie-width, health]

@@ -4,4 +4,4 @@ remedies:
   - [reboot]
   - do: [{name: replace, with: {category: HpcDcgmiThermalReport}}]
     confirmed: true # when the reboot is skipped, the checks must fail first
-verify: [gpu-state, thermal]
+verify: [gpu-state, ib-rate, thermal]
