@@ -16,7 +16,7 @@ const ChecksSkip = "checks.yaml skips "
 
 // fromOutside reports whether something other than nodemend's own checks and history raised an event.
 func fromOutside(source string) bool {
-	return !slices.Contains([]string{"", sourceStep, SourceSweep, sourceHistory}, source)
+	return !slices.Contains([]string{"", sourceStep, SourceSweep, SourceCheck, sourceHistory}, source)
 }
 
 // unseen follows a round that passed. It says why that does not show that the fault is gone, or gives "".

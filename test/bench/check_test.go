@@ -43,13 +43,16 @@ func TestCheck(t *testing.T) {
 	took := time.Since(began)
 
 	const work = "`check` of 1,000 nodes"
-	within(checking, work, fmt.Sprintf("`xargs -P`, an ssh for each of its %d commands", len(apart)), timeXargs(t, fakes, apart), took, 1)
-	within(checking, work, "`xargs -P`, given nodemend's own batch of them", timeXargs(t, fakes, sent), took, 1)
+	// That is a process for each command on each node, which would take minutes for them all.
+	const share = 20
+	oneByOne := share * timeXargs(t, fakes, smallCluster/share, apart)
+	within(checking, work, fmt.Sprintf("`xargs -P`, an ssh for each of its %d commands", len(apart)), oneByOne, took, 1)
+	within(checking, work, "`xargs -P`, given nodemend's own batch of them", timeXargs(t, fakes, smallCluster, sent), took, 1)
 }
 
-func timeXargs(t *testing.T, fakes *fakenode.Cluster, commands []string) time.Duration {
+func timeXargs(t *testing.T, fakes *fakenode.Cluster, nodes int, commands []string) time.Duration {
 	var input strings.Builder
-	for i := range smallCluster {
+	for i := range nodes {
 		for _, command := range commands {
 			fmt.Fprintf(&input, "%s\x00%s\x00", lab.Node(i+1), command)
 		}
