@@ -135,8 +135,10 @@ type Identity struct {
 	VMID         string `json:"vm_id,omitempty"`
 	VMSize       string `json:"vm_size,omitempty"`
 	Rack         string `json:"rack,omitempty"`
-	BootID       string `json:"boot_id,omitempty"`
-	GPUs         []GPU  `json:"gpus,omitempty"`
+	// Clique is the part of the rack that the node reaches by NVLink.
+	Clique string `json:"clique,omitempty"`
+	BootID string `json:"boot_id,omitempty"`
+	GPUs   []GPU  `json:"gpus,omitempty"`
 }
 
 // GPU identifies one GPU. Serials can repeat within a node; the UUID does not.

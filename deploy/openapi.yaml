@@ -848,6 +848,8 @@ components:
       properties:
         boot_id:
           type: [string]
+        clique:
+          type: [string]
         gpus:
           type: [array, "null"]
           items: {$ref: '#/components/schemas/bus.GPU'}

@@ -146,6 +146,9 @@ func (c *Core) releaseUnused(inc *incident) {
 }
 
 func (c *Core) inOneRack(inc *incident, peers []string) bool {
+	if c.spansCliques(append([]string{inc.view.Node}, peers...)) {
+		return false
+	}
 	rack := c.rackOf(inc.view.Node)
 	return inc.isRack() || (rack != "" && !slices.ContainsFunc(peers, func(peer string) bool { return c.rackOf(peer) != rack }))
 }

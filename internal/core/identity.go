@@ -91,6 +91,7 @@ func merged(earlier, later bus.Identity) bus.Identity {
 	later.VMID = cmp.Or(later.VMID, earlier.VMID)
 	later.VMSize = cmp.Or(later.VMSize, earlier.VMSize)
 	later.Rack = cmp.Or(later.Rack, earlier.Rack)
+	later.Clique = cmp.Or(later.Clique, earlier.Clique)
 	if len(later.GPUs) < len(earlier.GPUs) {
 		later.GPUs = earlier.GPUs
 	}

@@ -153,3 +153,14 @@ func (c *Core) holdWithRack(rack *incident, node string) {
 	c.logf(member, bus.KindPlan, "the incident %s holds the node with the rest of the rack %s", rack.view.ID, rack.view.Rack)
 	c.book(member)
 }
+
+// spansCliques reports whether the nodes are known to be in more than one NVLink domain, though they may share a rack.
+func (c *Core) spansCliques(nodes []string) bool {
+	cliques := map[string]bool{}
+	for _, node := range nodes {
+		if clique := c.hardwareOf(node).Clique; clique != "" {
+			cliques[clique] = true
+		}
+	}
+	return len(cliques) > 1
+}

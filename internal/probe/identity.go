@@ -84,6 +84,7 @@ func (v *visit) identity(ctx context.Context) step.Result {
 	id.ResourceID, id.VMID, id.VMSize = vm.ResourceID, vm.VMID, vm.VMSize
 	for _, g := range gpus[:min(len(gpus), maxGPUs)] {
 		id.Rack = cmp.Or(id.Rack, g.rack())
+		id.Clique = cmp.Or(id.Clique, g.clique())
 		if uuid := known(g.UUID); uuid != "" {
 			id.GPUs = append(id.GPUs, bus.GPU{UUID: uuid, Serial: known(g.Serial), Model: known(g.Model), Address: known(g.Address)})
 		}
@@ -136,7 +137,7 @@ func (v *visit) together(parts ...func(*visit)) {
 
 // known drops the words that nvidia-smi prints in place of a value.
 func known(value string) string {
-	if value == "N/A" || lostWords.MatchString(value) {
+	if value == "N/A" || lostWords.MatchString(value) || requiresReset(value) {
 		return ""
 	}
 	return text.Line(value, maxName)

@@ -50,6 +50,10 @@ var leaves = []leaf{
 		issue: "FabricManager_error", evidence: "fabric-manager FAILED", report: "NvLink",
 	},
 	{
+		name: "driver upgraded", fault: broken(fakenode.DriverMismatch, fakenode.UntilReboot), alert: []string{"FabricManagerError"},
+		issue: "FabricManager_error", changes: []string{reboot}, evidence: "differ in version", outcome: "mended",
+	},
+	{
 		name: "Xid 79", fault: xid(79, "GPU has fallen off the bus."), alert: []string{"GPUXidError", "xid", "79"},
 		issue: "XID79", evidence: "xids FAILED", report: "XID79FallenOffBus",
 	},
