@@ -23,12 +23,23 @@ boot_settle: 3m
 # healthagent reports OK straight after a restart, and needs this long to look again.
 healthagent_settle: 60s
 
-# Xids that do not fail the xids check. NVIDIA's catalogue says to ignore them, or to restart the
-# application. 45 is the clean-up after another Xid.
-harmless_xids: [
-  8, 11, 13, 25, 31, 32, 37, 38, 39, 40, 41, 43, 44, 45, 60, 63, 66, 67, 68, 69, 70, 71, 72, 75, 76, 77, 80, 82, 83,
-  84, 85, 86, 88, 89, 92, 93, 94, 96, 97, 98, 99, 100, 101, 102, 103, 104, 105, 106, 107, 121, 126, 127, 128, 129,
-  130, 131, 132, 133, 134, 135, 137, 139, 141, 152, 153, 157, 160, 161]
+# The Xids, by what they call for. The rules and the xids check both go by this table. An Xid that is in
+# no list fails the check, and gets the playbook general. The Prometheus rules leave out the harmless
+# ones, so take an Xid off the lists in rules/gpu.yml too if you take it off this one.
+xids:
+  # NVIDIA's catalogue says to ignore these, or to restart the application. 45 is the clean-up after
+  # another Xid, and counts as that one where its line names it.
+  harmless: [
+    8, 11, 13, 25, 31, 32, 37, 38, 39, 40, 41, 43, 44, 45, 60, 63, 66, 67, 68, 69, 70, 71, 72, 75, 76, 77, 80, 82, 83,
+    84, 85, 86, 88, 89, 92, 93, 94, 96, 97, 98, 99, 100, 101, 102, 103, 104, 105, 106, 107, 121, 126, 127, 128, 129,
+    130, 131, 132, 133, 134, 135, 137, 139, 141, 152, 153, 157, 160, 161]
+  # Memory, firmware and NVLink errors that a reset may mend. Of 144 to 150 and 154, only the kernel's
+  # own line says whether it is fatal, and the check reads that.
+  reset: [
+    46, 48, 62, 74, 109, 110, 119, 120, 136, 140, 143, 144, 145, 146, 147, 148, 149, 150, 151, 154, 155, 156, 158,
+    167, 168, 169, 170, 171, 172, 173, 175]
+  # A row could not be remapped, the GPU fell off the bus, or its memory is corrupt.
+  replace: [64, 79, 95]
 
 # A port that loses its link this often within the window is flapping. ib-flapping looks back through
 # the log, and then watches for as long as the playbook's "for" says, or else for "watch".

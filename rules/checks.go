@@ -15,7 +15,8 @@ type checksText struct {
 	Skip              []yamlfile.At[string]              `yaml:"skip"`
 	BootSettle        yamlfile.At[yamlfile.Duration]     `yaml:"boot_settle"`
 	HealthagentSettle yamlfile.At[yamlfile.Duration]     `yaml:"healthagent_settle"`
-	HarmlessXids      []int                              `yaml:"harmless_xids"`
+	Xids              xidsText                           `yaml:"xids"`
+	HarmlessXids      yamlfile.At[[]int]                 `yaml:"harmless_xids"`
 	AutomaticReasons  yamlfile.At[[]yamlfile.At[string]] `yaml:"automatic_reasons"`
 	Flapping          yamlfile.At[flappingText]          `yaml:"ib_flapping"`
 	GEMM              yamlfile.At[loadTestText]          `yaml:"gemm"`
@@ -78,7 +79,6 @@ func (l *loader) checks(catalog step.Catalog) (*step.Checks, Replacement) {
 	checks := &step.Checks{
 		BootSettle:        yamlfile.DurationOr(text.BootSettle, 3*time.Minute),
 		HealthagentSettle: yamlfile.DurationOr(text.HealthagentSettle, time.Minute),
-		HarmlessXids:      text.HarmlessXids,
 		AutomaticReasons:  l.automaticReasons(f.name, text.AutomaticReasons),
 		Flapping:          l.flapping(f.name, text.Flapping),
 		GEMM:              l.loadTest(f.name, text.GEMM),
@@ -86,6 +86,7 @@ func (l *loader) checks(catalog step.Catalog) (*step.Checks, Replacement) {
 		NCCL:              l.ncclTest(f.name, text.NCCL),
 		Storage:           l.storage(f.name, text.Storage),
 	}
+	l.xids, checks.HarmlessXids = l.xidsOf(f.name, text.Xids, text.HarmlessXids)
 	for _, name := range text.Skip {
 		if _, known := catalog[name.Value]; !known {
 			l.findings.Add(f.name, name.Line, "unknown step %q%s", name.Value, yamlfile.SuggestKey(name.Value, catalog))

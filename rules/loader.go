@@ -17,6 +17,7 @@ import (
 )
 
 type loader struct {
+	xids     xidTable
 	fsys     fs.FS
 	dir      string
 	findings yamlfile.Findings
@@ -44,6 +45,7 @@ func (l *loader) policy(commands map[string]Command) *Policy {
 	replace.NeedsIdle = commands[step.Replace].NeedsIdle
 	p.steps[step.Replace] = replace
 	p.checks, p.replacement = l.checks(p.steps)
+	p.xids = l.xids
 	p.playbooks = l.playbooks(p.steps, p.checks.Skip, p.replacement)
 	p.written = l.rules(p.playbooks, p.steps)
 	p.turnOn(nil)

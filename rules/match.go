@@ -70,8 +70,9 @@ type environment struct {
 		Rack       string   `expr:"rack"`
 		Reason     string   `expr:"reason"`
 	} `expr:"node"`
-	History History `expr:"history"`
-	Slurm   Slurm   `expr:"slurm"`
+	History History  `expr:"history"`
+	Slurm   Slurm    `expr:"slurm"`
+	Xids    xidTable `expr:"xids"`
 }
 
 // Match returns the fault from the first rule that matches, or nil. A rule whose expression fails
@@ -83,7 +84,7 @@ func (p *Policy) Match(s Subject) (*Match, error) {
 
 // TurnedOff reports whether a rule with "enabled: false" matches.
 func (p *Policy) TurnedOff(s Subject) bool {
-	env := environmentOf(s)
+	env := p.environmentOf(s)
 	return slices.ContainsFunc(p.written, func(r rule) bool {
 		if r.enabled || r.skipTo != "" {
 			return false
@@ -93,16 +94,17 @@ func (p *Policy) TurnedOff(s Subject) bool {
 	})
 }
 
-func environmentOf(s Subject) (env environment) {
+func (p *Policy) environmentOf(s Subject) (env environment) {
 	env.Event.Name, env.Event.Node, env.Event.Source, env.Event.Labels = s.Event.Name, s.Event.Node, s.Source, s.Event.Labels
 	env.Node.Name, env.Node.Partitions, env.Node.Rack, env.Node.Reason = s.Event.Node, s.Partitions, s.Rack, s.Reason
 	env.History, env.Slurm = s.History, s.Slurm
+	env.Xids = p.xids
 	return env
 }
 
 // Classify is Match, and also tells an event that a rule ignores from one that no rule matches.
 func (p *Policy) Classify(s Subject) (_ *Match, ignored bool, _ error) {
-	env := environmentOf(s)
+	env := p.environmentOf(s)
 	var failures []error
 	for _, r := range p.rules {
 		matched, err := expr.Run(r.when, &env)

@@ -25,6 +25,7 @@ type Policy struct {
 	playbooks    map[string]*Playbook
 	gate         []gateFile
 	checks       *step.Checks
+	xids         xidTable
 	steps        step.Catalog
 	texts        []outline.Text
 }

@@ -60,6 +60,7 @@ func (l *loader) rules(playbooks map[string]*Playbook, catalog step.Catalog) (ru
 				if r.when == nil {
 					text.When.Value = ""
 				}
+				text.When.Value = l.xids.spelledOut(text.When.Value)
 				rules = append(rules, r)
 				l.outline.Rules = append(l.outline.Rules, outline.Rule{
 					Name: r.name, File: f.name, Line: at.Line, When: text.When, Issue: text.Issue.Value, SkipTo: text.SkipTo, Enabled: r.enabled,

@@ -173,8 +173,8 @@ func TestAFaultNamesItsNodeAndHasAPlaybookAndANoticeHasNeither(t *testing.T) {
 func TestTheXidsLeftOutAreThePolicysHarmlessOnes(t *testing.T) {
 	var harmless []string
 	for _, xid := range readYAML[struct {
-		Xids []int `yaml:"harmless_xids"`
-	}](t, "../../policies/checks.yaml").Xids {
+		Xids map[string][]int `yaml:"xids"`
+	}](t, "../../policies/checks.yaml").Xids["harmless"] {
 		harmless = append(harmless, strconv.Itoa(xid))
 	}
 	expr := readRules(t, "rules/gpu.yml")[0].Expr

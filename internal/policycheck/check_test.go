@@ -261,7 +261,7 @@ func TestWhyNamesThePartThatDecided(t *testing.T) {
 	}
 	for _, c := range []struct{ got, want string }{
 		{why("48", 0)["r0"], "false: it failed: "},
-		{why("48", 0)["fatal-xid"], `false: event.labels.xid in ["79", "95"] is false: event.labels.xid is "48"`},
+		{why("48", 0)["fatal-xid"], `false: event.labels.xid in ["64", "79", "95"] is false: event.labels.xid is "48"`},
 		{why("48", 0)["reset-xid"], `true: event.name is "GPUXidError", event.labels.xid is "48"`},
 		{why("48", 0)["third-fault-in-14-days"], "is false: history.host is empty"},
 		{why("48", 2)["third-fault-in-14-days"], "true: history.host is [{"},

@@ -1,44 +1,23 @@
 # The first rule that matches wins, and files are read in name order: put your own in 10-site.yaml.
 # seen_by names the checks that can see a fault. Unless one of them has run, passing checks do not make it a false alarm.
 rules:
-  # The GPU fell off the bus, or its memory is corrupt. The alert's end does not undo that.
+  # The lists of Xids are in checks.yaml. The alert's end does not undo an Xid, so these latch.
   - name: fatal-xid
-    when: event.name == "GPUXidError" && event.labels.xid in ["79", "95"]
+    when: event.name == "GPUXidError" && event.labels.xid in xids.replace
     issue: XID{{ event.labels.xid }}
     playbook: replace
     seen_by: [xids]
     latch: true
 
-  # A row could not be remapped, which no reset mends.
-  - name: remap-failed-xid
-    when: event.name == "GPUXidError" && event.labels.xid == "64"
-    issue: XID64
-    playbook: replace
-    seen_by: [xids]
-    latch: true
-
-  # Memory, firmware and NVLink errors that a reset may mend. Of 144 to 150 and 154, only the kernel's
-  # own line says whether it is fatal, and the playbook's confirm reads that.
   - name: reset-xid
-    when: >-
-      event.name == "GPUXidError" && event.labels.xid in [
-        "46", "48", "62", "74", "109", "110", "119", "120", "136", "140", "143",
-        "144", "145", "146", "147", "148", "149", "150", "154", "155", "156", "158"]
+    when: event.name == "GPUXidError" && event.labels.xid in xids.reset
     issue: XID{{ event.labels.xid }}
     playbook: gpu-reset
     seen_by: [xids]
     latch: true
 
-  # NVIDIA's catalogue says to ignore these, or to restart the application. 45 is the clean-up after
-  # another Xid. Keep the list the same as harmless_xids in checks.yaml.
   - name: harmless-xid
-    when: >-
-      event.name == "GPUXidError" && event.labels.xid in [
-        "8", "11", "13", "25", "31", "32", "37", "38", "39", "40", "41", "43", "44", "45", "60", "63", "66", "67",
-        "68", "69", "70", "71", "72", "75", "76", "77", "80", "82", "83", "84", "85", "86", "88", "89", "92", "93",
-        "94", "96", "97", "98", "99", "100", "101", "102", "103", "104", "105", "106", "107", "121", "126", "127",
-        "128", "129", "130", "131", "132", "133", "134", "135", "137", "139", "141", "152", "153", "157", "160",
-        "161"]
+    when: event.name == "GPUXidError" && event.labels.xid in xids.harmless
     ignore: true
 
   - name: fabric-manager

@@ -1,0 +1,91 @@
+package rules
+
+import (
+	"io/fs"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/nodemend/nodemend/internal/yamlfile"
+	"github.com/nodemend/nodemend/policies"
+)
+
+// xidsText is the table in checks.yaml: the Xids, by what they call for.
+type xidsText struct {
+	Harmless yamlfile.At[[]int] `yaml:"harmless"`
+	Reset    yamlfile.At[[]int] `yaml:"reset"`
+	Replace  yamlfile.At[[]int] `yaml:"replace"`
+}
+
+// xidTable is the table as a condition sees it. The numbers are text, as an alert's label is.
+type xidTable struct {
+	Harmless []string `expr:"harmless"`
+	Reset    []string `expr:"reset"`
+	Replace  []string `expr:"replace"`
+}
+
+var shippedXids = sync.OnceValue(func() map[string][]int {
+	var shipped struct {
+		Xids map[string][]int `yaml:"xids"`
+	}
+	data, err := fs.ReadFile(policies.FS, "checks.yaml")
+	if err == nil {
+		err = yaml.Unmarshal(data, &shipped)
+	}
+	if err != nil {
+		panic(err)
+	}
+	return shipped.Xids
+})
+
+// xidsOf gives the table, and its harmless Xids. A list that the file leaves out is the shipped one, less
+// the Xids that the file has elsewhere. harmless_xids takes the place of the list of harmless ones.
+func (l *loader) xidsOf(file string, text xidsText, harmlessXids yamlfile.At[[]int]) (xidTable, []int) {
+	written := map[string]yamlfile.At[[]int]{"harmless": text.Harmless, "reset": text.Reset, "replace": text.Replace}
+	if harmlessXids.Set() {
+		written["harmless"] = harmlessXids
+	}
+	names := []string{"harmless", "reset", "replace"}
+	lists, listOf := map[string][]int{"harmless": {}}, map[int]string{}
+	for _, name := range names {
+		for _, xid := range written[name].Value {
+			switch earlier := listOf[xid]; {
+			case earlier == "":
+				listOf[xid], lists[name] = name, append(lists[name], xid)
+			case earlier != name && (earlier != "harmless" || !harmlessXids.Set()):
+				l.findings.Add(file, written[name].Line, "xids: %d is under both %s and %s; keep it in one", xid, earlier, name)
+			}
+		}
+	}
+	for _, name := range names {
+		if !written[name].Set() {
+			lists[name] = slices.DeleteFunc(slices.Clone(shippedXids()[name]), func(xid int) bool { return listOf[xid] != "" })
+		}
+	}
+	return xidTable{asLabels(lists["harmless"]), asLabels(lists["reset"]), asLabels(lists["replace"])}, lists["harmless"]
+}
+
+func asLabels(xids []int) []string {
+	labels := make([]string, len(xids))
+	for i, xid := range xids {
+		labels[i] = strconv.Itoa(xid)
+	}
+	return labels
+}
+
+var xidListInCondition = regexp.MustCompile(`\bin xids\.(harmless|reset|replace)\b`)
+
+// spelledOut writes the lists into a condition, for the tools that reason about it and explain it.
+func (t xidTable) spelledOut(condition string) string {
+	lists := map[string][]string{"in xids.harmless": t.Harmless, "in xids.reset": t.Reset, "in xids.replace": t.Replace}
+	return xidListInCondition.ReplaceAllStringFunc(condition, func(use string) string {
+		if len(lists[use]) == 0 {
+			return use // it is empty by choice, and the rule is no mistake
+		}
+		return `in ["` + strings.Join(lists[use], `", "`) + `"]`
+	})
+}
