@@ -99,7 +99,8 @@ func parseXids(log string) (found []xid, ok bool) {
 			continue
 		}
 		line = strings.TrimSpace(line)
-		message := line[strings.Index(line, "NVRM: "):]
+		_, rest, _ := strings.Cut(line, "NVRM: ")
+		message := "NVRM: " + rest
 		if x, isXid := parseXid(message); isXid {
 			x.line = line
 			found = append(found, x)
