@@ -50,6 +50,14 @@ var leaves = []leaf{
 		issue: "FabricManager_error", evidence: "fabric-manager FAILED", report: "NvLink",
 	},
 	{
+		name: "FabricManager restarted", alert: []string{"FabricManagerError"},
+		fault: func(n *fakenode.Node) {
+			*n = fakenode.H100(n.Name)
+			n.FabricManager = "failed"
+		},
+		issue: "FabricManager_error", changes: []string{"systemctl restart nvidia-fabricmanager"}, evidence: "fabric-manager passed", outcome: "mended",
+	},
+	{
 		name: "driver upgraded", fault: broken(fakenode.DriverMismatch, fakenode.UntilReboot), alert: []string{"FabricManagerError"},
 		issue: "FabricManager_error", changes: []string{reboot}, evidence: "differ in version", outcome: "mended",
 	},
