@@ -82,6 +82,17 @@ paths:
           content: {application/gzip: {schema: {type: [string]}}}
         default:
           $ref: '#/components/responses/Refusal'
+  /api/v1/baselines:
+    get:
+      operationId: get_baselines
+      summary: Each kind of machine that has been learned, with the nodes that differ from their peers.
+      security: [{operator: []}]
+      responses:
+        "200":
+          description: Done.
+          content: {application/json: {schema: {$ref: '#/components/schemas/baseline.Report'}}}
+        default:
+          $ref: '#/components/responses/Refusal'
   /api/v1/cancel:
     post:
       operationId: post_cancel
@@ -765,6 +776,43 @@ components:
       properties:
         events:
           type: [integer]
+    baseline.Difference:
+      type: [object]
+      properties:
+        has:
+          type: [string]
+        nodes:
+          type: [array, "null"]
+          items: {type: [string]}
+        sku:
+          type: [string]
+    baseline.Kind:
+      type: [object]
+      properties:
+        differ:
+          type: [array, "null"]
+          items: {$ref: '#/components/schemas/baseline.Difference'}
+        layout:
+          $ref: '#/components/schemas/step.Layout'
+        misfits:
+          type: [array, "null"]
+          items: {$ref: '#/components/schemas/baseline.Difference'}
+        name:
+          type: [string]
+        nodes:
+          type: [array, "null"]
+          items: {type: [string]}
+        unsure:
+          type: [string]
+    baseline.Report:
+      type: [object]
+      properties:
+        kinds:
+          type: [array, "null"]
+          items: {$ref: '#/components/schemas/baseline.Kind'}
+        unread:
+          type: [array, "null"]
+          items: {type: [string]}
     bus.Entry:
       type: [object]
       properties:
@@ -1537,6 +1585,8 @@ components:
         lacks:
           type: [array, "null"]
           items: {$ref: '#/components/schemas/step.Lack'}
+        layout:
+          oneOf: [{$ref: '#/components/schemas/step.Layout'}, {type: ["null"]}]
     outline.Text:
       type: [object]
       properties:
@@ -1705,6 +1755,44 @@ components:
           items: {type: [string]}
         tool:
           type: [string]
+    step.Layout:
+      type: [object]
+      properties:
+        booting:
+          type: [boolean]
+        down:
+          type: [object, "null"]
+          additionalProperties: {type: [boolean]}
+        fabric_manager:
+          type: [string]
+        gpu:
+          type: [string]
+        gpu_pcie_width:
+          type: [integer]
+        gpus:
+          type: [integer]
+        model:
+          $ref: '#/components/schemas/step.Model'
+        nvlinks:
+          oneOf: [{type: [integer]}, {type: ["null"]}]
+        partial:
+          type: [boolean]
+        ports:
+          type: [object, "null"]
+          additionalProperties: {$ref: '#/components/schemas/step.Port'}
+        product:
+          type: [string]
+        vm_size:
+          type: [string]
+    step.Model:
+      type: [object]
+      properties:
+        gpu:
+          type: [string]
+        product:
+          type: [string]
+        vm_size:
+          type: [string]
     step.MountFault:
       type: [object]
       properties:
@@ -1728,6 +1816,9 @@ components:
       properties:
         Default:
           type: [boolean]
+        Doubts:
+          type: [object, "null"]
+          additionalProperties: {type: [string]}
         FabricManager:
           type: [string]
         GEMM:
@@ -1813,6 +1904,8 @@ components:
           items: {$ref: '#/components/schemas/bus.Evidence'}
         identity:
           oneOf: [{$ref: '#/components/schemas/bus.Identity'}, {type: ["null"]}]
+        layout:
+          oneOf: [{$ref: '#/components/schemas/step.Layout'}, {type: ["null"]}]
         memo: {}
         mount_faults:
           type: [array, "null"]

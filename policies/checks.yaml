@@ -1,4 +1,4 @@
-# What a healthy node looks like. A check with no baseline for a node says so, and never passes.
+# What a healthy node looks like. What skus does not say is learned from the fleet: see nodemend baseline.
 
 # Steps to leave out of every playbook, such as [health, restart-healthagent] without CycleCloud.
 skip: []
@@ -79,6 +79,7 @@ skus:
     gpus: 4
     nvlinks: 18
     ib_ports: 4
+    ipoib: true
     fabric_manager: rack
     ib_rate: 400
     gemm_tflops: {warn_below: 1785, fail_below: 1720}
@@ -93,6 +94,7 @@ skus:
     gpus: 8
     nvlinks: 18
     ib_ports: 8
+    ipoib: true
     fabric_manager: nvidia-fabricmanager
     ib_rate: 400
     gemm_tflops: {warn_below: 742, fail_below: 715}
@@ -101,6 +103,32 @@ skus:
     nccl_env:
       NCCL_TOPO_FILE: /opt/microsoft/ndv5-topo.xml
       NCCL_COLLNET_ENABLE: 1
+  # No speeds are known for these. Their load tests find wrong values, hangs, and a GPU that is slower than the rest.
+  - name: GB200
+    vm_sizes: [Standard_ND128isr_NDR_GB200_v6]
+    gpus: 4
+    ib_ports: 4
+    ipoib: true
+    fabric_manager: rack
+    ib_rate: 400
+  - name: H200
+    vm_sizes: [Standard_ND96isr_H200_v5]
+    gpus: 8
+    ib_ports: 8
+    ipoib: true
+    ib_rate: 400
+    nccl_env:
+      NCCL_TOPO_FILE: /opt/microsoft/ndv5-topo.xml
+  - name: A100
+    vm_sizes: [Standard_ND96asr_v4, Standard_ND96amsr_A100_v4]
+    gpus: 8
+    nvlinks: 12
+    ib_ports: 8
+    ipoib: true
+    ib_rate: 200
+    nccl_size_gib: 4
+    nccl_env:
+      NCCL_TOPO_FILE: /opt/microsoft/ndv4-topo.xml
 
 # Shared filesystems that the nodes must have. Only path is needed; docs/storage.md has every key.
 #

@@ -136,7 +136,7 @@ func (l *loader) sku(file string, at yamlfile.At[skuText]) step.SKU {
 		l.findings.Add(file, at.Line, "a count cannot be negative")
 	}
 	if sku.FabricManager != "" && !cluster.ValidName(sku.FabricManager) {
-		l.findings.Add(file, at.Line, "fabric_manager must be a systemd unit, %s or %s", step.FabricInRack, step.FabricNone)
+		l.findings.Add(file, at.Line, "fabric_manager must be a systemd unit, %s, %s or %s", step.FabricInRack, step.FabricOnHost, step.FabricNone)
 	}
 	sku.Nodes = l.nodeSet(file, text.Nodes)
 	return sku

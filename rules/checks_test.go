@@ -27,7 +27,8 @@ func TestTheShippedChecksHaveEveryBaselineAndSurviveJSON(t *testing.T) {
 		t.Fatalf("got %+v, %v", checks, err)
 	}
 	for _, sku := range checks.SKUs {
-		if sku.IBRate == nil || sku.GEMM == nil || sku.NCCLInRack == nil || sku.NCCLAcrossRacks == nil || len(sku.NCCLEnv) == 0 {
+		hasSpeeds := sku.GEMM != nil && sku.NCCLInRack != nil && sku.NCCLAcrossRacks != nil && len(sku.NCCLEnv) > 0
+		if sku.GPUs == nil || sku.IBPorts == nil || sku.IBRate == nil || hasSpeeds != (sku.Name == "GB300" || sku.Name == "H100") {
 			t.Errorf("%s lacks a baseline", sku.Name)
 		}
 	}

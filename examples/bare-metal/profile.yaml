@@ -5,8 +5,6 @@ programs: [power-cycle]
 keep_out_of_git: [bmc.password]
 steps:
   - |
-    Describe your nodes under skus in DIR/policies/checks.yaml. It assumes 8 H100s and 8 InfiniBand ports.
-  - |
     Where scontrol works, as root or SlurmUser, make this work:
       ssh NODE sudo -n dmesg
   - |

@@ -3,7 +3,6 @@ over: slinky
 steps:
   - |
     Set the image, the instance class, the project, the cluster and Alertmanager's address in DIR/values.yaml.
-    Describe your GPUs in DIR/policies/checks.yaml: it assumes 8 H100s and 8 InfiniBand ports.
   - |
     Put the token from "crusoe monitoring tokens create" in DIR/crusoe.token. The agents find faults by
     themselves. For alerts from Crusoe's metrics as well, run examples/crusoe/evaluate from a checkout.

@@ -8,5 +8,5 @@ chart:
   token_file: /etc/alertmanager/secrets/nodemend-webhook/webhook.token
 steps:
   - |
-    Set the image, the node pool and Alertmanager's address in DIR/values.yaml. Describe your GPUs and mounts
-    in DIR/policies/checks.yaml: it assumes 8 H100s, and Lustre at /data.
+    Set the image, the node pool and Alertmanager's address in DIR/values.yaml. Describe your mounts
+    in DIR/policies/checks.yaml: it assumes Lustre at /data.

@@ -40,6 +40,9 @@ func (c *Config) checks(controllers *step.Checks) *step.Checks {
 	own := c.Baseline
 	sku.Default, sku.FabricManager = true, cmp.Or(own.FabricManager, sku.FabricManager)
 	sku.GPUs, sku.NVLinks, sku.IBPorts = cmp.Or(own.GPUs, sku.GPUs), cmp.Or(own.NVLinks, sku.NVLinks), cmp.Or(own.IBPorts, sku.IBPorts)
+	if own.IBPorts != nil {
+		sku.Ports = nil
+	}
 	checks.SKUs, checks.Skip, checks.BootSettle = []step.SKU{sku}, slices.Concat(checks.Skip, own.Skip), c.BootSettle
 	if own.HarmlessXids != nil {
 		checks.HarmlessXids = own.HarmlessXids

@@ -15,6 +15,7 @@ import (
 // identityReading is the machine as the agent last saw it.
 type identityReading struct {
 	bus.Identity
+	layout json.RawMessage
 	// staleAt is zero after a reading that was not whole, or made while the drivers may still have been loading.
 	staleAt time.Time
 }
@@ -26,7 +27,7 @@ func (a *agent) heartbeat(ctx context.Context) {
 		if bootID, err := a.host.BootID(ctx, a.Node); err == nil && (bootID != reading.BootID || time.Now().After(reading.staleAt)) {
 			reading = a.readIdentity(ctx, reading)
 		}
-		reply, err := exchange(ctx, a, wire.SubjectHeartbeat, wire.Heartbeat{Version: wire.Version, Identity: reading.Identity})
+		reply, err := exchange(ctx, a, wire.SubjectHeartbeat, wire.Heartbeat{Version: wire.Version, Identity: reading.Identity, Layout: reading.layout})
 		var baselines wire.Baselines
 		if err != nil || bytes.Equal(reply, cached) || json.Unmarshal(reply, &baselines) != nil || baselines.Version > wire.Version {
 			return
@@ -49,6 +50,10 @@ func (a *agent) readIdentity(ctx context.Context, last identityReading) identity
 		return last
 	}
 	reading := identityReading{Identity: *result.Identity}
+	if layout := result.Layout; layout != nil {
+		layout.Booting = a.booting(now)
+		reading.layout = step.Memo(layout)
+	}
 	if reading.BootID == last.BootID {
 		if result.Verdict != step.Pass {
 			return last

@@ -71,6 +71,7 @@ func (o Options) routes() []route {
 		}},
 		{pattern: "GET /api/v1/incidents/{name}", access: forOperator, handler: answer(o.explain), summary: "An incident with its timeline, by id, node, \"rack NAME\" or \"filesystem PATH\"."},
 		{pattern: "GET /api/v1/history/{name}", access: forOperator, handler: answer(o.history), summary: "The faults of a node, a physical host or a GPU."},
+		{pattern: "GET " + baselinesPath, access: forOperator, handler: answer(o.baselines), summary: "Each kind of machine that has been learned, with the nodes that differ from their peers."},
 		{pattern: "GET /api/v1/report", access: forOperator, handler: answer(o.report), summary: "A period's faults, hours lost, repeat offenders and open cases.", query: period},
 		{pattern: "GET " + exportPath, access: forOperator, handler: Exporter(o.Controller.Export), query: map[string]string{"since": moment, "until": moment, "events_only": "true leaves out the recorded run."},
 			summary: "A period's history as JSON lines. It is whole if the trailer Nodemend-Outcome is ok."},

@@ -12,7 +12,6 @@ import (
 	"github.com/rs/zerolog"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/nodemend/nodemend/bus"
 	"github.com/nodemend/nodemend/internal/core"
 	"github.com/nodemend/nodemend/internal/executor"
 	"github.com/nodemend/nodemend/internal/journal"
@@ -202,11 +201,11 @@ func (c *Controller) submit(ctx context.Context, input core.Input) (core.Reply, 
 	}
 }
 
-// Sight passes on a node's identity. If the controller is busy it is dropped: another will come.
-func (c *Controller) Sight(node string, identity bus.Identity) {
+// Sight passes on a node's identity and layout. If the controller is busy it is dropped: another will come.
+func (c *Controller) Sight(sighting core.Sighting) {
 	if len(c.inbox) < cap(c.inbox)/2 {
 		select {
-		case c.inbox <- message{input: core.Sighting{Node: node, Identity: identity}}:
+		case c.inbox <- message{input: sighting}:
 		default:
 		}
 	}

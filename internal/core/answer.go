@@ -53,6 +53,9 @@ func (a Answer) applyTo(c *Core) {
 		c.gate.stirred = c.gate.stirred || r.Node.Available()
 	}
 	c.listJobs(inc, r.Jobs)
+	if inc.isNode() {
+		c.learn(inc.view.Node, r.Identity, r.Layout)
+	}
 	if inc.Upkeep != nil && inc.Upkeep.ID == a.ID {
 		c.keptUp(inc, r)
 	} else {

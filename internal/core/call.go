@@ -103,7 +103,7 @@ func (c *Core) drive(inc *incident) bool {
 		return c.borrow(inc, cl)
 	}
 	c.showCall(inc, cl)
-	if !cl.inFlight && c.reached(inc, cl.due) {
+	if !cl.inFlight && c.reached(inc, cl.due) && !c.awaitsPeers(inc, cl) {
 		c.send(inc, cl)
 	}
 	return false
@@ -117,13 +117,14 @@ func (c *Core) send(inc *incident, cl *call) {
 	} else if isStorageCheck(cl.Step) && !inc.isRack() {
 		members = c.clientsFor(inc)
 	}
+	checks := c.checksFor(inc, cl, members)
 	c.out.Calls = append(c.out.Calls, step.Request{
 		ID: cl.ID, Step: cl.Step.Name, With: cl.Step.Arguments(inc.Lead), Node: inc.view.Node,
 		Action: cl.isAction(), NeedsIdle: cl.Step.NeedsIdle, Loads: cl.Step.IsLoadTest(), Moves: cl.Step.Moves, Reboots: cl.Step.Reboots, Stop: cl.Stopping != nil,
 		Members: members, Peers: slices.Clone(cl.Peers), OneRack: c.inOneRack(inc, cl.Peers),
 		Now: c.now, ClockOffset: c.notes.Clock.Offset, StartedAt: cl.StartedAt, RebootedAt: inc.Reboot.Until,
 		Memo: cl.Memo, Progress: cl.Progress, Wanted: cl.Wanted, Settled: settled,
-		Subject: inc.lead().subject(), Incident: shiftIncident(inc.public(), c.notes.Clock.Offset), Checks: c.policy.Checks(),
+		Subject: inc.lead().subject(), Incident: shiftIncident(inc.public(), c.notes.Clock.Offset), Checks: checks,
 	})
 	cl.inFlight, cl.sentAs, cl.sentStop = true, cl.Progress, cl.Stopping != nil
 	c.inFlight[cl.ID] = inc

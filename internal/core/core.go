@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/nodemend/nodemend/bus"
+	"github.com/nodemend/nodemend/internal/baseline"
 	"github.com/nodemend/nodemend/internal/cluster"
 	"github.com/nodemend/nodemend/internal/step"
 	"github.com/nodemend/nodemend/rules"
@@ -54,6 +55,7 @@ type Core struct {
 	orphans      []string
 	leftovers    leftovers
 	survey       survey
+	baselines    *baseline.Fleet
 	metrics      metrics
 	sweep        sweep
 	history      history
@@ -114,6 +116,7 @@ func New(settings Settings, policy *rules.Policy) *Core {
 		panics:   map[*incident]int{},
 		enforced: newBooks(), observed: newBooks(),
 		leftovers: newLeftovers(),
+		baselines: baseline.NewFleet(),
 		gate:      gate{queues: map[queueKey]*queue{}},
 	}
 }

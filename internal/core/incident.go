@@ -52,6 +52,8 @@ type incident struct {
 	// These are for reading which host a reported node has come back on.
 	lookingAt, lookAfter time.Time
 	looksFailed          int
+	// awaitsPeers is set while the incident is in survey.waiting.
+	awaitsPeers, toldOfBaseline bool
 	// sawOutage: a remedy has waited for a filesystem.
 	sawOutage bool
 	// members are the incidents whose nodes this one has a claim on.

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/nodemend/nodemend/bus"
+	"github.com/nodemend/nodemend/internal/baseline"
+	"github.com/nodemend/nodemend/internal/step"
 	"github.com/nodemend/nodemend/internal/text"
 )
 
@@ -32,17 +34,22 @@ type Machine struct {
 	// PersonsReason is that of a drain which a person has made, or left by a cancel, while it lasts.
 	PersonsReason string `json:"persons_reason,omitempty"`
 	// LetSleep is set from the end of an exemption from power saving until Slurm has saved that.
-	LetSleep *slurmWrite `json:"let_sleep,omitempty"`
+	LetSleep *slurmWrite      `json:"let_sleep,omitempty"`
+	Baseline *baseline.Record `json:"baseline,omitempty"`
+	// predatesLayouts is set for one that was stored with no layout, until the survey has looked for it.
+	predatesLayouts bool
 }
 
-// Sighting is a node's identity, as its agent has just reported it.
+// Sighting is a node's identity and layout, as its agent has just reported it.
 type Sighting struct {
 	Node     string
 	Identity bus.Identity
+	Layout   *step.Layout
 }
 
 func (s Sighting) applyTo(c *Core) {
 	if node, known := c.fleet.nodes[s.Node]; known && !node.Off && storable(s.Identity) {
+		c.learn(s.Node, &s.Identity, s.Layout)
 		c.sighted(s.Node, s.Identity)
 		// A heartbeat can be late, so it only prompts a look.
 		if inc := c.open[s.Node]; inc != nil && inc.awaitsHardware() && s.Identity.PhysicalHost != "" && s.Identity.PhysicalHost != inc.view.Identity.PhysicalHost {
@@ -63,6 +70,8 @@ func (c *Core) RestoreMachine(data []byte) error {
 	if c.machines[m.Node] = m; m.Flag != nil {
 		c.flagged[m.Node] = m.Flag
 	}
+	m.Baseline = c.baselines.Restore(m.Node, m.Baseline)
+	m.predatesLayouts = m.Baseline == nil
 	c.recallAlerts(m)
 	c.firing.note(m)
 	return nil
@@ -104,6 +113,7 @@ func (c *Core) sighted(node string, read bus.Identity) {
 
 // outdateMachines follows a poll.
 func (c *Core) outdateMachines(lastPollBegan time.Time) {
+	c.pruneBaselines()
 	c.survey.known = 0
 	for _, name := range c.fleet.names {
 		m, node := c.machines[name], c.fleet.nodes[name]

@@ -13,7 +13,7 @@ const (
 	SurveyPrefix = "survey/"
 )
 
-// survey reads healthy nodes' identities, one at a time.
+// survey reads healthy nodes' identities and layouts, one at a time.
 type survey struct {
 	// due is zero while no node needs reading; the next poll sets it again.
 	due, last time.Time
@@ -21,6 +21,9 @@ type survey struct {
 	known     int
 	out       map[string]string // nodes, by call id
 	notBefore map[string]time.Time
+	// waiting has the ids of the incidents whose checks wait for readings of their peers.
+	waiting  []string
+	prunedAt time.Time
 }
 
 func (c *Core) surveyNext() {
@@ -34,28 +37,50 @@ func (c *Core) surveyNext() {
 	}
 	for range c.fleet.names {
 		s.cursor = (s.cursor + 1) % len(c.fleet.names)
-		name := c.fleet.names[s.cursor]
-		node, m := c.fleet.nodes[name], c.machines[name]
-		fresh := m != nil && c.now.Sub(m.ReadAt) < identityLasts
-		if fresh || node.Off || node.NotResponding || node.Rebooting || c.open[name] != nil || c.now.Before(s.notBefore[name]) {
-			continue
+		if name := c.fleet.names[s.cursor]; c.needsSurvey(name) {
+			c.startSurvey(name)
+			return
 		}
-		id := SurveyPrefix + name
-		s.out[id], s.notBefore[name] = name, c.now.Add(surveyRetry)
-		c.out.Calls = append(c.out.Calls, step.Request{
-			ID: id, Step: step.Identity, With: step.IdentityAlone(), Node: name,
-			Now: c.now, StartedAt: c.now, Checks: c.policy.Checks(),
-		})
-		return
 	}
 	s.due = time.Time{}
 }
 
+func (c *Core) needsSurvey(name string) bool {
+	m := c.machines[name]
+	fresh := m != nil && c.now.Sub(m.ReadAt) < identityLasts
+	if fresh && (!m.wantsLayout() || !c.inService(name)) {
+		return false
+	}
+	node := c.fleet.nodes[name]
+	return !node.Off && !node.NotResponding && !node.Rebooting && c.open[name] == nil && !c.now.Before(c.survey.notBefore[name])
+}
+
+func (c *Core) startSurvey(name string) {
+	id := SurveyPrefix + name
+	c.survey.out[id], c.survey.notBefore[name] = name, c.now.Add(surveyRetry)
+	c.out.Calls = append(c.out.Calls, step.Request{
+		ID: id, Step: step.Identity, With: step.IdentityAlone(), Node: name,
+		Now: c.now, StartedAt: c.now, Checks: c.policy.Checks(),
+	})
+}
+
 func (c *Core) surveyed(a Answer) {
 	name, ours := c.survey.out[a.ID]
+	if !ours {
+		return
+	}
 	delete(c.survey.out, a.ID)
-	if ours && a.Identity != nil {
+	c.wakeForPeers()
+	if a.Identity == nil {
+		return
+	}
+	Sighting{name, *a.Identity, a.Layout}.applyTo(c)
+	m := c.machine(name)
+	m.predatesLayouts = false
+	switch {
+	case a.Layout != nil && a.Layout.Booting:
+		c.survey.notBefore[name] = c.now.Add(c.policy.Checks().BootSettle)
+	case !m.wantsLayout() || !c.inService(name):
 		delete(c.survey.notBefore, name)
-		Sighting{name, *a.Identity}.applyTo(c)
 	}
 }

@@ -1,15 +1,12 @@
 package doctor
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/nodemend/nodemend/internal/config"
-	"github.com/nodemend/nodemend/internal/probe"
 	"github.com/nodemend/nodemend/internal/step"
 	"github.com/nodemend/nodemend/internal/text"
 )
@@ -114,58 +111,4 @@ func without(steps []string) string {
 		ways = append(ways, "take node out of reboot.method")
 	}
 	return strings.Join(ways, " and ")
-}
-
-func (x *exam) checkBaselines(context.Context) findings {
-	p, policyErr := x.policy()
-	visits, err := x.answered()
-	if policyErr != nil {
-		err = noPolicy
-	}
-	if err != nil {
-		return skipped(err.Error())
-	}
-	var amiss alike
-	var skus []string
-	for _, v := range visits {
-		sku := p.Checks().SKUOf(v.node, v.Identity.VMSize)
-		if sku != nil && !slices.Contains(skus, sku.Name) {
-			skus = append(skus, sku.Name)
-		}
-		amiss.add(v.node, judgeBaseline(v, sku, p.steps))
-	}
-	return amiss.findings().or(passed("%s: %s", visited(visits), cmp.Or(describeSKUs(skus), "no check in use needs one")))
-}
-
-func describeSKUs(names []string) string {
-	if len(names) == 0 {
-		return ""
-	}
-	return "SKU " + strings.Join(names, ", ") + " has the baselines that the checks need"
-}
-
-func judgeBaseline(v visit, sku *step.SKU, steps []string) findings {
-	var keys, checks []string
-	for _, name := range steps {
-		if missing := probe.MissingBaselines(sku, name); len(missing) > 0 {
-			keys, checks = append(keys, missing...), append(checks, name)
-		}
-	}
-	slices.Sort(keys)
-	wanted, never := strings.Join(slices.Compact(keys), ", "), ", so these can never pass: "+strings.Join(checks, ", ")
-	switch size, gpus := text.Line(v.Identity.VMSize, maxNodeWords), len(v.Identity.GPUs); {
-	case len(checks) > 0 && sku != nil:
-		return failed("SKU "+sku.Name+" has no "+wanted+never, "set them in checks.yaml, or "+without(checks))
-	case len(checks) > 0 && v.IdentityError != "":
-		return failed("the VM's size is not known ("+text.Line(v.IdentityError, maxNodeWords)+")"+never,
-			"put that right, or give a SKU in checks.yaml nodes: HOSTLIST or default: true")
-	case len(checks) > 0 && size != "":
-		return failed("no SKU is for "+size+never, fmt.Sprintf("add an entry to skus in checks.yaml with vm_sizes: [%s] and %s", size, wanted))
-	case len(checks) > 0:
-		return failed("no SKU applies"+never, "in checks.yaml, give a SKU nodes: HOSTLIST or default: true; it needs "+wanted)
-	case sku != nil && sku.GPUs != nil && gpus > 0 && gpus != *sku.GPUs:
-		return failed(fmt.Sprintf("nvidia-smi shows %s, and SKU %s has %d", text.Count(gpus, "GPU"), sku.Name, *sku.GPUs),
-			"correct gpus in checks.yaml, or give these nodes a SKU of their own, unless they have lost a GPU")
-	}
-	return nil
 }

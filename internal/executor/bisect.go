@@ -112,6 +112,9 @@ func (b *bisection) advance(req step.Request) step.Result {
 	failed := b.with(step.Fail)
 	switch b.Stage {
 	case stageWhole:
+		if blind := b.Parts[0].Blind; blind != "" {
+			return step.Result{Verdict: step.Pass, Summary: b.Parts[0].String(), Blind: blind}
+		}
 		if len(failed) == 0 {
 			return step.Resultf(step.Pass, "the rack is fast: %s", b.Parts[0])
 		}

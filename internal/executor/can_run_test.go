@@ -27,13 +27,16 @@ func TestNothingIsBorrowedForATestThatCannotRun(t *testing.T) {
 	whole := step.SKU{Name: "H100", VMSizes: []string{"big"}, GPUs: new(8), NCCLInRack: &step.Baseline{WarnBelow: 2, FailBelow: 1}}
 	unmeasured := whole
 	unmeasured.NCCLInRack = nil
+	uncounted := whole
+	uncounted.GPUs = nil
 	for _, c := range []struct {
 		checks         step.Checks
 		programs, want string
 	}{
 		{step.Checks{NCCL: nccl, SKUs: []step.SKU{whole}}, allThere, ""},
 		{step.Checks{NCCL: nccl, SKUs: []step.SKU{whole}}, noMPI, "mpirun is not installed"},
-		{step.Checks{NCCL: nccl, SKUs: []step.SKU{unmeasured}}, allThere, "no baseline"},
+		{step.Checks{NCCL: nccl, SKUs: []step.SKU{unmeasured}}, allThere, ""},
+		{step.Checks{NCCL: nccl, SKUs: []step.SKU{uncounted}}, allThere, "no baseline"},
 		{step.Checks{SKUs: []step.SKU{whole}}, allThere, "checks.yaml has no nccl"},
 	} {
 		identity := bus.Identity{VMSize: "big"}

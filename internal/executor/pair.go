@@ -49,5 +49,5 @@ func (e *Executor) testPair(ctx context.Context, req step.Request) step.Result {
 		again.Summary, again.Evidence, again.Release = "slow with "+req.Peers[0]+"; trying a second partner", r.Evidence, req.Peers
 		return again
 	}
-	return step.Result{Verdict: run.Verdict, Summary: run.String(), Blame: run.Blame, Permanent: run.Permanent, Evidence: r.Evidence}
+	return step.Result{Verdict: run.Verdict, Summary: run.String(), Blame: run.Blame, Blind: run.Blind, Permanent: run.Permanent, Evidence: r.Evidence}
 }

@@ -29,6 +29,7 @@ type part struct {
 	Verdict   step.Verdict    `json:"verdict,omitempty"`
 	Summary   string          `json:"summary,omitempty"`
 	Blame     step.Blame      `json:"blame,omitempty"`
+	Blind     string          `json:"blind,omitempty"`
 	Permanent bool            `json:"permanent,omitempty"`
 }
 
@@ -82,7 +83,7 @@ func (e *Executor) play(ctx context.Context, req step.Request, name string, r *r
 			}
 		default:
 			p.Verdict, p.Summary, p.Permanent, p.Memo = result.Verdict, result.Summary, result.Permanent, nil
-			p.Blame = result.Blame
+			p.Blame, p.Blind = result.Blame, result.Blind
 			if result.Verdict != step.Pass || req.Loads {
 				all.Evidence = append(all.Evidence, bus.Evidence{Command: fmt.Sprintf("%s on %s", name, cluster.Compress(p.Nodes)), Output: fmt.Sprintf("%s: %s", p.Verdict, p.Summary)})
 			}

@@ -15,6 +15,7 @@ type Readiness struct {
 	Error    string       `json:"error,omitempty"`
 	Lacks    []step.Lack  `json:"lacks,omitempty"`
 	Identity bus.Identity `json:"identity,omitzero"`
+	Layout   *step.Layout `json:"layout,omitempty"`
 	// IdentityError says why the identity is not whole.
 	IdentityError string `json:"identity_error,omitempty"`
 }
@@ -33,7 +34,7 @@ func (e *Executor) Readiness(ctx context.Context, node string, steps []string) R
 	r := AskReadiness(ctx, onNode, node, steps)
 	reading.Wait()
 	if identity.Identity != nil {
-		r.Identity = *identity.Identity
+		r.Identity, r.Layout = *identity.Identity, identity.Layout
 	}
 	if identity.Verdict != step.Pass {
 		r.IdentityError = identity.Summary

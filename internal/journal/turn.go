@@ -181,6 +181,7 @@ func (f *framer) keepPoll(frame *Frame, poll *Poll) Input {
 
 // withoutOutput keeps the fact that there was evidence, which is all that decisions depend on.
 func withoutOutput(r step.Result) step.Result {
+	r.Layout = nil // a replay runs no check, so it needs no baseline
 	if r.Summary = text.Line(r.Summary, maxSummary); len(r.Evidence) > 0 {
 		r.Evidence = []bus.Evidence{{}}
 	}

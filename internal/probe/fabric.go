@@ -39,7 +39,7 @@ func (v *visit) judgeFabricManager(ctx context.Context, memo fabricMemo) step.Re
 	if name == step.FabricNone {
 		return nothingToCheck("SKU %s has no NVSwitch", v.sku.Name)
 	}
-	onNode := name != "" && name != step.FabricInRack
+	onNode := name != "" && name != step.FabricInRack && name != step.FabricOnHost
 	if onNode {
 		switch unit, settled := v.showUnit(ctx, name); {
 		case settled != nil:

@@ -13,7 +13,7 @@ import (
 )
 
 // fabricUnit is the only unit that is restarted, since a name from the policy could be any service's.
-const fabricUnit = "nvidia-fabricmanager"
+const fabricUnit = step.FabricUnit
 
 var (
 	restartFabricCommand = Command{Argv: []string{"systemctl", "restart", fabricUnit}, Root: true, Limit: 90 * time.Second}
@@ -83,7 +83,7 @@ func (v *visit) fabricMismatch(ctx context.Context, gpus []gpu, log string) stri
 // FabricManager brings up.
 func (v *visit) unlessFabricManagerIsDown(ctx context.Context, r step.Result) step.Result {
 	name := cmp.Or(v.sku.FabricManager, fabricUnit)
-	if r.Verdict != step.Fail || name == step.FabricInRack || name == step.FabricNone {
+	if r.Verdict != step.Fail || name == step.FabricInRack || name == step.FabricOnHost || name == step.FabricNone {
 		return r
 	}
 	switch unit, settled := v.showUnit(ctx, name); {

@@ -12,6 +12,9 @@ import (
 	"github.com/nodemend/nodemend/internal/text"
 )
 
+// siblingShare is how much of the fastest GPU's speed each must reach, where the SKU has no figure.
+const siblingShare = 0.8
+
 var gflopsReading = regexp.MustCompile(`GFlops:\s*([^\s,]*)`)
 
 func (v *visit) gemm() loadTest {
@@ -20,8 +23,6 @@ func (v *visit) gemm() loadTest {
 	switch {
 	case policy.Timeout <= 0:
 		test.obstacle = v.notInPolicy("gemm")
-	case v.sku.GEMM == nil:
-		test.obstacle = new(v.noBaseline("gemm measures each GPU's speed", "gemm_tflops"))
 	case test.obstacle == nil:
 		program := v.opts.tool(toolGEMM)
 		test.load = load{argv: []string{program, "--time_to_run", wholeSeconds(policy.Duration), "--adapters"}, mode: strconv.Itoa(*v.sku.GPUs), needs: program}
@@ -47,7 +48,25 @@ func (v *visit) judgeGEMM(test loadTest, run runReport, retest bool) step.Result
 	}
 	v.keepNote(strings.Join(test.load.argv, " ")+" N", lines...)
 	slowest := slices.Min(speeds)
-	return judgeSpeed(fmt.Sprintf("the slowest GPU, %d, reaches %.1f TFLOPS", slices.Index(speeds, slowest), slowest), slowest, *v.sku.GEMM, retest)
+	seen := fmt.Sprintf("the slowest GPU, %d, reaches %.1f TFLOPS", slices.Index(speeds, slowest), slowest)
+	if v.sku.GEMM != nil {
+		return judgeSpeed(seen, slowest, *v.sku.GEMM, retest)
+	}
+	fastest := slices.Max(speeds)
+	if slowest >= fastest*siblingShare {
+		return withNoFigure(seen, "gemm_tflops")
+	}
+	if !retest {
+		return step.Resultf(step.Again, "%s, and the fastest %.1f, so it is tested once more", seen, fastest)
+	}
+	return step.Resultf(step.Fail, "%s in a second run, and the fastest %.1f", seen, fastest)
+}
+
+// withNoFigure passes a load test that ran well, and whose speed nothing can be compared with.
+func withNoFigure(seen, key string) step.Result {
+	r := step.Resultf(step.Pass, "%s; checks.yaml has no %s to compare that with", seen, key)
+	r.Blind = "checks.yaml has no " + key + " for the node"
+	return r
 }
 
 // parseGEMM takes ubergemm's own output, or the table that Azure's wrapper makes of it.

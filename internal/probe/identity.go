@@ -40,10 +40,10 @@ func BootID(ctx context.Context, host Host) (string, error) {
 
 func parseBootID(file string) string { return bootIDForm.FindString(strings.TrimSpace(file)) }
 
-// identity learns which machine this is, and keeps the evidence that a reboot or a restart would wipe.
+// identity learns which machine this is and what it looks like, and keeps the evidence that a reboot or a restart would wipe.
 // With "evidence: no" it is a cheap survey of a healthy node, and needs no root.
 func (v *visit) identity(ctx context.Context) step.Result {
-	files, err := v.readFiles(ctx, bootIDFile+" "+kvpPool, bootIDFile, kvpPool)
+	files, err := v.readFiles(ctx, bootIDFile+" "+kvpPool, append(surveyFiles(), bootIDFile, kvpPool)...)
 	if errors.Is(err, ErrUnreachable) || errors.Is(err, ErrUnusable) {
 		return v.couldNot("read "+bootIDFile, err)
 	}
@@ -57,7 +57,9 @@ func (v *visit) identity(ctx context.Context) step.Result {
 		gpus                    []gpu
 		noIMDS, noLog, noReport *step.Result
 		reportErr               error
+		noGPUs                  *step.Result
 	)
+	parts := survey{files: files, noFiles: err != nil}
 	withEvidence := v.req.With["evidence"] != "no"
 	withReport := withEvidence && !slices.Contains(v.req.Checks.Skip, step.Health)
 	v.together(
@@ -66,7 +68,9 @@ func (v *visit) identity(ctx context.Context) step.Result {
 				vm, noIMDS = v.askIMDS(ctx)
 			}
 		},
-		func(v *visit) { gpus, _ = v.queryGPUs(ctx) },
+		func(v *visit) { gpus, noGPUs = v.queryGPUs(ctx) },
+		func(v *visit) { parts.readLinks(ctx, v.host) },
+		func(v *visit) { parts.readManager(ctx, v.host) },
 		func(v *visit) {
 			if withEvidence {
 				_, noLog = v.readXids(ctx)
@@ -89,8 +93,11 @@ func (v *visit) identity(ctx context.Context) step.Result {
 			id.GPUs = append(id.GPUs, bus.GPU{UUID: uuid, Serial: known(g.Serial), Model: known(g.Model), Address: known(g.Address)})
 		}
 	}
+	// A node that has no nvidia-smi is whole without GPUs.
+	whole := noIMDS == nil && (noGPUs == nil || noGPUs.Permanent)
+	layout := parts.layout(id.VMSize, gpus, whole, v.req.Checks.BootSettle)
 	if noIMDS != nil {
-		noIMDS.Identity = &id
+		noIMDS.Identity, noIMDS.Layout = &id, layout
 		return *noIMDS
 	}
 
@@ -118,7 +125,7 @@ func (v *visit) identity(ctx context.Context) step.Result {
 	if len(missing) > 0 {
 		summary += "; could not read " + strings.Join(missing, ", ")
 	}
-	return step.Result{Verdict: step.Pass, Summary: summary, Identity: &id}
+	return step.Result{Verdict: step.Pass, Summary: summary, Identity: &id, Layout: layout}
 }
 
 // together runs the parts at once, so that one that hangs uses up no other's time.

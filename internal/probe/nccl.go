@@ -67,13 +67,11 @@ func (v *visit) nccl() loadTest {
 		test.obstacle = new(step.Impossible("%v", err))
 	case policy.Timeout <= 0:
 		test.obstacle = v.notInPolicy("nccl")
-	case want == nil:
-		test.obstacle = new(v.noBaseline("nccl measures the bus bandwidth", key))
 	case test.obstacle == nil:
 		test.load = v.mpirun(nodes)
 		test.judge = func(run runReport, retest bool) step.Result {
 			v.keepOutput(test.load, run, 0)
-			return v.judgeNCCL(run, len(nodes), *want, retest)
+			return v.judgeNCCL(run, len(nodes), want, key, retest)
 		}
 	}
 	return test
@@ -111,7 +109,7 @@ func (v *visit) mpirun(nodes []string) load {
 	return load{argv: argv, mode: modeOnce, needs: program}
 }
 
-func (v *visit) judgeNCCL(run runReport, nodes int, want step.Baseline, retest bool) step.Result {
+func (v *visit) judgeNCCL(run runReport, nodes int, want *step.Baseline, key string, retest bool) step.Result {
 	policy, where := v.req.Checks.NCCL, "on "+text.Count(nodes, "node")
 	table := parseNCCL(run.output(0))
 	exit, _ := run.exit(0)
@@ -135,7 +133,11 @@ func (v *visit) judgeNCCL(run runReport, nodes int, want step.Baseline, retest b
 	case table.size != int64(v.ncclSizeGiB())<<30:
 		return step.Resultf(step.Unknown, "the largest all-reduce was of %d bytes, but the baseline is for %d GiB: if that does not fit the GPUs, set nccl_size_gib for the SKU", table.size, v.ncclSizeGiB())
 	}
-	return judgeSpeed(fmt.Sprintf("the bus bandwidth %s is %.2f GB/s", where, table.busbw), table.busbw, want, retest)
+	seen := fmt.Sprintf("the bus bandwidth %s is %.2f GB/s", where, table.busbw)
+	if want == nil {
+		return withNoFigure(seen, key)
+	}
+	return judgeSpeed(seen, table.busbw, *want, retest)
 }
 
 func parseNCCL(output string) (table ncclTable) {

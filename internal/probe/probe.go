@@ -79,6 +79,7 @@ func Run(ctx context.Context, host Host, req step.Request, opts Options) step.Re
 	default:
 		result = step.Impossible("no probe is named %q", req.Step)
 	}
+	result = v.sku.Doubted(req.Step, result)
 	result.Summary = text.Line(result.Summary, maxSummary)
 	result.Evidence = trimEvidence(v.evidence)
 	return result

@@ -179,8 +179,5 @@ func MissingBaselines(sku *step.SKU, check string) (keys []string) {
 	want("nvlinks", sku.NVLinks != nil, step.NVLink)
 	want("ib_ports", expectedPorts(sku) != nil, step.IBLinks, step.IBPkeys)
 	want("fabric_manager", sku.FabricManager != "", step.FabricManager)
-	want("gemm_tflops", sku.GEMM != nil, step.GEMM)
-	want("nccl_in_rack", sku.NCCLInRack != nil, step.NCCLBisect)
-	want("nccl_across_racks", sku.NCCLAcrossRacks != nil || sku.NCCLInRack != nil, step.NCCL, step.NCCLPair)
 	return keys
 }

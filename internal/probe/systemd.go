@@ -19,7 +19,7 @@ func (u unit) stopped() bool { return u.load != "not-found" && u.active != "acti
 
 // showUnit does not use is-active, which calls a unit that is not installed inactive.
 func (v *visit) showUnit(ctx context.Context, name string) (unit, *step.Result) {
-	c := Command{Argv: []string{"systemctl", "show", "--property=LoadState,ActiveState,InvocationID", "--", name}, Limit: quickLimit}
+	c := showUnitCommand(name)
 	out, err := v.run(ctx, c)
 	if err != nil {
 		return unit{}, new(v.couldNot(c.String(), err))
@@ -29,6 +29,10 @@ func (v *visit) showUnit(ctx context.Context, name string) (unit, *step.Result) 
 		return unit{}, new(unfamiliar(c, out))
 	}
 	return u, nil
+}
+
+func showUnitCommand(name string) Command {
+	return Command{Argv: []string{"systemctl", "show", "--property=LoadState,ActiveState,InvocationID", "--", name}, Limit: quickLimit}
 }
 
 func parseUnit(output string) (u unit, ok bool) {

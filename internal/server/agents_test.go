@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"io"
 	"net/http"
 	"os"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/nodemend/nodemend/internal/agent"
 	"github.com/nodemend/nodemend/internal/agent/wire"
+	"github.com/nodemend/nodemend/internal/baseline"
 	"github.com/nodemend/nodemend/internal/config"
 	"github.com/nodemend/nodemend/internal/sim"
 	"github.com/nodemend/nodemend/internal/step"
@@ -45,7 +47,7 @@ func TestAnAgentIsCountedGetsItsBaselinesAndIsTheTransport(t *testing.T) {
 	s, err := New(ctx, c, e, zerolog.Nop())
 	must(t, err)
 
-	own, err := agent.ParseConfig(filepath.Join(dir, "agent.yaml"), []byte("{node: gpu-1, azure: true, boot_settle: 0s, state_dir: state, kernel_log: kmsg, nats: {credential_file: credential}}"))
+	own, err := agent.ParseConfig(filepath.Join(dir, "agent.yaml"), []byte("{node: gpu-1, azure: true, boot_settle: 0s, intervals: {heartbeat: 100ms}, state_dir: state, kernel_log: kmsg, nats: {credential_file: credential}}"))
 	must(t, err)
 	nodes := fakenode.New(t, fakenode.Options{}, fakenode.H100("gpu-1"))
 	own.NATSURL, own.HostCommand = s.store.ClientURL(), nodes.SSH()
@@ -67,6 +69,21 @@ func TestAnAgentIsCountedGetsItsBaselinesAndIsTheTransport(t *testing.T) {
 	}
 	if skus := cached.Checks.SKUs; len(skus) != 1 || skus[0].Name != "H100" {
 		t.Errorf("the agent got the SKUs %+v", skus)
+	}
+	for tick := time.Tick(5 * time.Millisecond); ; <-tick {
+		must(t, ctx.Err())
+		response, err := http.Get("http://" + s.Addr() + "/api/v1/baselines")
+		must(t, err)
+		var learned baseline.Report
+		must(t, errors.Join(json.NewDecoder(response.Body).Decode(&learned), response.Body.Close()))
+		if len(learned.Kinds) == 1 && len(learned.Kinds[0].Layout.Ports) == 8 {
+			break
+		}
+	}
+	for tick := time.Tick(5 * time.Millisecond); len(cached.Checks.SKUs[0].Ports) != 8; <-tick {
+		must(t, ctx.Err())
+		data, err := os.ReadFile(filepath.Join(own.StateDir, "baselines.json"))
+		must(t, errors.Join(err, json.Unmarshal(data, &cached)))
 	}
 	if report, err := agent.Check(ctx, own, nil); err != nil || report.Verdict != step.Pass {
 		t.Errorf("with those baselines a healthy node gives %+v, %v", report, err)

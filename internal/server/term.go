@@ -63,7 +63,7 @@ func (s *Server) beginTerm(ctx context.Context) (t *term, err error) {
 func (t *term) run(ctx context.Context) error {
 	group, ctx := errgroup.WithContext(ctx)
 	if conn := t.store.Agents(); conn != nil {
-		stop, err := listenToHeartbeats(conn, agentChecks(t.config, t.policy.checks), t.onHeartbeat)
+		stop, err := listenToHeartbeats(conn, t.agentChecks, t.onHeartbeat)
 		if err != nil {
 			return err
 		}

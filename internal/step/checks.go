@@ -67,7 +67,7 @@ type SKU struct {
 	Ports map[string]Port
 	// IPoIB says whether the interface of every InfiniBand port must be up.
 	IPoIB *bool `json:",omitempty"`
-	// FabricManager is the systemd unit on the node, FabricInRack or FabricNone; empty for no baseline.
+	// FabricManager is the systemd unit on the node, FabricInRack, FabricOnHost or FabricNone; empty for no baseline.
 	FabricManager string
 
 	IBRate *int      // Gb/s of each port
@@ -78,6 +78,17 @@ type SKU struct {
 	NCCLSizeGiB int `json:",omitempty"`
 	// NCCLEnv holds only what [CheckNCCLVariable] allows.
 	NCCLEnv map[string]string
+
+	// Doubts says, by check, why the fleet casts doubt on the baseline. It is never written.
+	Doubts map[string]string `json:",omitempty"`
+}
+
+// Doubted turns a pass into a question for a person, if the check's baseline is in doubt.
+func (s *SKU) Doubted(check string, r Result) Result {
+	if doubt := s.Doubts[check]; doubt != "" && r.Verdict == Pass {
+		return Impossible("%s", doubt)
+	}
+	return r
 }
 
 // Port is the baseline of one RDMA port. A zero field has no baseline.
@@ -119,8 +130,12 @@ func (s *SKU) NeedsIPoIB(port string) bool {
 	return s.Ports[port].IPoIB || (s.IPoIB != nil && *s.IPoIB)
 }
 
-// Values of SKU.FabricManager that are no unit.
+// Values of SKU.FabricManager. Any other is a unit.
 const (
+	// FabricUnit is the name under which NVIDIA ships it.
+	FabricUnit = "nvidia-fabricmanager"
+	// FabricOnHost: it runs outside the VM, so only the GPUs' fabric state is judged.
+	FabricOnHost = "host"
 	// FabricInRack: it runs on the rack's switch trays, so the GPUs' fabric state is judged.
 	FabricInRack = "rack"
 	// FabricNone: the node has no NVSwitch.

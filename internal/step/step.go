@@ -151,6 +151,8 @@ type Result struct {
 	Away string
 
 	Identity *bus.Identity
+	// Layout comes with Identity, if it could be read.
+	Layout *Layout
 	// MountFaults, with Fail, are the mounts that failed.
 	MountFaults []MountFault
 	// Node is the node as Slurm showed it after the step.

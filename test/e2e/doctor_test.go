@@ -191,13 +191,13 @@ func TestDoctorGivesEachFailureItsFix(t *testing.T) {
 	s.WriteFile("webhook.token", "")
 
 	d := diagnose(t, s, "--nodes", "ccw-gpu-[1-5]")
-	d.wantFailures("tokens", "commands", "nats", "nodes", "sudo", "tools", "baselines", "azure", "metrics", "labels")
+	d.wantFailures("tokens", "commands", "nats", "nodes", "sudo", "tools", "azure", "metrics", "labels")
 	d.want("commands", doctor.Fail, "commands.burn-in.argv")
 	d.want("nodes", doctor.Fail, lab.Node(5)+": ", "No route to host")
 	d.want("sudo", doctor.Fail, lab.Node(2)+": ", "`dmesg`", "NOPASSWD")
 	d.want("tools", doctor.Fail, lab.Node(3)+": mpirun", "nodes.tools.mpirun")
 	d.want("tools", doctor.Fail, "/usr/bin/health", "add health, restart-healthagent to skip")
-	d.want("baselines", doctor.Fail, lab.Node(4)+": ", "vm_sizes: [Standard_New]")
+	d.want("baselines", doctor.Pass, "learned from the fleet")
 	d.want("azure", doctor.Fail, "Impact Reporter")
 	d.want("labels", doctor.Fail, "10.9.8.7", `add "machine" to nodes.labels`)
 }

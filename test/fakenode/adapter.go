@@ -19,6 +19,8 @@ type Adapter struct {
 	Port    Port
 	// Gbps is 400 and Width is 16, unless set. Slot is the width of the port that it is plugged into, if that shows.
 	Gbps, Width, Slot int
+	// MaxWidth is what the adapter is built for: 16, unless set.
+	MaxWidth int
 	// Board tells models apart.
 	Board string
 	// Bridge leads to an NVSwitch, and has no counter that can be read. Virtual is a virtual function on its host.
@@ -42,7 +44,7 @@ func (a Adapter) Files() map[string]string {
 		"ports/1/rate":    fmt.Sprintf("%d Gb/sec (4X NDR)", cmp.Or(a.Gbps, 400)),
 		"ports/1/pkeys/0": "0x8001", "ports/1/pkeys/1": "0x7fff", "ports/1/counters/link_downed": "0",
 		"device/uevent":             fmt.Sprintf("DRIVER=mlx5_core\nPCI_SLOT_NAME=%04x:00:00.0", crc32.ChecksumIEEE([]byte(a.Name))>>16),
-		"device/current_link_width": fmt.Sprint(cmp.Or(a.Width, 16)), "device/max_link_width": "16",
+		"device/current_link_width": fmt.Sprint(cmp.Or(a.Width, 16)), "device/max_link_width": fmt.Sprint(cmp.Or(a.MaxWidth, 16)),
 	}
 	if !port.linkUp() {
 		own["ports/1/state"], own["ports/1/phys_state"] = "1: DOWN", "2: Polling"

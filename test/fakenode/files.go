@@ -1,6 +1,7 @@
 package fakenode
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"path"
@@ -34,10 +35,13 @@ func (n *Node) files() map[string]string {
 		files["/var/lib/hyperv/.kvp_pool_3"] = kvpRecord("PhysicalHostNameFullyQualified", n.PhysicalHost+".fake.invalid") +
 			kvpRecord("PhysicalHostName", n.PhysicalHost) + kvpRecord("VirtualMachineName", n.Name)
 	}
-	// Every node also has an Ethernet device of the same driver, which is no InfiniBand port.
-	maps.Copy(files, Adapter{Name: "mlx5_an0", Layer: "Ethernet", Netdev: "eth1", Port: PortUnused}.Files())
-	for i, port := range n.Ports {
-		maps.Copy(files, Adapter{Name: fmt.Sprint("mlx5_ib", i), Netdev: fmt.Sprint("ib", i), Port: port}.Files())
+	files["/sys/class/dmi/id/product_name"] = n.Product + "\n"
+	if n.Product == azureProduct {
+		// Azure's nodes also have an Ethernet device of the same driver, which is no fabric port.
+		maps.Copy(files, Adapter{Name: "mlx5_an0", Layer: "Ethernet", Netdev: "eth1", Port: PortUnused}.Files())
+	}
+	for i := range n.Ports {
+		maps.Copy(files, n.Rail(i).Files())
 	}
 	if len(n.Ports) > 0 {
 		n.spoilFirstPort(files)
@@ -50,12 +54,14 @@ func (n *Node) files() map[string]string {
 }
 
 func (n *Node) spoilFirstPort(files map[string]string) {
-	const dir = "/sys/class/infiniband/mlx5_ib0/ports/1/"
+	rail := n.Rail(0)
+	device := "/sys/class/infiniband/" + rail.Name
+	dir := device + "/ports/1/"
 	if n.Has(SlowPort) {
-		files[dir+"rate"] = "100 Gb/sec (1X NDR)\n"
+		files[dir+"rate"] = fmt.Sprintf("%d Gb/sec (1X NDR)\n", cmp.Or(rail.Gbps, 400)/4)
 	}
 	if n.Has(NarrowAdapter) {
-		files["/sys/class/infiniband/mlx5_ib0/device/current_link_width"] = "8\n"
+		files[device+"/device/current_link_width"] = fmt.Sprintln(cmp.Or(rail.Width, 16) / 2)
 	}
 	if n.Has(MissingPkey) {
 		files[dir+"pkeys/0"] = "0x0000\n"

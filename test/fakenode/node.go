@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-// Node is all that a fake node is. Start from [GB300] or [H100], which are healthy.
+// Node is all that a fake node is. Start from one of [Kinds], which are healthy.
 type Node struct {
 	Name string
 	// PhysicalHost is in the KVP pool; without it the node has no pool.
@@ -18,8 +18,14 @@ type Node struct {
 	Rack  string
 	Model string
 	GPUs  []GPU
-	// Ports holds the state of each InfiniBand port. Port i is mlx5_ib<i>, with the interface ib<i>.
+	// NVLinks is the number that each GPU has. With MIG they do not show.
+	NVLinks int
+	MIG     bool
+	// Product is the machine's name in its firmware.
+	Product string
+	// Ports holds the state of each fabric port. Port i is Rails[i], or else mlx5_ib<i> with the interface ib<i>.
 	Ports []Port
+	Rails []Adapter
 	// KernelLog holds this boot's lines, after the usual first one.
 	KernelLog []string
 	// FabricManager is the state of the unit nvidia-fabricmanager, such as "active" or "failed";
@@ -143,7 +149,7 @@ func H100(name string) Node {
 func healthy(name, size, model string, gpus int) Node {
 	seed := crc32.ChecksumIEEE([]byte(name))
 	n := Node{
-		Name: name, VMSize: size, Model: model, Uptime: 24 * time.Hour,
+		Name: name, VMSize: size, Model: model, Uptime: 24 * time.Hour, NVLinks: 18, Product: azureProduct,
 		PhysicalHost: fmt.Sprintf("FAKE%08X", seed),
 		ResourceID:   "/subscriptions/" + Subscription + "/resourceGroups/lab/providers/Microsoft.Compute/virtualMachines/" + name,
 		VMID:         uuid(name, "vm", 0),
@@ -157,6 +163,8 @@ func healthy(name, size, model string, gpus int) Node {
 	}
 	return n
 }
+
+const azureProduct = "Virtual Machine"
 
 // Subscription is the one in every fake node's resource id.
 const Subscription = "5ab5c819-0000-4000-8000-000000000000"

@@ -95,7 +95,7 @@ func (n *Node) grep(args []string) Reply {
 func (n *Node) ip(call string) Reply {
 	n.Changes = append(n.Changes, call)
 	for i, port := range n.Ports {
-		if call == fmt.Sprintf("ip link set dev ib%d up", i) {
+		if call == fmt.Sprintf("ip link set dev %s up", n.Rail(i).Netdev) {
 			if port == PortDownUntilSetUp {
 				n.Ports[i] = PortUp
 			}

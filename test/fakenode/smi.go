@@ -5,8 +5,6 @@ import (
 	"strings"
 )
 
-const linksPerGPU = 18
-
 func (n *Node) nvidiaSMI(args []string) Reply {
 	if n.Has(DriverMismatch) {
 		return Reply{Stdout: "Failed to initialize NVML: Driver/library version mismatch\nNVML library version: 580.95\n", Exit: 18}
@@ -16,20 +14,31 @@ func (n *Node) nvidiaSMI(args []string) Reply {
 	}
 	switch strings.Join(args, " ") {
 	case "-L":
-		return Reply{Stdout: n.listGPUs(0)}
+		return Reply{Stdout: n.listGPUs(false)}
 	case "nvlink -s":
-		return Reply{Stdout: n.listGPUs(linksPerGPU)}
+		return Reply{Stdout: n.listGPUs(true)}
 	case "-q -x":
 		return Reply{Stdout: n.QueryXML()}
 	}
 	return failure(2, "Invalid combination of input arguments")
 }
 
-func (n *Node) listGPUs(links int) string {
+func (n *Node) listGPUs(withLinks bool) string {
 	var out strings.Builder
 	for i, g := range n.GPUs {
 		fmt.Fprintf(&out, "GPU %d: %s (UUID: %s)\n", i, n.Model, g.UUID)
-		for link := range links {
+		switch {
+		case !withLinks && n.MIG:
+			fmt.Fprintf(&out, "  MIG 7g.80gb     Device  0: (UUID: MIG-%s)\n", uuid(n.Name, "mig", i))
+		case withLinks && n.MIG:
+			out.WriteString("Nvlink queries are not supported for Devices in MIG mode\n")
+		case withLinks && n.NVLinks == 0:
+			out.WriteString("Device does not have or support Nvlink\n")
+		}
+		if !withLinks || n.MIG {
+			continue
+		}
+		for link := range n.NVLinks {
 			rate := "50 GB/s"
 			if link < g.InactiveLinks || g.Lost {
 				rate = "<inactive>"

@@ -87,6 +87,7 @@ type Answer struct {
 	Permanent   bool            `json:"permanent,omitempty"`
 	Unreachable bool            `json:"unreachable,omitempty"`
 	Identity    *bus.Identity   `json:"identity,omitempty"`
+	Layout      *step.Layout    `json:"layout,omitempty"`
 
 	MountFaults []step.MountFault `json:"mount_faults,omitempty"`
 }
@@ -96,7 +97,7 @@ func AnswerOf(r step.Result) Answer {
 	return Answer{
 		Version: Version, Verdict: r.Verdict, Summary: r.Summary, Evidence: r.Evidence, After: r.After, OnPoll: r.OnPoll,
 		Memo: r.Memo, Progress: r.Progress, Wants: r.Wants, Permanent: r.Permanent, Unreachable: r.Unreachable, Identity: r.Identity,
-		MountFaults: r.MountFaults, Blind: r.Blind, Blame: r.Blame,
+		Layout: r.Layout, MountFaults: r.MountFaults, Blind: r.Blind, Blame: r.Blame,
 	}
 }
 
@@ -105,6 +106,6 @@ func (a Answer) Result() step.Result {
 	return step.Result{
 		Verdict: a.Verdict, Summary: a.Summary, Evidence: a.Evidence, After: a.After, OnPoll: a.OnPoll,
 		Memo: a.Memo, Progress: a.Progress, Wants: a.Wants, Permanent: a.Permanent, Unreachable: a.Unreachable, Identity: a.Identity,
-		MountFaults: a.MountFaults, Blind: a.Blind, Blame: a.Blame,
+		Layout: a.Layout, MountFaults: a.MountFaults, Blind: a.Blind, Blame: a.Blame,
 	}
 }

@@ -1,6 +1,8 @@
 package wire
 
 import (
+	"encoding/json"
+
 	"github.com/nodemend/nodemend/bus"
 	"github.com/nodemend/nodemend/internal/step"
 )
@@ -9,6 +11,8 @@ import (
 type Heartbeat struct {
 	Version  int          `json:"version"`
 	Identity bus.Identity `json:"identity,omitzero"`
+	// Layout is a [step.Layout]. It seldom changes and many nodes share one, so it is decoded apart.
+	Layout json.RawMessage `json:"layout,omitempty"`
 }
 
 // Baselines is the reply to a heartbeat.
