@@ -93,7 +93,7 @@ func (s *session) Run(ctx context.Context, c probe.Command) (probe.Output, error
 	s.running.Lock()
 	run := s.programs[c.String()]
 	if run == nil {
-		run = sync.OnceValue(func() stored { return store(s.host.Run(ctx, c)) })
+		run = sync.OnceValue(func() stored { return store(s.runWhole(ctx, c)) })
 		s.programs[c.String()] = run
 	}
 	s.running.Unlock()
@@ -105,6 +105,15 @@ func (s *session) Run(ctx context.Context, c probe.Command) (probe.Output, error
 	return probe.Output{Stdout: string(stdout), Stderr: answer.stderr, Exit: answer.exit}, answer.err
 }
 
+// runWhole asks once more for an answer that was cut short, since nothing else would retry it.
+func (s *session) runWhole(ctx context.Context, c probe.Command) (probe.Output, error) {
+	out, err := s.host.Run(ctx, c)
+	if errors.Is(err, frame.ErrGarbled) {
+		return s.host.Run(ctx, c)
+	}
+	return out, err
+}
+
 func (s *session) ReadFiles(ctx context.Context, patterns ...string) (map[string]string, error) {
 	if s.down != nil {
 		return nil, s.down
@@ -113,7 +122,7 @@ func (s *session) ReadFiles(ctx context.Context, patterns ...string) (map[string
 	defer s.reading.Unlock()
 	unread := slices.DeleteFunc(slices.Clone(patterns), func(pattern string) bool { return slices.Contains(s.patterns, pattern) })
 	if len(unread) > 0 {
-		files, err := s.host.ReadFiles(ctx, unread...)
+		files, err := frame.ReadFiles(ctx, s.runWhole, "the node's sh", unread)
 		if err != nil {
 			return nil, err
 		}
