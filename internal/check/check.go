@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/nodemend/nodemend/bus"
+	"github.com/nodemend/nodemend/internal/baseline"
 	"github.com/nodemend/nodemend/internal/cluster"
 	"github.com/nodemend/nodemend/internal/step"
 )
@@ -34,6 +35,8 @@ type Job struct {
 	Nodes  []cluster.Node
 	Checks []Check
 	Policy *step.Checks
+	// Kinds are those that a running server has learned.
+	Kinds []baseline.Kind
 	// Connect gives the way to one node, which serves the identity step and all its checks.
 	// The requests are those that it will get.
 	Connect func(requests []step.Request) func() step.Func
@@ -72,8 +75,9 @@ func (j Job) Run(ctx context.Context) Report {
 			t.identity = t.ask(ctx, survey)
 		}
 	})
+	peers := learn(j.Kinds, targets)
 	j.each(targets, func(done int) { j.Progress(len(targets), done) }, func(t *target) {
-		t.check(ctx, requests[1:], j.Policy)
+		t.check(ctx, requests[1:], peers.Checks(j.Policy, t.Name))
 		t.run = nil // and with it all that was read
 	})
 

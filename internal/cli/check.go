@@ -133,6 +133,8 @@ func (f checkFlags) prepare(ctx context.Context, c *config.Config, running *runn
 	var throughServer step.Func
 	if running != nil {
 		throughServer = running.client.Check
+		learned, _ := running.client.Baselines(ctx) // without them, the nodes are still each other's peers
+		job.Kinds = learned.Kinds
 	}
 	job.Connect = server.CheckConnector(c, e, throughServer)
 	// Not e's own, whose poll tends Kubernetes' cordons, which is for the running server alone.

@@ -40,9 +40,12 @@ func TestCheckNeedsNoServerAndChangesNothing(t *testing.T) {
 	s := site.New(t, site.Options{Lab: lab.Options{Live: 1, Total: 8}, Transport: site.FakeSSH})
 	s.WriteFile("racks.yaml", "r1: ccw-gpu-[1-3]\n")
 	s.Configure("racks: {file: racks.yaml}")
+	s.EditPolicy("checks.yaml", "skus: []")
 	wantLine(t, s.Run("check", "--rack", "r1"), `pass +gpu-count +ccw-gpu-\[1-3\] `)
 	calls := slices.Sorted(slices.Values(s.Nodes.Node(node).Calls))
 	wantList(t, "the programs that ran", calls, slices.Compact(slices.Clone(calls)))
+
+	wantLine(t, checkFails(t, s, node, "--checks", "gpu-count"), `unknown +gpu-count +ccw-gpu-1 .*no baseline`)
 
 	s.Nodes.Change(lab.Node(4), func(n *fakenode.Node) { n.GPUs = n.GPUs[1:] })
 	for _, name := range []string{lab.Node(5), lab.Node(6)} {
