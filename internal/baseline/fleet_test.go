@@ -44,6 +44,13 @@ func storagePort(l *step.Layout) {
 	l.Ports["mlx5_8"] = step.Port{Layer: step.LayerInfiniBand, Rate: 200, Width: 16}
 }
 
+func withIPoIB(l *step.Layout) {
+	for name, p := range l.Ports {
+		p.IPoIB = true
+		l.Ports[name] = p
+	}
+}
+
 func halfSize(l *step.Layout) {
 	l.GPUs, l.FabricManager = 4, step.FabricNone
 	maps.DeleteFunc(l.Ports, func(name string, _ step.Port) bool { return name > "mlx5_3" })
@@ -144,6 +151,8 @@ func TestWhatANodeIsJudgedBy(t *testing.T) {
 		"written, and storage is slower":  {[]nodes{in("a", 3, storagePort)}, h100s, "8 GPUs, 9 ports, mlx5_3 at 400"},
 		"written, against a lone node":    {[]nodes{in("a", 1, lostGPU, slowPort)}, h100s, whole},
 		"written, with one healthy peer":  {[]nodes{in("a", 1, lostGPU), in("b", 1)}, h100s, whole},
+		"written IPoIB that a peer has":   {[]nodes{in("b", 1, withIPoIB), out("a", 1)}, &step.SKU{Default: true, IPoIB: new(true)}, whole},
+		"written IPoIB that none has":     {[]nodes{in("b", 1), out("a", 1)}, &step.SKU{Default: true, IPoIB: new(true)}, whole + "; doubts ib-links"},
 		"written for other machines":      {[]nodes{in("b", 2, l40s), out("a", 1, l40s)}, h100s, "4 GPUs, 0 ports, mlx5_3 at 0; doubts gpu-count ib-links nvlink"},
 		"written wrong, and a real fault": {[]nodes{in("b", 2, halfSize), out("a", 1, halfSize, lostGPU)}, h100s, half + "; doubts gpu-count ib-links"},
 		"written, and all lose a port":    {[]nodes{in("a", 50), in("a", 50, deadRail)}, h100s, whole},

@@ -24,12 +24,19 @@ type learned struct {
 	*step.Layout
 	// peers is the number of other healthy nodes that bear it out.
 	peers int
+	// theirs is the commonest layout among them, if that is not this one.
+	theirs *step.Layout
 	// unsure lists what the node may lack by fault or by design, and why says what speaks for a fault.
 	unsure []gap
 	why    string
 	// better is the layout of other nodes that leaves it unsure, if there is one.
 	better *step.Layout
 	sure   bool
+}
+
+// hasIPoIB reports whether the node or its peers have had IPoIB up on a port.
+func (l *learned) hasIPoIB(port string) bool {
+	return l.Ports[port].IPoIB || (l.theirs != nil && l.theirs.Ports[port].IPoIB)
 }
 
 // learnedOf is nil if nothing healthy stands for the node.
@@ -113,6 +120,7 @@ func (f *Fleet) judge(r Record) *learned {
 		all += g.nodes
 		if len(g.lacks) == 0 {
 			l.peers += g.nodes
+			l.theirs = cmp.Or(l.theirs, g.layout)
 		}
 		if len(g.lacks) == 0 && len(g.extra) == 0 {
 			alike += g.nodes

@@ -168,7 +168,12 @@ func (m *merged) mergePorts() {
 	} else {
 		m.nameCountedPorts()
 	}
-	withIPoIB := count(m.l.Ports, func(p step.Port) bool { return p.IPoIB })
+	withIPoIB := 0
+	for name := range m.l.Ports {
+		if m.l.hasIPoIB(name) {
+			withIPoIB++
+		}
+	}
 	infiniBand := count(m.l.Ports, isInfiniBand)
 	if m.IPoIB != nil && *m.IPoIB && m.refutes(withIPoIB < infiniBand && len(m.wrong) == 0, step.IBLinks, "IPoIB on %d of %s", withIPoIB, text.Count(infiniBand, "port")) {
 		m.IPoIB = nil
@@ -187,7 +192,7 @@ func (m *merged) mergeNamedPorts() {
 		if m.IBRate == nil {
 			p.Rate = cmp.Or(p.Rate, seen.Rate)
 		}
-		if p.IPoIB && m.refutes(!seen.IPoIB, step.IBLinks, "a port with no IPoIB") {
+		if p.IPoIB && m.refutes(!m.l.hasIPoIB(name), step.IBLinks, "a port with no IPoIB") {
 			p.IPoIB = false
 		}
 		p.Width = cmp.Or(p.Width, seen.Width)
