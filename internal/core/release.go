@@ -59,6 +59,7 @@ func (c *Core) applyRelease(inc *incident) bool {
 		return true
 	}
 	if !r.Retry {
+		c.tellUnfinished(inc, r.By+" asked for undrain")
 		for _, f := range inc.Faults {
 			c.dropOrder(inc, f, r.By+" asked for undrain")
 		}

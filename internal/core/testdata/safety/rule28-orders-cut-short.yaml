@@ -15,3 +15,10 @@ scenarios:
       - {at: 10m, node: gpu-1, world: slurmd-starts, expect: {timeline: [undrain was not carried out]}}
       - {at: 11m, node: gpu-1, operator: retry}
       - {at: 30m, node: gpu-1, expect: {drained: true, timeline: [xids fail]}}
+
+  - name: the giver of a reboot that never began hears of it when an undrain calls it off
+    timeline:
+      - {crash: {before: reboot}}
+      - {node: gpu-1, operator: reboot}
+      - {at: 1m, node: gpu-1, operator: {do: undrain, force: true}}
+      - {at: 1h, node: gpu-1, expect: {actions: [drain, undrain], timeline: [reboot may not have been carried out]}}
