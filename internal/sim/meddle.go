@@ -30,7 +30,7 @@ var happenings = map[string]Happening{
 	"resumed":           onNode(func(_ *Cluster, n *node, _ string) { n.resume() }),
 	"maintenance":       onNode(func(_ *Cluster, n *node, _ string) { n.maintenance = true }),
 	"maintenance-ends":  onNode(func(_ *Cluster, n *node, _ string) { n.maintenance = false }),
-	"removed":           onNode(func(_ *Cluster, n *node, _ string) { n.absent = true }),
+	"removed":           onNode(func(_ *Cluster, n *node, _ string) { n.absent, n.exempt = true, false }),
 	"added":             onNode(func(_ *Cluster, n *node, _ string) { n.absent = false }),
 	"powered-down":      onNode(func(_ *Cluster, n *node, _ string) { n.resume(); n.off, n.jobs = true, nil }),
 	"powered-up":        onNode(func(c *Cluster, n *node, _ string) { n.off, n.bootedAt = false, c.now }),
