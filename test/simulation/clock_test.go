@@ -15,6 +15,7 @@ type clock struct {
 	// running is the task that has the turn, or nil between tasks.
 	running   *task
 	idle, all []*task
+	stopped   bool
 }
 
 type moment struct {
@@ -138,6 +139,7 @@ func (c *clock) sleep(d time.Duration) {
 }
 
 func (c *clock) stopTasks() {
+	c.stopped = true
 	for _, t := range c.all {
 		t.stop()
 	}

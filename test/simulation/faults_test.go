@@ -23,9 +23,13 @@ const (
 	duplicateEvent = "an event comes twice"
 	repeatedAlert  = "an alert is sent again"
 	ownAlert       = "a reboot sets off an alert"
+	secondServer   = "a second Prometheus server has another start"
+	lostReboot     = "a crash of slurmctld loses a reboot"
+	stepInReboot   = "the clock steps during a reboot"
+	skewedSlurm    = "Slurm's clock is off"
 )
 
-var strikingFaults = []string{lostAck, lostLook, lostRequest, lostReply, hungNode, lateEvent, duplicateEvent, repeatedAlert, ownAlert}
+var strikingFaults = []string{lostAck, lostLook, lostRequest, lostReply, hungNode, lateEvent, duplicateEvent, repeatedAlert, ownAlert, secondServer, lostReboot, stepInReboot, skewedSlurm}
 
 // strikes rolls the dice for a fault, if this seed has that kind.
 func (r *run) strikes(fault string, chance float64) bool {
@@ -170,8 +174,8 @@ var faults = []fault{
 	{"a rack fails", 1, (*run).failRack},
 	{"a rack is slow", 1, func(r *run) {
 		r.breakNode(pick(r, r.nodes[:rackSize]...), slowLink)
-		r.oracle.rackInDoubt = true
-		r.post(bus.Event{At: r.now, Name: "NCCLBandwidthLow", Status: bus.Firing, Labels: map[string]string{"rack": rackName}})
+		r.oracle.disownRack()
+		r.post(bus.Event{At: r.now, Name: slowRack, Status: bus.Firing, Labels: map[string]string{"rack": rackName}})
 	}},
 	{"a filesystem fills", 1, (*run).fillFilesystem},
 	{"a label is no node's name", 1, func(r *run) {
@@ -181,15 +185,16 @@ var faults = []fault{
 	{"an application causes an Xid", 1, func(r *run) {
 		r.post(bus.Event{At: r.now, Name: fallenGPU.alert, Status: bus.Firing, Node: r.anyNode(), Labels: map[string]string{"xid": "31"}})
 	}},
-	{"a job starts", 3, func(r *run) {
-		node := r.anyNode()
-		if view, reserved, _ := r.world.Node(node); view.Available() && !reserved {
-			r.note(node, "a job starts")
-			r.world.StartJob(node, r.between(time.Minute, 40*time.Minute))
-		}
-	}},
+	{"an alert that no check can see", 2, func(r *run) { r.fire(brokenRAID, r.alertLength(), r.anyNode()) }},
+	{"an alert that no rule matches", 1, (*run).fireUnmatched},
+	{"a program writes over a reason", 3, (*run).overwrite},
+	{"slurmd registers a GPU short", 1, (*run).registerShort},
+	{"nodemend's clock steps", 2, (*run).stepClock},
+	{damagedStore, 1, (*run).damageStore},
+	{"a job starts", 3, func(r *run) { r.startJob(r.anyNode()) }},
 	{"a job is queued", 2, func(r *run) {
 		node := r.someNode()
+		r.meet(noJobWhileHeld, r.oracle.nodes[node].hold != nil)
 		r.happen("job-queued", "", node)
 		r.after(r.between(10*time.Minute, time.Hour), func() { r.world.EndJobs(node) })
 	}},
@@ -231,19 +236,34 @@ var faults = []fault{
 		crash(r.holder)
 	}},
 	{"a reload", 2, func(r *run) { r.reload(pick(r, loadPolicies()...)) }},
+	{"a reload while a repair waits for a job", 1, func(r *run) {
+		node := r.anyNode()
+		r.startJob(node)
+		r.fire(overheated, 0, node)
+		r.after(time.Minute, func() { r.reload(loadPolicies()[1]) })
+	}},
 	{"a policy does not load", 1, func(r *run) {
 		if c := r.holder.controller; c != nil {
 			before := c.Status().Revision
 			_, err := c.Reload(context.Background())
 			after := c.Status()
+			r.meet(lastGoodPolicy, true)
 			r.check(lastGoodPolicy, "", err != nil && after.Revision == before && after.PolicyError != "", "status shows %s", after.Revision)
 		}
 	}},
 	{"a person meddles in Slurm", 3, func(r *run) { r.meddle(r.someNode()) }},
 	{"an operator gives an order", 3, (*run).orderAtRandom},
+	{"an operator orders work on many nodes", 1, (*run).orderMany},
 	{"an operator answers", 3, func(r *run) { r.answer(false) }},
 	{"a pause", 1, (*run).pause},
 	{"a silence", 1, (*run).silence},
+}
+
+func (r *run) startJob(node string) {
+	if view, reserved, _ := r.world.Node(node); view.Available() && !reserved {
+		r.note(node, "a job starts")
+		r.world.StartJob(node, r.between(time.Minute, 40*time.Minute))
+	}
 }
 
 func (r *run) reload(p *policy) {
@@ -266,6 +286,7 @@ func (r *run) failRack() {
 	r.after(lasts, func() {
 		r.note("", "the rack is mended")
 		for _, e := range episodes {
+			r.meet(oneCause, e.shared && r.oracle.nodes[e.node].failedAt.After(e.start))
 			e.shared = false
 			r.world.Script(e.node, portDown.check, sim.Script{})
 		}
@@ -292,8 +313,11 @@ func (r *run) fillFilesystem() {
 	})
 }
 
-// setOffAlert is the link that goes down with a reboot, and trains again.
-func (r *run) setOffAlert(node string) {
+// followReboot has the link go down with a reboot and train again, and the clock step in the middle of it.
+func (r *run) followReboot(node string) {
+	if r.strikes(stepInReboot, 0.2) {
+		r.after(bootLength/2, r.stepClock)
+	}
 	if r.strikes(ownAlert, 0.5) {
 		r.after(time.Second, func() { r.fire(portDown, bootLength+time.Minute, node)[0].setOff = true })
 	}
@@ -313,6 +337,9 @@ func (r *run) planFaults() {
 	share := pick(r, 0.2, 0.4, 0.8)
 	for _, name := range faultNames() {
 		r.enabled[name] = r.random.Float64() < share
+	}
+	if r.strikes(skewedSlurm, 1) {
+		r.slurmAhead = pick[time.Duration](r, -1, 1) * r.between(5*time.Second, pick(r, time.Minute, time.Hour))
 	}
 	var hat []fault
 	for i, f := range faults {

@@ -6,12 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/nodemend/nodemend/bus"
-	"github.com/nodemend/nodemend/internal/cluster"
-	"github.com/nodemend/nodemend/internal/core"
-	"github.com/nodemend/nodemend/internal/sim"
 	"github.com/nodemend/nodemend/internal/step"
-	"github.com/nodemend/nodemend/internal/store"
 )
 
 // oracle keeps the world's own record: what was done to each node, by whom, and what each check answered.
@@ -23,12 +18,23 @@ type oracle struct {
 	asked map[string]time.Time
 	// drains and reports are those that count against a limit.
 	drains, reports []time.Time
+	// faultDrains has every drain that was sent for a fault, whatever came of it.
+	faultDrains []time.Time
+	// acceptances keep an order that goes on in a second incident from counting twice.
+	acceptances []string
+	// unmatched are the alerts that no rule knows.
+	unmatched []*unmatchedAlert
+	// lossAt is set from damage to the store until a person unpauses. steppedAt is the clock's last step.
+	lossAt, steppedAt time.Time
 	// policies are those that could have been running, each until the next surely was.
 	policies []tenure
-	// rackInDoubt: the rack may have an incident of its own, which judges its nodes together.
-	rackInDoubt bool
-	// calmSince is when nodemend was last kept from its work.
-	calmSince, polledAt, slurmctldStart time.Time
+	// rackAlerted: an alert about the whole rack has been read since rackClosedAt, when its last incident ended.
+	rackAlerted  bool
+	rackClosedAt time.Time
+	// calmSince is when nodemend was last kept from its work, and crashedAt when one last ended.
+	calmSince, crashedAt time.Time
+	// restartSeenAt is the first poll after slurmctldStart.
+	polledAt, slurmctldStart, restartSeenAt time.Time
 }
 
 type tenure struct {
@@ -45,7 +51,14 @@ type ledger struct {
 	hold, taken *hold
 	// changedAt is when a person, or power saving, last did something to it.
 	changedAt, leftAt time.Time
-	everLeft          bool
+	// absent and shownReason are what the last poll showed.
+	absent      bool
+	absentAt    time.Time
+	shownReason string
+	// overwrittenAt is a program's last drain.
+	overwrittenAt time.Time
+	// dismissedAt is the last cancel, which also takes an alert that fires on off the list.
+	dismissedAt time.Time
 	// available is what the last poll showed, or an undrain has made it since.
 	available   bool
 	availableAt time.Time
@@ -54,16 +67,36 @@ type ledger struct {
 	answers            map[string]answer
 	failedAt, silentAt time.Time
 	failedOn           string
+	// downAt is the last time that it was seen not to run, and unknownAt that a check could not tell.
+	downAt, checkedAt, unknownAt time.Time
 	// identifiedAs is the host that it last told nodemend of.
 	identifiedAs string
 	reboots      []time.Time
 
-	// orders has when each kind was last given; approved the actions that a person let past the limits.
-	orders                map[string]time.Time
-	approved              map[string]bool
-	pausedAt              time.Time
-	silencedAt, silentTil time.Time
+	// drainAsked: its open incident has sent a drain. unanswered is an action whose result is not stored yet.
+	drainAsked bool
+	unanswered string
+	// requeuedBy is the call that an approval was last spent on.
+	requeuedBy string
+
+	// leftoverAt is set while Slurm has something of nodemend's with no hold, and roomAt while a limit that has room holds its drain back.
+	leftoverAt, roomAt time.Time
+	// releasedAt is when nodemend last removed its drain or its reservation.
+	releasedAt time.Time
+	// reservationLostAt is set from a crash of slurmctld that may have lost its reservation until the next is made.
+	reservedAt, reservationLostAt time.Time
+	// forgotten: the store has lost records of it. forgiven are the rules that this has excused.
+	forgotten      bool
+	strayExemption bool
+	forgiven       []rule
+
+	orders      []*order
+	everOrdered bool
+	pausedAt    time.Time
+	silence     silence
 }
+
+type silence struct{ from, storedAt, until time.Time }
 
 type answer struct {
 	at      time.Time
@@ -72,31 +105,47 @@ type answer struct {
 
 // hold lasts from nodemend's drain to its undrain, or to a person's word in Slurm.
 type hold struct {
-	issue string
-	since time.Time
+	// call is the one that drained the node. It was sent at asked, and took effect at since.
+	issue, call  string
+	asked, since time.Time
+	// planned: an order began it. uncounted: an approval took it past the limits.
+	planned, uncounted bool
+	// fromService: the node was in service before it.
+	// returned: nodemend has ended it.
+	fromService, returned bool
 	// knownAt is when the drain's result was stored, and seenAt the last poll that showed it after that.
-	knownAt, seenAt time.Time
+	knownAt, firstKnownAt, seenAt time.Time
+	// seenEarlierAt is the poll before that one. nodemend passes over a poll that a step's own look has overtaken.
+	seenEarlierAt time.Time
 	// lostAt is set while Slurm does not show it. mayLapse: that is of a kind which lets a job start.
 	lostAt, writtenAt time.Time
 	mayLapse          bool
 	// unseenCycle: it has been powered down, and no poll has shown that.
-	unseenCycle bool
+	// cycled: by the next poll it was up again.
+	unseenCycle, cycled bool
 	// blurred: Slurm or the cloud may have cleared it since the last poll, so a resume cannot be told from that.
 	blurred bool
 	// rebooting lasts until a poll has shown the drain after nodemend knew that the node was back.
-	rebooting          bool
-	rebootedAt, backAt time.Time
+	rebooting                         bool
+	rebootAskedAt, rebootedAt, backAt time.Time
+	remediedAt                        time.Time
+	// rebootFor is the count that its latest reboot is in.
+	rebootFor string
 	// toMove: the cloud wants it off its host. moved: nodemend may have set about that.
-	reported, toMove, moved bool
-	cancelled, withRack     bool
+	reported, reportOrdered, toMove, moved bool
+	// cancelled: its incident has ended, and left the node as it was.
+	cancelled, withRack, rackCancelled bool
 }
 
-func (h *hold) forTest() bool { return strings.HasPrefix(h.issue, "test_") }
+func (h *hold) forTest() bool { return strings.HasPrefix(h.issue, testIssue) }
+
+// spare reports whether only a test or an order has asked for it.
+func (h *hold) spare() bool { return (h.forTest() || h.planned) && !h.withRack }
 
 func newOracle(r *run) *oracle {
 	o := &oracle{r: r, nodes: map[string]*ledger{}, asked: map[string]time.Time{}}
 	for i, name := range r.nodes {
-		o.nodes[name] = &ledger{name: name, inRack: i < rackSize, answers: map[string]answer{}, orders: map[string]time.Time{}, approved: map[string]bool{}}
+		o.nodes[name] = &ledger{name: name, inRack: i < rackSize, answers: map[string]answer{}}
 	}
 	return o
 }
@@ -107,6 +156,8 @@ func (o *oracle) disturbUntil(until time.Time) { o.calmSince = later(o.calmSince
 // crashed allows for a move that was committed, and never sent.
 func (o *oracle) crashed() {
 	o.disturb()
+	o.meetCrash()
+	o.crashedAt = o.r.now
 	for _, n := range o.nodes {
 		if h := cmp.Or(n.hold, n.taken); h != nil && h.toMove {
 			h.moved = true
@@ -144,111 +195,41 @@ func (o *oracle) limitsSince(since time.Time) limits {
 	return loosest
 }
 
-func (o *oracle) raised(e *episode) {
-	n := o.nodes[e.node]
-	o.r.note(e.node, "%s fires", e.alert)
-	if n.inRack && e.defect == portDown && len(n.episodes) > 0 {
-		o.disownRack() // its end leaves fewer alerts than the policy takes for a rack
-	}
-	n.episodes = append(n.episodes, e)
-	o.rackInDoubt = o.rackInDoubt || !slices.ContainsFunc(o.r.nodes[:rackSize], func(name string) bool { return len(o.nodes[name].episodes) == 0 })
-}
-
-func (o *oracle) hasSuccessor(e *episode) bool {
-	return slices.ContainsFunc(o.nodes[e.node].episodes, func(other *episode) bool { return other.defect == e.defect && other.start.After(e.start) })
-}
-
-func (o *oracle) read(delivery store.Delivery) {
-	for _, event := range delivery.Events {
-		name, _, _ := strings.Cut(event.Labels["instance"], ".")
-		if n := o.nodes[name]; n != nil {
-			o.r.note(name, "%s %s is read", event.Name, event.Status)
-			o.countTemptation(n, event)
-			for _, e := range n.episodes {
-				o.readOf(e, event)
-			}
-		}
-	}
-}
-
-// countTemptation counts for the rules that are kept by doing nothing: an alert comes while they apply.
-func (o *oracle) countTemptation(n *ledger, event bus.Event) {
-	latest := o.policies[len(o.policies)-1]
-	for about, applies := range map[rule]bool{
-		pauseHolds: !n.pausedAt.IsZero(), silenceHolds: o.r.now.Before(n.silentTil), observeOnly: !o.r.running.term.enforce,
-		brokenGateDenies: latest.brokenGate && !latest.since.IsZero(),
-		oneCause:         slices.ContainsFunc(n.episodes, func(e *episode) bool { return e.shared }),
-	} {
-		if applies && event.Status == bus.Firing {
-			o.r.met.add(string(about))
-		}
-	}
-}
-
-func (o *oracle) readOf(e *episode, event bus.Event) {
-	if e.alert != event.Name || !e.start.Equal(event.At) {
-		return
-	}
-	// A stated window: a start that changed nothing leaves its end nothing to end.
-	if event.Status == bus.Firing && !o.r.world.Truth(e.node).Away {
-		e.placed = true
-	}
-	switch {
-	case event.Status == bus.Firing && e.readAt.IsZero():
-		e.readAt = o.r.now
-		e.mayRequeue = slices.ContainsFunc(o.policiesSince(o.r.running.term.turnBegan), func(t tenure) bool { return t.requeues })
-	case event.Status == bus.Resolved && e.placed && e.endReadAt.IsZero():
-		e.endReadAt = o.r.now
-	}
-}
-
 func (o *oracle) dispatched(req step.Request, at time.Time) {
 	if _, known := o.asked[req.ID]; !known && req.Acts() {
 		o.asked[req.ID] = at
 	}
-	if n := o.nodes[req.Node]; req.Moves {
-		if h := cmp.Or(n.hold, n.taken); h != nil {
-			h.moved = true
+	n := o.nodes[req.Node]
+	if n == nil {
+		return
+	}
+	reason := req.Incident.DrainReason
+	if (req.Step == step.Drain || req.Step == step.Relabel) && !strings.HasPrefix(reason, testIssue) && (!strings.HasPrefix(reason, plannedIssue) || len(req.Incident.Faults) > 1) {
+		o.faultDrains = append(o.faultDrains, at)
+	}
+	n.drainAsked = n.drainAsked || req.Step == step.Drain
+	if h := cmp.Or(n.hold, n.taken); h != nil {
+		h.moved = h.moved || req.Moves
+		if req.Step == step.Reboot && req.Progress == step.NotYet {
+			h.rebootAskedAt = at
 		}
 	}
 }
 
 // answered follows once a call's result is committed.
-func (o *oracle) answered(req step.Request, result step.Result) {
+func (o *oracle) answered(req step.Request, began time.Time, result step.Result) {
 	n := o.nodes[req.Node]
 	if n == nil || n.hold == nil {
 		return
 	}
+	n.unanswered = ""
 	// A later step shows the same, where a crash came between the commit and this.
 	switch h, drains := n.hold, req.Step == step.Drain || req.Step == step.Redrain; {
-	case h.knownAt.IsZero() && (result.Verdict == step.Pass || !drains) && req.Now.After(h.writtenAt.Add(-time.Second)):
+	case h.knownAt.IsZero() && (result.Verdict == step.Pass || !drains) && began.After(h.writtenAt.Add(-time.Second)):
 		h.knownAt = o.r.now
+		h.firstKnownAt = cmp.Or(h.firstKnownAt, o.r.now)
 	case h.rebooting && h.backAt.IsZero() && req.Step == step.Reboot && result.Verdict == step.Pass:
 		h.backAt = o.r.now
-	}
-}
-
-func (o *oracle) polled(snapshot cluster.Snapshot) {
-	o.polledAt = snapshot.Began
-	for _, shown := range snapshot.Nodes {
-		n := o.nodes[shown.Name]
-		if n.available = shown.Available(); n.available {
-			n.availableAt = o.r.now
-		}
-		h := n.hold
-		if h != nil && h.unseenCycle && snapshot.Began.After(n.leftAt) {
-			if h.unseenCycle = false; !shown.Off && !shown.Drain {
-				o.r.met.add(windowUnseenCycle)
-				h.cancelled = true
-			}
-		}
-		if h == nil || !shown.Drain || !strings.Contains(shown.Reason, cluster.Tag) || !snapshot.Began.After(h.writtenAt) {
-			continue
-		}
-		if !h.knownAt.IsZero() && snapshot.Began.After(h.knownAt) {
-			h.seenAt, h.rebooting = snapshot.Began, h.rebooting && (h.backAt.IsZero() || snapshot.Began.Before(h.backAt))
-			h.blurred = h.blurred && (shown.Off || snapshot.Began.Before(later(n.leftAt, o.slurmctldStart)))
-		}
 	}
 }
 
@@ -272,8 +253,16 @@ func (o *oracle) told(req step.Request, result step.Result) {
 		}
 		for _, name := range append([]string{req.Node}, req.Peers...) {
 			n := o.nodes[name]
-			if n.answers[check] = (answer{o.r.now, result.Verdict}); result.Verdict == step.Fail {
+			// A slow run takes nothing back from a partner that has passed its own.
+			if result.Verdict == step.Pass || len(req.Peers) == 0 || req.Incident.Node == name {
+				n.answers[check] = answer{o.r.now, result.Verdict}
+			}
+			n.checkedAt = o.r.now
+			switch result.Verdict {
+			case step.Fail:
 				n.failedAt, n.failedOn = o.r.now, o.r.world.Truth(name).Host
+			case step.Unknown:
+				n.unknownAt = o.r.now
 			}
 			if result.Verdict != step.Pass {
 				o.r.note(name, "%s answers %s", check, result.Verdict)
@@ -282,95 +271,9 @@ func (o *oracle) told(req step.Request, result step.Result) {
 	}
 }
 
-func (o *oracle) touched(node string) {
-	n := o.nodes[node]
-	if n.changedAt = o.r.now; n.inRack {
-		o.disownRack()
-	}
-}
-
-// disownRack follows anything else that happens in the rack, after which its nodes may rightly go their own ways.
-func (o *oracle) disownRack() {
-	for _, name := range o.r.nodes[:rackSize] {
-		for _, e := range o.nodes[name].episodes {
-			e.shared = e.shared && e.defect != portDown
-		}
-	}
-}
-
 func (o *oracle) hasHistory(node string) bool {
 	n := o.nodes[node]
-	return len(n.episodes)+len(n.orders) > 0 || !n.changedAt.IsZero() || o.rackInDoubt
-}
-
-func (o *oracle) leaves(node string) {
-	o.touched(node)
-	n := o.nodes[node]
-	if n.leftAt, n.everLeft = o.r.now, true; n.hold != nil {
-		n.hold.mayLapse, n.hold.blurred, n.hold.unseenCycle = true, true, true
-	} else if n.taken != nil {
-		n.taken.blurred = true
-	}
-}
-
-func (o *oracle) slurmctldCrashes() {
-	o.slurmctldStart = o.r.now
-	for _, n := range o.nodes {
-		for _, h := range []*hold{n.hold, n.taken} {
-			if h != nil && h.seenAt.Sub(later(h.writtenAt, h.knownAt)) <= time.Minute+pollEvery {
-				h.blurred, h.mayLapse = true, h.mayLapse || o.r.since(h.writtenAt) < 5*time.Second
-			}
-		}
-	}
-}
-
-func (o *oracle) takenOver(before sim.Truth) {
-	o.touched(before.Name)
-	n := o.nodes[before.Name]
-	if h := n.hold; h != nil {
-		h.blurred = h.blurred || !heldInSlurm(before)
-		if !h.forTest() {
-			n.spend(h.seenAt)
-		}
-		n.hold, n.taken = nil, h
-	}
-}
-
-// spend marks the alerts that the ending hold has dealt with. Those about a node that was away may
-// have been dropped, and count when they are sent again.
-func (n *ledger) spend(readBefore time.Time) {
-	for _, e := range n.episodes {
-		e.spent = e.spent || (!e.readAt.IsZero() && e.readAt.Before(readBefore) && !n.everLeft)
-	}
-}
-
-// forced stands for an undrain that skips the checks.
-const forced = "undrain --force"
-
-func (o *oracle) ordered(order core.Order, nodes []string) {
-	verb := order.Verb
-	if order.Force {
-		verb = forced
-	} else if order.Done {
-		verb = core.OrderUndrain
-	}
-	for _, name := range nodes {
-		n := o.nodes[name]
-		if n.orders[verb] = o.r.now; n.inRack {
-			o.disownRack()
-		}
-		if verb == core.OrderApprove {
-			n.approved[order.Action] = true
-		}
-		if verb == core.OrderCancel && n.hold != nil {
-			n.hold.cancelled = true
-		}
-	}
-}
-
-// orderedSince reports whether a person gave one of these orders after then.
-func (n *ledger) orderedSince(since time.Time, verbs ...string) bool {
-	return slices.ContainsFunc(verbs, func(verb string) bool { return n.orders[verb].After(since) })
+	return len(n.episodes) > 0 || n.everOrdered || !n.changedAt.IsZero() || o.rackAlerted || n.hold != nil
 }
 
 func (o *oracle) paused(nodes []string) {
@@ -387,8 +290,6 @@ func (o *oracle) unpaused() {
 	}
 }
 
-func (o *oracle) silenced(node string, until time.Time) {
-	o.nodes[node].silencedAt, o.nodes[node].silentTil = o.r.now, until
+func (o *oracle) silenced(node string, from, until time.Time) {
+	o.nodes[node].silence = silence{from, o.r.now, until}
 }
-
-func heldInSlurm(t sim.Truth) bool { return t.Drain && strings.Contains(t.Reason, cluster.Tag) }

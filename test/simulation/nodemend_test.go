@@ -45,8 +45,10 @@ type term struct {
 
 	ended, superseded bool
 	writing, turning  bool
-	inbox             []letter
+	// inbox waits for the next turn, and deciding is that of this one, until it is stored.
+	inbox, deciding   []letter
 	batches           map[string][]executor.Call
+	decidedAt         map[string]time.Time
 	tickAt, turnBegan time.Time
 	// pollAt is zero while a poll is under way.
 	pollAt, polledAt time.Time
@@ -54,10 +56,10 @@ type term struct {
 	pollFailures     int
 }
 
-// letter is an input, and what follows once it is committed.
+// letter is an input. stored follows when the store has its commit, and committed when nodemend knows that.
 type letter struct {
-	input     core.Input
-	committed func()
+	input             core.Input
+	stored, committed func()
 }
 
 func (t *term) connectedAt() time.Time { return later(t.disk.awayUntil, t.cutOffUntil) }
@@ -113,11 +115,11 @@ func (r *run) watchLeases() {
 func (r *run) takeOver(p *process) {
 	if old := r.holder; old != nil {
 		if old.superseded = true; !old.ended {
-			r.met.add("a takeover from a nodemend that lives")
+			r.meet(onlyHolderActs, true)
 		}
 	}
 	r.disk.sequence++
-	t := &term{run: r, process: p, enforce: r.enforce, fence: r.disk.sequence, holding: lease.Renewed(r.now), turning: true, batches: map[string][]executor.Call{}}
+	t := &term{run: r, process: p, enforce: r.enforce, fence: r.disk.sequence, holding: lease.Renewed(r.now), turning: true, batches: map[string][]executor.Call{}, decidedAt: map[string]time.Time{}}
 	p.acting, p.watch, r.holder = t, lease.Watch{}, t
 	r.note("", "%s takes over, enforce=%v", p.name, t.enforce)
 	r.oracle.disturb()
@@ -131,7 +133,8 @@ func (t *term) start() {
 		Store: connection{t}, Executor: t.executor, Policy: policy.Policy, Poll: pollEvery, Log: zerolog.Nop(),
 		Settings:   core.Settings{Enforce: t.enforce, NodeLabels: cluster.DefaultNodeLabels(), RackSources: cluster.RackSources(), RackLabel: "rack"},
 		LoadPolicy: func() (*rules.Policy, error) { return nil, errors.New("it does not load") },
-		Now:        func() time.Time { return t.now }, Dispatch: t.dispatch, Leased: t.leased,
+		Now:        t.wall, Uptime: func() core.Uptime { return core.Uptime{Boot: t.name, Elapsed: t.since(epoch) + time.Hour} },
+		Dispatch: t.dispatch, Leased: t.leased,
 	})
 	if err != nil {
 		t.stopFor(err)
@@ -160,7 +163,11 @@ func (t *term) end(how string) {
 }
 
 func (t *term) send(input core.Input, committed func()) {
-	t.inbox = append(t.inbox, letter{input, committed})
+	t.post(letter{input: input, committed: committed})
+}
+
+func (t *term) post(l letter) {
+	t.inbox = append(t.inbox, l)
 	t.stir()
 }
 
@@ -175,6 +182,9 @@ func (t *term) stir() {
 func (t *term) takeTurns() {
 	for {
 		ready, cursor, tick := t.controller.Awaits()
+		if !tick.IsZero() {
+			tick = tick.Add(-t.ahead)
+		}
 		var deliveries []store.Delivery
 		if ready && (connection{t}).Connected() {
 			deliveries = t.disk.events[cursor:]
@@ -199,12 +209,13 @@ func (t *term) turn(deliveries []store.Delivery) bool {
 	for i, l := range letters {
 		inputs[i] = l.input
 	}
-	t.inbox, t.turnBegan = nil, t.now
+	t.inbox, t.deciding, t.turnBegan = nil, letters, t.now
 	wantsPoll, err := t.controller.Turn(context.Background(), deliveries, inputs...)
 	if err != nil {
 		t.stopFor(err)
 		return false
 	}
+	t.noteStored() // a turn that changes nothing commits nothing
 	for _, l := range letters {
 		if l.committed != nil {
 			l.committed()
@@ -216,6 +227,15 @@ func (t *term) turn(deliveries []store.Delivery) bool {
 	return true
 }
 
+func (t *term) noteStored() {
+	for _, l := range t.deciding {
+		if l.stored != nil {
+			l.stored()
+		}
+	}
+	t.deciding = nil
+}
+
 func (t *term) awaitLease() {
 	for !t.leased() {
 		t.sleep(max(50*time.Millisecond, t.connectedAt().Sub(t.now)))
@@ -224,23 +244,30 @@ func (t *term) awaitLease() {
 
 func (t *term) poll() {
 	t.awaitLease()
-	began := t.now
+	began, beganOnWall := t.now, t.wall()
 	snapshot, err := t.slurm.Poll(context.Background())
 	t.sleep(t.latency(100 * time.Millisecond))
 	t.controller.TriedSlurm(err)
 	if err != nil {
 		t.oracle.judgeOutage(t, "slurm")
+		t.oracle.disturb()
 		t.polledAt = t.now
 		t.pollIn(min(pollEvery, time.Second<<min(t.pollFailures, 10)))
 		t.pollFailures++
 		return
 	}
-	snapshot.Began, t.pollFailures = began, 0
-	t.send(core.Poll{Snapshot: snapshot}, func() {
-		t.oracle.polled(snapshot)
+	for i, node := range snapshot.Nodes {
+		snapshot.Nodes[i] = t.skewed(node)
+	}
+	snapshot.ControllerStart = snapshot.ControllerStart.Add(t.slurmAhead)
+	sent := core.Poll{Snapshot: snapshot}
+	sent.Began, snapshot.Began, t.pollFailures = beganOnWall, began, 0
+	t.post(letter{input: sent, stored: func() { t.oracle.polled(snapshot) }, committed: func() {
+		t.oracle.meetRestraints()
+		t.oracle.judgeStatus(t)
 		t.polledAt = t.now
 		t.pollIn(pollEvery)
-	})
+	}})
 }
 
 func (t *term) pollIn(wait time.Duration) {
@@ -260,6 +287,7 @@ func (t *term) pollIn(wait time.Duration) {
 // dispatch stands in for the controller's goroutines. As they do, it sends some steps in batches.
 func (t *term) dispatch(calls []executor.Call) {
 	for _, call := range calls {
+		t.decidedAt[call.ID] = t.turnBegan
 		t.oracle.dispatched(call.Request, t.turnBegan)
 		if !executor.Batched(call.Step) {
 			t.spawn(t, func() { t.carryOut([]executor.Call{call}) })
@@ -279,12 +307,16 @@ func (t *term) carryOut(calls []executor.Call) {
 	t.trap(beforeLook)
 	t.sleep(t.latency(5 * time.Millisecond))
 	t.awaitLease()
+	began := t.now
 	for i := range calls {
-		calls[i].Now = t.now
+		calls[i].Now = calls[i].Now.Add(t.since(t.decidedAt[calls[i].ID]))
 	}
 	results := t.executor.Run(lease.Within(context.Background(), t.leased), calls)
+	if t.ended || t.stopped {
+		return // the executor has recovered from the panic that ends a task
+	}
 	t.oracle.judgeResults(e, results)
 	for i, result := range results {
-		t.send(core.Answer{ID: calls[i].ID, Result: result}, func() { t.oracle.answered(calls[i].Request, result) })
+		t.send(core.Answer{ID: calls[i].ID, Result: result}, func() { t.oracle.answered(calls[i].Request, began, result) })
 	}
 }

@@ -43,11 +43,17 @@ func (r *run) byHand(what, node string) {
 	}
 }
 
-// order may be lost with the nodemend that took it. The oracle allows for it from now on.
-func (r *run) order(o core.Order, nodes ...string) {
-	r.note("", "the operator orders %s %v%s %s force=%v done=%v", o.Verb, o.Nodes, o.Rack, o.Action, o.Force, o.Done)
-	r.oracle.ordered(o, nodes)
-	r.holder.send(o, nil)
+// order may be refused, or lost with the nodemend that took it. Its giver's name tells it from the others.
+func (r *run) order(o core.Order) { r.orderThen(o, nil) }
+
+func (r *run) orderThen(o core.Order, stored func()) {
+	o.By = fmt.Sprintf("order %d", len(r.orders)+1)
+	r.orders[o.By] = o
+	if o.Verb == core.OrderCancel && r.oracle.nodes[o.Nodes[0]] != nil {
+		r.oracle.nodes[o.Nodes[0]].dismissedAt = r.now
+	}
+	r.note("", "%s: %s %v %s", o.By, verbOf(o), o.Nodes, o.Action)
+	r.holder.post(letter{input: o, stored: stored})
 }
 
 func (r *run) orderAtRandom() {
@@ -58,32 +64,31 @@ func (r *run) orderAtRandom() {
 		core.Order{Verb: core.OrderRetry}, core.Order{Verb: core.OrderCancel},
 	)
 	o.Nodes = []string{node}
-	r.order(o, node)
+	r.order(o)
+}
+
+func (r *run) orderMany() {
+	first := r.random.IntN(len(r.nodes) - 4)
+	r.order(core.Order{Verb: pick(r, core.OrderDrain, core.OrderReboot), Nodes: r.nodes[first : first+5]})
 }
 
 // answer does what incidents ask of a person: for some of them, or for all.
 func (r *run) answer(all bool) {
 	for _, incident := range r.disk.open() {
-		o, nodes := core.Order{Nodes: []string{incident.ID}}, []string{incident.Node}
-		switch incident.Scope {
-		case bus.ScopeRack:
-			nodes = r.nodes[:rackSize]
-		case bus.ScopeFilesystem:
-			nodes = nil
-		}
+		o := core.Order{Nodes: []string{incident.ID}}
 		switch {
 		case !all && r.random.IntN(2) == 0:
 			continue
 		case incident.State == bus.Approval, incident.Limit != "" && (all || r.random.IntN(3) == 0):
 			o.Verb, o.Action = core.OrderApprove, incident.Action
 		case incident.Kept:
-			o.Verb, o.Nodes = core.OrderUndrain, nodes
+			o.Verb, o.Nodes = core.OrderUndrain, []string{incident.Node}
 		case incident.State == bus.Attention:
 			o.Verb = core.OrderRetry
 		default:
 			continue
 		}
-		r.order(o, nodes...)
+		r.order(o)
 	}
 }
 
@@ -93,7 +98,7 @@ func (r *run) pause() {
 		nodes = []string{r.someNode()}
 		o.Nodes = nodes
 	}
-	unpauses, known := r.unpauses, len(o.Nodes) == 0 || !r.oracle.nodes[nodes[0]].everLeft
+	unpauses, known := r.unpauses, len(o.Nodes) == 0 || !r.oracle.nodes[nodes[0]].absent
 	r.note("", "the operator pauses %v", o.Nodes)
 	t := r.holder
 	t.send(o, func() {
@@ -107,14 +112,14 @@ func (r *run) pause() {
 func (r *run) unpause() {
 	r.unpauses++
 	r.oracle.unpaused()
-	r.order(core.Order{Verb: core.OrderUnpause, All: true})
+	r.orderThen(core.Order{Verb: core.OrderUnpause, All: true}, func() { r.oracle.lossAt = time.Time{} })
 }
 
 func (r *run) silence() {
-	node, until := r.someNode(), r.now.Add(r.between(time.Minute, 20*time.Minute))
+	node, from, until := r.someNode(), r.now, r.now.Add(r.between(time.Minute, 20*time.Minute))
 	r.note(node, "silenced for %s", until.Sub(r.now))
 	r.silences = append(r.silences, core.Silence{
 		ID: fmt.Sprint(len(r.silences)), By: "a person", From: r.now, Until: until, Matchers: []core.Matcher{{Name: "node", Value: node}},
 	})
-	r.holder.send(core.Silences{All: slices.Clone(r.silences)}, func() { r.oracle.silenced(node, until) })
+	r.holder.send(core.Silences{All: slices.Clone(r.silences)}, func() { r.oracle.silenced(node, from, until) })
 }

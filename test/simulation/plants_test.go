@@ -1,68 +1,118 @@
 package simulation
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 )
 
-// plant is a bug, as an edit of the product's source.
+// plant is a bug, as an edit of the product's source. One program has them all, so that it is built only once.
 type plant struct {
 	name, file string
-	// was must be in the file once.
+	// was must be in the file once. In becomes, BUG is true while this bug is the one that is turned on.
 	was, becomes string
 	// breaks starts the name of the rule that must catch it.
-	breaks string
+	breaks rule
 }
 
 var plants = []plant{
 	{
-		name: "acting before the commit", file: "internal/controller/step.go", breaks: string(rebootedOnce),
+		name: "acting before the commit", file: "internal/controller/step.go", breaks: rebootedOnce,
 		was:     "\t\tc.dispatcher.prepare(ctx, d.out.Calls)\n",
-		becomes: "\t\tc.dispatcher.prepare(ctx, d.out.Calls)\n\t\tc.dispatcher.start(ctx)\n",
+		becomes: "\t\tc.dispatcher.prepare(ctx, d.out.Calls)\nif BUG { c.dispatcher.start(ctx) }\n",
 	},
 	{
-		name: "no fencing", file: "internal/controller/dispatch.go", breaks: string(onlyHolderActs),
+		name: "no fencing", file: "internal/controller/dispatch.go", breaks: onlyHolderActs,
 		was:     ", Leased: d.leased}",
-		becomes: "}",
+		becomes: ", Leased: func() bool { return BUG || d.leased() }}",
 	},
 	{
 		name: "limits that reset on restart", file: "internal/core/record.go", breaks: "rule 11",
 		was:     "c.booksOf(inc).add(inc.Key, u)",
-		becomes: "_ = u",
+		becomes: "if !BUG { c.booksOf(inc).add(inc.Key, u) }",
 	},
 	{
-		name: "unknown taken as pass", file: "internal/core/answer.go", breaks: string(returnsChecked),
+		name: "unknown taken as pass", file: "internal/core/answer.go", breaks: returnsChecked,
 		was:     "\t\tc.checkUnknown(inc, d)\n",
-		becomes: "\t\tc.checked(inc, true)\n",
+		becomes: "if BUG { c.checked(inc, step.Result{Verdict: step.Pass}) } else { c.checkUnknown(inc, d) }\n",
 	},
 	{
-		name: "resuming someone else's drain", file: "internal/executor/undrain.go", breaks: string(theirDrain),
+		name: "resuming someone else's drain", file: "internal/executor/undrain.go", breaks: theirDrain,
 		was:     "case !node.Held() || node.Maintenance:",
-		becomes: "case !node.Drain || node.Maintenance:",
+		becomes: "case (!node.Held() && !(BUG && node.Drain)) || node.Maintenance:",
+	},
+	{
+		name: "a program's reason taken for a person's", file: "internal/core/overwrite.go", breaks: faultOutlivesReason,
+		was:     "if !node.TakenBySomeone() {",
+		becomes: "if BUG || !node.TakenBySomeone() {",
+	},
+	{
+		name: "any passing check clears an alert", file: "internal/core/proof.go", breaks: onlySeenCleared,
+		was:     "if a := f.unproven(); a != nil {",
+		becomes: "if a := f.unproven(); a != nil && !BUG {",
+	},
+	{
+		name: "an unmatched alert taken as ignored", file: "internal/core/unhandled.go", breaks: nothingUnheard,
+		was:     "case ignored, foundByNodemend",
+		becomes: "case BUG, ignored, foundByNodemend",
+	},
+	{
+		name: "a reboot that never began taken as failed", file: "internal/executor/reboot_watch.go", breaks: reportHasEvidence,
+		was:     "func (r *rebooter) afterStayingUp() step.Result {",
+		becomes: "func (r *rebooter) afterStayingUp() step.Result {\nif BUG { return r.stayedAway() }",
+	},
+	{
+		name: "an order dropped in silence", file: "internal/core/order_dropped.go", breaks: orderKept,
+		was:     "c.tellDropped(inc, f.Hand.Verb, f.Hand.By, why)",
+		becomes: "if !BUG { c.tellDropped(inc, f.Hand.Verb, f.Hand.By, why) }",
+	},
+	{
+		name: "orders counted as faults", file: "internal/core/planned.go", breaks: plannedGivesWay,
+		was:     "func (inc *incident) planned() bool {",
+		becomes: "func (inc *incident) planned() bool {\nif BUG && inc.drained() { return false }",
+	},
+	{
+		name: "a reservation that comes back is not looked for", file: "internal/core/leftovers.go", breaks: nothingLeftBehind,
+		was:     "add(step.Unreserve, c.leftoverReservations(poll))",
+		becomes: "if !BUG { add(step.Unreserve, c.leftoverReservations(poll)) }",
+	},
+	{
+		name: "a store's loss is passed over", file: "internal/controller/loss.go", breaks: lossIsTold,
+		was:     `if loss.What == "" {`,
+		becomes: `if BUG || loss.What == "" {`,
+	},
+	{
+		name: "waits go by the wall clock", file: "internal/core/clock.go", breaks: clockChangesNothing,
+		was:     "func (u Uptime) applyTo(c *Core) {",
+		becomes: "func (u Uptime) applyTo(c *Core) {\nif BUG { return }",
 	},
 }
 
-// source gives the file's path, and its text with the bug in it.
-func (p plant) source(t *testing.T) (path, text string) {
+// plantedSources gives the text of each file that has bugs in it, by its path.
+func plantedSources(t *testing.T) map[string]string {
 	t.Helper()
-	path, err := filepath.Abs(filepath.Join("..", "..", p.file))
-	if err != nil {
-		t.Fatal(err)
+	sources := map[string]string{}
+	for _, p := range plants {
+		path, err := filepath.Abs(filepath.Join("..", "..", p.file))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if sources[path] == "" {
+			data, err := os.ReadFile(path)
+			if err != nil {
+				t.Fatal(err)
+			}
+			sources[path] = string(data)
+		}
+		if found := strings.Count(sources[path], p.was); found != 1 {
+			t.Errorf("%q cannot be planted: %s has %q %d times, and not once; bring plants_test.go up to date", p.name, p.file, p.was, found)
+		}
+		edit := strings.ReplaceAll(p.becomes, "BUG", fmt.Sprintf("(plantedBug == %q)", p.name))
+		sources[path] = strings.Replace(sources[path], p.was, edit, 1)
 	}
-	data, err := os.ReadFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	if found := strings.Count(string(data), p.was); found != 1 {
-		t.Fatalf("%q cannot be planted: %s has %q %d times, and not once; bring plants_test.go up to date", p.name, p.file, p.was, found)
-	}
-	return path, strings.Replace(string(data), p.was, p.becomes, 1)
+	return sources
 }
 
-func TestEachPlantStillFitsTheSource(t *testing.T) {
-	for _, p := range plants {
-		t.Run(p.name, func(t *testing.T) { p.source(t) })
-	}
-}
+func TestEachPlantStillFitsTheSource(t *testing.T) { plantedSources(t) }

@@ -12,6 +12,7 @@ import (
 	"github.com/nodemend/nodemend/internal/core"
 	"github.com/nodemend/nodemend/internal/executor"
 	"github.com/nodemend/nodemend/internal/sim"
+	"github.com/nodemend/nodemend/internal/step"
 )
 
 const (
@@ -20,6 +21,7 @@ const (
 	rackName    = "r1"
 
 	bootLength    = 2 * time.Minute
+	slurmSavesIn  = 5 * time.Second
 	resumeTimeout = 5 * time.Minute
 	rebootTimeout = 8 * time.Minute
 
@@ -42,6 +44,8 @@ type run struct {
 	random  *rand.Rand
 	enabled map[string]bool
 	steps   int
+	// ahead and slurmAhead are how wrong the clocks of nodemend and of Slurm are.
+	ahead, slurmAhead time.Duration
 
 	world          *sim.Cluster
 	nodes          []string
@@ -51,6 +55,8 @@ type run struct {
 	silences       []core.Silence
 	filesystemFull bool
 	unpauses       int
+	// orders are by their givers.
+	orders map[string]core.Order
 
 	policy    *policy
 	enforce   bool
@@ -88,7 +94,7 @@ type failure struct {
 }
 
 func play(seed uint64, verbose bool) *run {
-	r := &run{clock: clock{now: epoch}, seed: seed, random: rand.New(rand.NewPCG(seed, 8)), enabled: map[string]bool{}, met: tally{}, verbose: verbose}
+	r := &run{clock: clock{now: epoch}, seed: seed, random: rand.New(rand.NewPCG(seed, 8)), enabled: map[string]bool{}, met: tally{}, orders: map[string]core.Order{}, verbose: verbose}
 	defer r.stopTasks()
 	r.setUp()
 	r.planFaults()
@@ -157,6 +163,7 @@ func (r *run) calmDown() {
 // settle runs until every incident has ended or asks for a person, and has done so for a while.
 func (r *run) settle() {
 	var busy *bus.Incident
+	r.meet(comesToRest, len(r.disk.open()) > 0)
 	for began, quiet := r.now, 0; quiet < 2 && r.since(began) < patience && r.failure == nil; quiet++ {
 		for _, node := range r.nodes {
 			if truth := r.world.Truth(node); truth.ReportOpen {
@@ -171,13 +178,15 @@ func (r *run) settle() {
 			busy = nil
 		}
 	}
-	if r.check(comesToRest, "", true, ""); busy != nil {
+	if busy != nil {
 		r.fail(comesToRest, busy.Node, "%s is still %s: %s", busy.ID, busy.State, busy.Reason)
 	}
 }
 
 func asksForPerson(incident *bus.Incident, open []*bus.Incident) bool {
-	if incident.State == bus.Attention || incident.State == bus.Approval || incident.Kept {
+	// An order waits for room for days. Its giver sees why, and the way out.
+	ordersWait := incident.Limit != "" && strings.HasPrefix(incident.Issue, plannedIssue)
+	if ordersWait || incident.State == bus.Attention || incident.State == bus.Approval || incident.Kept {
 		return incident.Next != ""
 	}
 	i := slices.IndexFunc(open, func(parent *bus.Incident) bool {
@@ -189,15 +198,18 @@ func asksForPerson(incident *bus.Incident, open []*bus.Incident) bool {
 // clearUp is the person who comes at last, mends everything, and takes the ways out that nodemend offers.
 func (r *run) clearUp() {
 	r.happen("next-hosts-good", "", r.nodes...)
+	r.happen("registers-whole", "", r.nodes...)
 	for _, node := range r.nodes {
 		for _, d := range defects {
 			r.world.Script(node, d.check, sim.Script{})
 		}
+		r.world.Script(node, step.GPUCount, sim.Script{})
 		r.world.SetBoot(node, bootLength)
 		if truth := r.world.Truth(node); truth.Away || !truth.Slurmd {
 			r.happen("boots", "", node)
 		}
 	}
+	r.meet(wayOut, r.oracle.stranded() != "")
 	for round := 0; round < 12 && r.failure == nil && r.oracle.stranded() != ""; round++ {
 		if round < 3 {
 			r.answer(true)
@@ -213,14 +225,14 @@ func (r *run) clearUp() {
 func (r *run) forceBack() {
 	for _, incident := range r.disk.open() {
 		if incident.State == bus.Attention || incident.State == bus.Approval || incident.State == bus.Replacing {
-			r.order(core.Order{Verb: core.OrderCancel, Nodes: []string{incident.ID}}, r.nodes...)
+			r.order(core.Order{Verb: core.OrderCancel, Nodes: []string{incident.ID}})
 		}
 	}
 	for _, node := range r.nodes {
 		if truth := r.world.Truth(node); truth.Away || (!truth.Slurmd && !truth.Booting) {
 			r.happen("boots", "", node)
 		} else if truth.Drain || truth.Down {
-			r.order(core.Order{Verb: core.OrderUndrain, Force: true, Nodes: []string{node}}, node)
+			r.order(core.Order{Verb: core.OrderUndrain, Force: true, Nodes: []string{node}})
 		}
 	}
 }
@@ -246,7 +258,7 @@ func (r *run) traceChange(change *bus.Change) {
 }
 
 func (r *run) check(about rule, node string, holds bool, format string, args ...any) {
-	if r.met.add(string(about)); !holds {
+	if !holds && !r.oracle.forgivesLoss(about, node) {
 		r.fail(about, node, format, args...)
 	}
 }

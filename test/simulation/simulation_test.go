@@ -45,6 +45,7 @@ func TestSeeds(t *testing.T) {
 	}
 	if *seeds >= enoughSeeds && *until == "" {
 		judgeReach(t, met)
+		judgeCeilings(t, met)
 	}
 }
 
@@ -78,7 +79,7 @@ func playAll() (met tally, failed []*run) {
 
 // judgeReach keeps the simulation honest: a fault that never strikes, or a check that never looks, proves nothing.
 func judgeReach(t *testing.T, met tally) {
-	wanted := append(faultNames(), "a fenced commit", "a takeover from a nodemend that lives")
+	wanted := append(faultNames(), "a fenced commit")
 	for _, about := range allRules {
 		wanted = append(wanted, string(about))
 	}

@@ -20,6 +20,9 @@ type disk struct {
 	checkpoint store.Checkpoint
 	events     []store.Delivery
 	awayUntil  time.Time
+	// versions are kept only by a seed that may damage the store, and loss is set until the next commit.
+	versions []version
+	loss     store.Loss
 	// sum covers every byte that was ever committed.
 	sum uint32
 }
@@ -70,6 +73,22 @@ func (d *disk) open() (open []*bus.Incident) {
 	return open
 }
 
+// openOn returns the node's open incident, or nil.
+func (d *disk) openOn(node string) *bus.Incident {
+	named := []byte(`"node":"` + node + `"`)
+	for _, s := range d.records {
+		if !s.Machine && bytes.Contains(s.Data, named) && s.change().Node == node && s.change().State != bus.Closed {
+			return &s.change().Incident
+		}
+	}
+	return nil
+}
+
+func (d *disk) hasOpenFault(node, issue string) bool {
+	incident := d.openOn(node)
+	return incident != nil && hasFault(incident, issue)
+}
+
 func (d *disk) holds(text string) bool {
 	for _, s := range d.records {
 		if !s.Machine && bytes.Contains(s.Data, []byte(text)) {
@@ -113,7 +132,9 @@ func (c connection) Claim(_ context.Context, each func(store.Record) error) (sto
 			return store.Checkpoint{}, err
 		}
 	}
-	return c.disk.checkpoint, nil
+	checkpoint := c.disk.checkpoint
+	checkpoint.Loss = c.disk.loss
+	return checkpoint, nil
 }
 
 func (c connection) Commit(_ context.Context, records []store.Record, checkpoint store.Checkpoint) error {
@@ -125,14 +146,20 @@ func (c connection) Commit(_ context.Context, records []store.Record, checkpoint
 		c.met.add("a fenced commit")
 		return store.ErrFenced
 	}
-	for _, r := range records {
-		if s := c.disk.put(r); c.verbose && !r.Machine {
-			c.traceChange(s.change())
+	if c.disk.loss = (store.Loss{}); c.enabled[damagedStore] {
+		c.disk.keepVersion(c.now)
+	}
+	written := make([]*stored, len(records))
+	for i, r := range records {
+		if written[i] = c.disk.put(r); c.verbose && !r.Machine {
+			c.traceChange(written[i].change())
 		}
 	}
+	c.noteStored()
 	for _, delivery := range c.disk.events[c.disk.checkpoint.Cursor:checkpoint.Cursor] {
 		c.oracle.read(delivery)
 	}
+	c.oracle.committed(written)
 	c.disk.checkpoint = store.Checkpoint{Cursor: checkpoint.Cursor, Data: bytes.Clone(checkpoint.Data)}
 	c.trap(afterCommit)
 	if c.strikes(lostAck, 0.02) {

@@ -25,6 +25,8 @@ type errand struct {
 	// reason is that of the drain which is being written, and acted says that it has changed something.
 	reason string
 	acted  bool
+	// lostWrite: Slurm did not answer one of its writes.
+	lostWrite bool
 }
 
 func (e *errand) callFor(node string) step.Request {
@@ -66,6 +68,9 @@ func (w wire) Look(ctx context.Context, names []string) (map[string]cluster.Node
 	e := w.r.running.errand
 	w.r.oracle.judgeNames(names)
 	nodes, err := w.Scheduler.Look(ctx, names)
+	for name, node := range nodes {
+		nodes[name] = w.r.skewed(node)
+	}
 	if e.unread = nil; w.r.strikes(lostLook, 0.01) {
 		nodes, err = nil, cluster.ErrAway
 	}
@@ -100,6 +105,7 @@ func (w wire) write(what string, names []string, do func() (string, error)) (str
 	}
 	if errors.Is(err, cluster.ErrAway) {
 		w.r.note("", "%s %v: no answer", what, names)
+		w.r.running.errand.lostWrite = true
 		w.r.oracle.disturb()
 	}
 	w.r.running.errand.acted = true
@@ -121,7 +127,16 @@ func (w wire) Resume(ctx context.Context, names []string) (string, error) {
 }
 
 func (w wire) Reboot(ctx context.Context, name, reason string) (string, error) {
-	return w.write(step.Reboot, []string{name}, func() (string, error) { return w.Scheduler.Reboot(ctx, name, reason) })
+	w.r.running.errand.reason = reason
+	return w.write(step.Reboot, []string{name}, func() (string, error) {
+		if !w.r.strikes(lostReboot, 0.2) {
+			return w.Scheduler.Reboot(ctx, name, reason)
+		}
+		w.r.note(name, "slurmctld accepts its reboot, and loses it")
+		w.r.meet(reportHasEvidence, true)
+		w.r.after(time.Millisecond, w.r.crashSlurmctld)
+		return step.Reboot, nil
+	})
 }
 
 func (w wire) onNode(ctx context.Context, what, name string, do func(context.Context, string) (string, error)) (string, error) {
@@ -137,10 +152,15 @@ func (w wire) PowerUp(ctx context.Context, name string) (string, error) {
 }
 
 func (w wire) Reserve(ctx context.Context, name string) (string, error) {
-	return w.onNode(ctx, step.Reserve, name, w.Scheduler.Reserve)
+	return w.write(step.Reserve, []string{name}, func() (string, error) {
+		n := w.r.oracle.nodes[name]
+		n.reservedAt, n.reservationLostAt = w.r.now, time.Time{}
+		return w.Scheduler.Reserve(ctx, name)
+	})
 }
 
 func (w wire) Unreserve(ctx context.Context, name string) (string, error) {
+	w.r.oracle.nodes[name].releasedAt = w.r.now
 	return w.onNode(ctx, step.Unreserve, name, w.Scheduler.Unreserve)
 }
 

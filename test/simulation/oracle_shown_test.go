@@ -1,0 +1,115 @@
+package simulation
+
+import (
+	"bytes"
+	"slices"
+	"time"
+
+	"github.com/nodemend/nodemend/bus"
+	"github.com/nodemend/nodemend/internal/controller"
+	"github.com/nodemend/nodemend/internal/core"
+)
+
+// committed follows each commit. It reads only what people are told: which orders were accepted, and how incidents ended.
+func (o *oracle) committed(records []*stored) {
+	var closed []*bus.Incident
+	for _, s := range records {
+		o.r.check(sound, "", !bytes.Contains(s.Data, []byte("nodemend hit a bug")) && !bytes.Contains(s.Data, []byte("which is a bug")), "%s", s.Data)
+		if s.Machine || (!bytes.Contains(s.Data, []byte(`"kind":"operator"`)) && !bytes.Contains(s.Data, []byte(`"state":"closed"`))) {
+			continue
+		}
+		change := s.change()
+		for _, entry := range change.Entries {
+			given, known := o.r.orders[entry.By]
+			switch {
+			case !known || entry.Kind != bus.KindOperator || core.Pausing(given.Verb):
+			case entry.Verdict == bus.OrderDropped:
+				o.dropped(verbOf(given), &change.Incident)
+			case !slices.Contains(o.acceptances, entry.By+change.Target()):
+				o.acceptances = append(o.acceptances, entry.By+change.Target())
+				o.accepted(given, &change.Incident)
+			}
+		}
+		if change.State == bus.Closed {
+			closed = append(closed, &change.Incident)
+		}
+	}
+	for _, incident := range closed {
+		o.closed(incident, closed)
+	}
+}
+
+func (o *oracle) closed(incident *bus.Incident, together []*bus.Incident) {
+	if incident.Scope == bus.ScopeRack {
+		o.rackClosedAt, o.rackAlerted = o.r.now, false
+	}
+	for _, n := range o.nodesOf(incident) {
+		next := o.r.disk.openOn(n.name)
+		if incident.Node != "" {
+			o.judgeClose(n, incident, next, together)
+		} else if h := n.hold; h != nil && incident.Outcome == "cancelled" && n.ordered(core.OrderCancel) {
+			h.rackCancelled = true
+		}
+		o.endOrders(n, incident, next)
+	}
+}
+
+// judgeClose is for an incident that ends while the world still has its hold.
+func (o *oracle) judgeClose(n *ledger, incident, next *bus.Incident, together []*bus.Incident) {
+	n.drainAsked = false
+	for _, e := range n.episodes {
+		e.shown = e.shown || hasFault(incident, e.issue)
+		if !e.readAt.IsZero() && e.closedAt.IsZero() && (next == nil || !hasFault(next, e.issue)) {
+			e.closedAt = o.r.now
+			if hasFault(incident, e.issue) {
+				e.outcome = incident.Outcome
+			}
+		}
+	}
+	h := n.hold
+	if h == nil || h.cancelled {
+		return
+	}
+	ends := (incident.Outcome == "cancelled" && (n.ordered(core.OrderCancel) || h.rackCancelled)) ||
+		o.r.allows(unseenCycle, n.name, h.cycled) ||
+		h.firstKnownAt.IsZero() && !n.heldIn(o.r.world.Truth(n.name))
+	o.r.check(faultOutlivesReason, n.name, ends, "its incident closes as %s, and no person has taken the node: %s", incident.Outcome, incident.Reason)
+	h.cancelled = true
+}
+
+func (o *oracle) judgeOutage(t *term, link string) {
+	if t.controller != nil {
+		shown := slices.ContainsFunc(t.controller.Status().Links, func(l controller.Link) bool { return l.Name == link && !l.Up })
+		o.r.meet(outageShown, true)
+		o.r.check(outageShown, "", shown, "status does not show that %s is away", link)
+	}
+}
+
+// judgeRest follows once every incident has come to rest. It compares the world with what people are shown.
+func (o *oracle) judgeRest() {
+	o.r.check(nothingLost, "", int(o.r.disk.checkpoint.Cursor) == len(o.r.disk.events), "some events were never read")
+	for _, name := range o.r.nodes {
+		n, incident := o.nodes[name], o.r.disk.openOn(name)
+		if h := n.hold; h != nil && !h.cancelled && n.heldIn(o.r.world.Truth(name)) {
+			o.r.meet(nothingForgotten, true)
+			o.r.check(nothingForgotten, name, incident != nil, "it is drained, and has no open incident")
+		}
+		for _, e := range n.episodes {
+			if e.found || e.optional || e.endedBeforeRead() || e.readAt.IsZero() || n.superseded(e) {
+				continue
+			}
+			shown := e.shown || (incident != nil && hasFault(incident, e.issue))
+			o.r.check(nothingLost, name, shown || o.r.allows(alertWhileAway, name, e.adrift), "no incident has the %s of %s", e.alert, e.start.Format(time.TimeOnly))
+		}
+	}
+}
+
+// stranded names a node that is out of service, or that nodemend has left something on.
+func (o *oracle) stranded() string {
+	for _, name := range o.r.nodes {
+		if t := o.r.world.Truth(name); t.Drain || t.Down || t.Reserved || o.leftExempt(o.nodes[name], t) {
+			return name
+		}
+	}
+	return ""
+}

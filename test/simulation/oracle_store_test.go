@@ -1,0 +1,88 @@
+package simulation
+
+import (
+	"slices"
+	"time"
+
+	"github.com/nodemend/nodemend/internal/sim"
+)
+
+// needMemory are the rules that nodemend can keep for a node only while the store has that node's records.
+var needMemory = []rule{
+	staysResumed, returnsChecked, unknownNoGround, noJobWhileHeld, drainPutBack, laterFaultKept, drainHasGround, onlyOpenFaults,
+	reportHasGround, ownAlertNoFault, oneCause, nothingLost, rebootedOnce, reportedOnce, nothingForgotten, sameMachine,
+	faultOutlivesReason, onlySeenCleared, reportHasEvidence, orderKept, loadContained, plannedGivesWay, keepsPlaybook, nothingUnheard,
+}
+
+// storeLost is told which records a damaged store has lost. The limits then hold for what it still has.
+func (o *oracle) storeLost(since time.Time, lost []*stored, notesToo bool) {
+	o.lossAt = o.r.now
+	o.unpaused()
+	forget := func(times []time.Time) []time.Time {
+		return slices.DeleteFunc(times, func(at time.Time) bool { return at.After(since.Add(-time.Minute)) })
+	}
+	o.drains, o.reports = forget(o.drains), forget(o.reports)
+	for _, s := range lost {
+		if s.Machine {
+			o.nodes[s.ID].forgotten = true
+			continue
+		}
+		for _, n := range o.nodesOf(&s.change().Incident) {
+			n.forgotten, n.reboots = true, forget(n.reboots)
+		}
+	}
+	if notesToo {
+		o.unmatched = nil
+	}
+	for _, n := range o.nodes {
+		n.forgotten = n.forgotten || n.hold != nil // nodemend doubts what it knows of every drain
+		for _, e := range n.episodes {
+			e.readObserving = e.readObserving && !notesToo
+		}
+	}
+}
+
+// forgivesLoss counts once for each node and rule.
+func (o *oracle) forgivesLoss(about rule, node string) bool {
+	n := o.nodes[node]
+	if n == nil || !n.forgotten || !slices.Contains(needMemory, about) {
+		return false
+	}
+	if !slices.Contains(n.forgiven, about) {
+		n.forgiven = append(n.forgiven, about)
+		o.r.allows(lostRecords, node, true)
+	}
+	return true
+}
+
+// endLoss follows each poll. A node is judged in full again once it is in service with no incident. Only
+// its earlier alerts stay forgotten, and an exemption that nodemend no longer knows of.
+func (o *oracle) endLoss(n *ledger, truth sim.Truth) {
+	if !n.forgotten || !o.lossAt.IsZero() || n.hold != nil || truth.Drain || truth.Down || o.r.disk.openOn(n.name) != nil {
+		return
+	}
+	n.forgotten, n.forgiven, n.orders, n.drainAsked = false, nil, nil, false
+	n.strayExemption = truth.Exempt
+	for _, e := range n.episodes {
+		if !e.readAt.IsZero() {
+			e.spent, e.adrift, e.optional, e.closedAt = false, true, true, o.r.now
+		}
+	}
+}
+
+// judgeLoss is for a new action. There must be none from a loss until a person has unpaused.
+func (o *oracle) judgeLoss(d deed) {
+	o.r.check(lossIsTold, d.name, o.lossAt.IsZero(), "%s on a store that has lost something", d.action)
+}
+
+// wentBackUnseen: the clock is behind, and a nodemend has started that may not know of the step.
+func (o *oracle) wentBackUnseen() bool { return o.r.ahead < 0 && !o.crashedAt.IsZero() }
+
+// clockStepped notes the reboots that the step falls into.
+func (o *oracle) clockStepped() {
+	o.steppedAt = o.r.now
+	o.disturb() // the next poll is dropped
+	for _, n := range o.nodes {
+		o.r.meet(clockChangesNothing, n.hold != nil && n.hold.rebooting && n.hold.backAt.IsZero())
+	}
+}
