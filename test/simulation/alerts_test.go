@@ -122,11 +122,12 @@ func (r *run) fire(d *defect, lasts time.Duration, nodes ...string) (episodes []
 		episodes, starts, ends = append(episodes, e), append(starts, e.event(bus.Firing, e.start)), append(ends, e.event(bus.Resolved, e.start.Add(lasts)))
 	}
 	r.post(starts...)
-	if lasts > 0 {
+	switch {
+	case lasts > 0:
 		r.after(lasts, func() { r.post(ends...) })
-	} else if r.strikes(secondServer, 0.5) {
+	case r.strikes(secondServer, 0.5):
 		r.fireTwins(episodes)
-	} else if r.strikes(repeatedAlert, 0.5) {
+	case r.strikes(repeatedAlert, 0.5):
 		r.after(r.between(5*time.Minute, 40*time.Minute), func() {
 			// Alertmanager has only one alert with these labels.
 			if !slices.ContainsFunc(episodes, r.oracle.hasSuccessor) {

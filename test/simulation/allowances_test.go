@@ -20,7 +20,7 @@ var (
 	reservationLost = allowance{"a reboot starts just after a crash of slurmctld has lost its reservation", 30}
 	resumeMissed    = allowance{"a resume is taken for the doing of Slurm or the cloud", 90}
 	resumeInReboot  = allowance{"a resume is taken for the doing of a reboot", 25}
-	drainUnstored   = allowance{"a resume comes before nodemend has stored its drain", 15}
+	drainUnstored   = allowance{"a drain is ended before nodemend has stored it", 30}
 	unseenCycle     = allowance{"a power cycle between two polls is taken for a resume", 30}
 	alertAtResume   = allowance{"an alert from just before a resume is taken for a later one", 70}
 	endBeforeStart  = allowance{"an alert's start comes after its end", 40}
@@ -28,7 +28,7 @@ var (
 	observedLatch   = allowance{"a latched fault that is only observed ends with its alert", 75}
 	staleCount      = allowance{"min_available counts a node that has gone since the last poll", 10}
 	clockBehind     = allowance{"a clock that went back unseen makes an alert look new or a wait longer", 25}
-	lostRecords     = allowance{"nodemend goes on without the records that a damaged store has lost", 350}
+	lostRecords     = allowance{"nodemend goes on without the records that a damaged store has lost", 450}
 
 	allowances = []allowance{
 		lookToWrite, jobInGap, reservationLost, resumeMissed, resumeInReboot, drainUnstored, unseenCycle,

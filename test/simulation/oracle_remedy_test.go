@@ -78,7 +78,7 @@ func (n *ledger) stayedDown(now time.Time) bool {
 
 // judgeTimeout follows a reboot that is called failed.
 func (o *oracle) judgeTimeout(n *ledger) {
-	if h := n.hold; h != nil && o.steppedAt.After(h.rebootAskedAt) {
+	if h := n.hold; h != nil && !o.steppedAt.IsZero() {
 		waited := o.r.since(h.rebootAskedAt)
 		o.r.check(clockChangesNothing, n.name, waited >= rebootTimeout-time.Minute, "its reboot has failed after %s", waited)
 	}

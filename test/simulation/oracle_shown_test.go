@@ -35,18 +35,18 @@ func (o *oracle) committed(records []*stored) {
 		}
 	}
 	for _, incident := range closed {
-		o.closed(incident, closed)
+		o.closed(incident)
 	}
 }
 
-func (o *oracle) closed(incident *bus.Incident, together []*bus.Incident) {
+func (o *oracle) closed(incident *bus.Incident) {
 	if incident.Scope == bus.ScopeRack {
 		o.rackClosedAt, o.rackAlerted = o.r.now, false
 	}
 	for _, n := range o.nodesOf(incident) {
 		next := o.r.disk.openOn(n.name)
 		if incident.Node != "" {
-			o.judgeClose(n, incident, next, together)
+			o.judgeClose(n, incident, next)
 		} else if h := n.hold; h != nil && incident.Outcome == "cancelled" && n.ordered(core.OrderCancel) {
 			h.rackCancelled = true
 		}
@@ -55,7 +55,7 @@ func (o *oracle) closed(incident *bus.Incident, together []*bus.Incident) {
 }
 
 // judgeClose is for an incident that ends while the world still has its hold.
-func (o *oracle) judgeClose(n *ledger, incident, next *bus.Incident, together []*bus.Incident) {
+func (o *oracle) judgeClose(n *ledger, incident, next *bus.Incident) {
 	n.drainAsked = false
 	for _, e := range n.episodes {
 		e.shown = e.shown || hasFault(incident, e.issue)
@@ -72,7 +72,7 @@ func (o *oracle) judgeClose(n *ledger, incident, next *bus.Incident, together []
 	}
 	ends := (incident.Outcome == "cancelled" && (n.ordered(core.OrderCancel) || h.rackCancelled)) ||
 		o.r.allows(unseenCycle, n.name, h.cycled) ||
-		h.firstKnownAt.IsZero() && !n.heldIn(o.r.world.Truth(n.name))
+		o.r.allows(drainUnstored, n.name, h.firstKnownAt.IsZero() && !n.heldIn(o.r.world.Truth(n.name)))
 	o.r.check(faultOutlivesReason, n.name, ends, "its incident closes as %s, and no person has taken the node: %s", incident.Outcome, incident.Reason)
 	h.cancelled = true
 }

@@ -84,9 +84,9 @@ var plants = []plant{
 		becomes: `if BUG || loss.What == "" {`,
 	},
 	{
-		name: "waits go by the wall clock", file: "internal/core/clock.go", breaks: clockChangesNothing,
-		was:     "func (u Uptime) applyTo(c *Core) {",
-		becomes: "func (u Uptime) applyTo(c *Core) {\nif BUG { return }",
+		name: "a reboot's wait goes by the wall clock", file: "internal/executor/reboot_watch.go", breaks: clockChangesNothing,
+		was:     "timedOut := r.waited() >= r.RebootTimeout",
+		becomes: "timedOut := r.waited() >= r.RebootTimeout || (BUG && r.Wall(r.Now).Sub(r.memo.RequestedAt) >= r.RebootTimeout)",
 	},
 }
 
