@@ -57,16 +57,14 @@ func Run(ctx context.Context, c Cmd) (Output, error) {
 	if c.Stdin != nil {
 		cmd.Stdin = bytes.NewReader(c.Stdin)
 	}
-	cmd.Stdout, cmd.Stderr = stdout, stderr
+	cmd.Stderr = stderr
 	cmd.WaitDelay = pipeGrace
 	isolate(cmd)
 
-	started, finish := func() {}, func() error { return nil }
-	var err error
-	if c.Stream != nil {
-		if started, finish, err = stream(cmd, stdout); err != nil {
-			return Output{Exit: -1}, fmt.Errorf("%w: %w", ErrNotStarted, err)
-		}
+	// At the end of WaitDelay, exec would drop what is still in the pipe, with no word of it.
+	started, finish, err := stream(cmd, stdout, c.Stream != nil)
+	if err != nil {
+		return Output{Exit: -1}, fmt.Errorf("%w: %w", ErrNotStarted, err)
 	}
 	err = cmd.Start()
 	if started(); err != nil {

@@ -29,14 +29,17 @@ type streamPipe struct {
 }
 
 // stream gives the command's stdout to a writer. Call started after the attempt to start it, and finish after its end.
-func stream(cmd *exec.Cmd, to io.Writer) (started func(), finish func() error, err error) {
+func stream(cmd *exec.Cmd, to io.Writer, large bool) (started func(), finish func() error, err error) {
 	var ends [2]int
 	if err := unix.Pipe2(ends[:], unix.O_CLOEXEC); err != nil {
 		return nil, nil, os.NewSyscallError("pipe2", err)
 	}
-	size, err := unix.FcntlInt(uintptr(ends[0]), unix.F_SETPIPE_SZ, streamPipeSize)
-	if err != nil { // the user has reached its limit of memory in pipes
-		size = usualPipeSize
+	size := usualPipeSize
+	if large {
+		// It fails once the user has reached its limit of memory in pipes.
+		if grown, err := unix.FcntlInt(uintptr(ends[0]), unix.F_SETPIPE_SZ, streamPipeSize); err == nil {
+			size = grown
+		}
 	}
 	pipe, theirs := &streamPipe{fd: ends[0], rest: time.Duration(size>>10) * timePerKiB}, os.NewFile(uintptr(ends[1]), "stdout")
 	cmd.Stdout = theirs

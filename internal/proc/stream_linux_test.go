@@ -93,3 +93,11 @@ func TestAStreamLeavesNoFileOpen(t *testing.T) {
 		t.Errorf("%d files were open, and now %d", before, after)
 	}
 }
+
+func TestOutputInThePipeOutlivesAStallOfThisProcess(t *testing.T) {
+	// Once the program is over, its child freezes this process for longer than the grace, and writes meanwhile.
+	const script = "(while kill -0 $$; do sleep 0.01; done; sleep 0.1; kill -STOP $PPID; head -c 60000 /dev/zero; sleep 1.2; kill -CONT $PPID) 2>/dev/null &"
+	if out, err := Run(t.Context(), Cmd{Argv: []string{"sh", "-c", script}}); err != nil || len(out.Stdout) != 60_000 {
+		t.Errorf("read %d bytes, %v", len(out.Stdout), err)
+	}
+}

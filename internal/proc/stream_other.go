@@ -7,7 +7,7 @@ import (
 	"os/exec"
 )
 
-func stream(cmd *exec.Cmd, to io.Writer) (started func(), finish func() error, err error) {
+func stream(cmd *exec.Cmd, to io.Writer, _ bool) (started func(), finish func() error, err error) {
 	cmd.Stdout = to
 	return func() {}, func() error { return nil }, nil
 }
