@@ -47,7 +47,9 @@ func (c *Core) repeats(open *incident, remembered *memory, event bus.Event, key 
 }
 
 func (c *Core) newAlert(source string, event bus.Event, key string, match *rules.Match) alert {
-	a := alert{Key: key, Start: event.At, Seen: c.now, Source: source, NeedsProof: fromOutside(source), SeenBy: match.SeenBy}
+	a := alert{Key: key, Start: event.At, Seen: c.now, Source: source, SeenBy: match.SeenBy}
+	// What nodemend's own checks find needs proof too, if its rule says that it does not pass by itself.
+	a.NeedsProof = fromOutside(source) || (match.Latch && len(match.SeenBy) > 0)
 	if event.At.After(later(c.now, c.clock.wall)) {
 		a.Arrived = c.onSendersClock(c.now)
 	}

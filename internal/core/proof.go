@@ -105,8 +105,10 @@ func (c *Core) keepUnseen(inc *incident, f *fault, why string) {
 	}
 	inc.Round = nil
 	ends := "it returns by itself once " + cmp.Or(f.Alert, f.Issue) + " resolves"
-	if f.unproven().Source == sourceSlurm {
+	if source := f.unproven().Source; source == sourceSlurm {
 		ends = fmt.Sprintf("Slurm had the reason %.120q", f.Labels["reason"])
+	} else if !fromOutside(source) {
+		ends = "nodemend's own test found it, so only a person can end it"
 	}
 	c.park(inc, parked{Why: f.Unseen + "; " + ends})
 }

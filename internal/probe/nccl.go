@@ -58,7 +58,8 @@ func (v *visit) nccl() loadTest {
 	nodes := slices.Concat([]string{v.req.Node}, v.req.Peers)
 	want, key := v.sku.NCCLAcrossRacks, "nccl_across_racks"
 	// A site that has turned NVLink off itself has measured its figure for a rack that way.
-	if v.req.OneRack && (!v.avoidsRackNVLink() || v.sku.NCCLEnv[mnnvl] == "0") {
+	overridden := v.avoidsRackNVLink() && v.sku.NCCLEnv[mnnvl] != "0"
+	if v.req.OneRack && !overridden {
 		want, key = v.sku.NCCLInRack, "nccl_in_rack"
 	}
 	test := loadTest{timeout: policy.Timeout, obstacle: v.needsGPUs()}
@@ -71,7 +72,11 @@ func (v *visit) nccl() loadTest {
 		test.load = v.mpirun(nodes)
 		test.judge = func(run runReport, retest bool) step.Result {
 			v.keepOutput(test.load, run, 0)
-			return v.judgeNCCL(run, len(nodes), want, key, retest)
+			r := v.judgeNCCL(run, len(nodes), want, key, retest)
+			if r.Verdict == step.Pass && overridden {
+				r.Blind = "it ran without the rack's NVLink"
+			}
+			return r
 		}
 	}
 	return test
