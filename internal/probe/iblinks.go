@@ -36,6 +36,7 @@ func (v *visit) judgePorts(all []ibPort) step.Result {
 		}
 	}
 	up := len(ports) - len(down)
+	plainlyDown = append(plainlyDown, deadMembers(ports)...)
 	switch noIP := v.lackingIPoIB(v.portsToJudge(all)); {
 	case want != nil && up < *want:
 		for _, name := range missingPorts(ports, v.sku) {

@@ -34,7 +34,7 @@ var stateFiles = []string{
 // deviceFiles say what an adapter is. They are in its folder, and only root can read vpd.
 var deviceFiles = []string{"board_id", "device/uevent", "device/vpd", "device/physfn/vendor"}
 
-var ibFiles = slices.Concat(stateFiles, inFolder(ibClass+"/*/", deviceFiles), []string{ibClass + "/*/ports/*/" + counterFile, upperFiles})
+var ibFiles = slices.Concat(stateFiles, inFolder(ibClass+"/*/", deviceFiles), memberFiles, []string{ibClass + "/*/ports/*/" + counterFile, upperFiles})
 
 func inFolder(dir string, names []string) (paths []string) {
 	for _, name := range names {
@@ -65,6 +65,8 @@ type ibPort struct {
 	interfaces []netdev
 	// upper is the interface that RoCE runs over, which may be a bond.
 	upper string
+	// members are the interfaces of the port's bond.
+	members []netdev
 	// azureEthernet marks the adapter that the host takes away for maintenance, with no harm to the VM.
 	azureEthernet bool
 	// aside says why the port is no part of the fabric, unless a baseline or an alert names it.
@@ -202,6 +204,9 @@ func parsePort(files map[string]string, device, number string) ibPort {
 	read := func(name string) string { return strings.TrimSpace(files[p.dir()+name]) }
 	p.layer, p.upper = strings.ToLower(read("link_layer")), read("gid_attrs/ndevs/0")
 	p.state, p.physState = read("state"), read("phys_state")
+	if p.bonded() {
+		p.members = bondMembers(files, p.deviceDir())
+	}
 	p.azureEthernet = strings.HasPrefix(device, "mlx5_an")
 	p.drops = numberIn(files, p.dir()+counterFile, NoCounter)
 	if amount, unit, _ := strings.Cut(read("rate"), " "); strings.HasPrefix(unit, "Gb/sec") {
