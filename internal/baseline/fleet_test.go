@@ -143,6 +143,7 @@ func TestWhatANodeIsJudgedBy(t *testing.T) {
 		"others have a storage port":      {[]nodes{in("a", 4), in("b", 4, storagePort)}, nil, whole},
 		"the nearer of two kinds":         {[]nodes{in("a", 1, deadRail), in("b", 10), in("c", 90, storagePort)}, nil, whole},
 		"a broken replacement":            {[]nodes{in("a", 1), replaced(deadRail)}, nil, whole},
+		"a replacement with a slow port":  {[]nodes{in("a", 1), replaced(slowPort)}, nil, whole},
 		"a replacement with other GPUs":   {[]nodes{in("a", 3), in("b", 2, l40s), replaced(l40s)}, nil, "4 GPUs, 0 ports, mlx5_3 at 0"},
 		"a replacement of another build":  {[]nodes{in("a", 3), in("b", 2, halfSize), replaced(halfSize)}, nil, half},
 

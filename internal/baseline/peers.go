@@ -32,6 +32,8 @@ type learned struct {
 	// better is the layout of other nodes that leaves it unsure, if there is one.
 	better *step.Layout
 	sure   bool
+	// alone is the node's own past, if there is no other node to compare it with.
+	alone *step.Layout
 }
 
 // hasIPoIB reports whether the node or its peers have had IPoIB up on a port.
@@ -205,7 +207,7 @@ func (l *learned) judgeAlone() {
 			l.unsure, l.why = append(l.unsure, gap{check: step.IBLinks, words: name + " down"}), "that port has had a link"
 		}
 	}
-	l.Layout = &own
+	l.alone, l.Layout = l.Layout, &own
 }
 
 // WantsPeers reports whether reading more nodes could change the node's baseline.

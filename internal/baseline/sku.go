@@ -24,6 +24,9 @@ func (f *Fleet) Checks(written *step.Checks, nodes ...string) *step.Checks {
 	for _, node := range nodes {
 		l := f.learnedOf(node)
 		if l == nil {
+			l = f.misfit(written, node)
+		}
+		if l == nil {
 			continue
 		}
 		p := pair{l, written.SKUOf(node, l.VMSize)}
@@ -40,6 +43,26 @@ func (f *Fleet) Checks(written *step.Checks, nodes ...string) *step.Checks {
 	checks := *written
 	checks.SKUs = slices.Concat(skus, written.SKUs)
 	return &checks
+}
+
+// misfit lets a node for which nothing healthy stands speak for itself, if its SKU is plainly for other GPUs.
+func (f *Fleet) misfit(written *step.Checks, node string) *learned {
+	r, known := f.records[node]
+	if !known {
+		return nil
+	}
+	if sku := written.SKUOf(node, r.Best.VMSize); sku == nil || !hasOtherGPUs(r.Best, sku) {
+		return nil
+	}
+	l := &learned{Layout: r.Best}
+	l.judgeAlone()
+	return l
+}
+
+// hasOtherGPUs reports whether a machine's GPUs differ from a SKU's by more than a fault would explain.
+func hasOtherGPUs(l *step.Layout, sku *step.SKU) bool {
+	otherModel := sku.GPUModel != "" && l.GPU != "" && !strings.EqualFold(sku.GPUModel, l.GPU)
+	return l.GPUs > 0 && (otherModel || (sku.GPUs != nil && l.GPUs*2 <= *sku.GPUs))
 }
 
 // Source says, for a node's timeline, what stands in for the keys that are not written. It is empty if nothing does.
@@ -77,13 +100,15 @@ type merged struct {
 	wrong  []gap
 
 	l *learned
+	// otherBuild is set for a node with no peer that is plainly not the SKU's machine, so that no written figure holds.
+	otherBuild bool
 }
 
 // merge takes a written SKU, which may be nil. Where the peers miss a written figure, the node is
 // judged by theirs, so that a real fault still fails, and what would pass is in doubt.
 func merge(written *step.SKU, l *learned) merged {
 	w := cmp.Or(written, &step.SKU{Name: Name(l.Model)})
-	m := merged{SKU: *w, l: l}
+	m := merged{SKU: *w, l: l, otherBuild: l.alone != nil && hasOtherGPUs(l.Layout, w)}
 	m.Nodes, m.VMSizes, m.Default = map[string]bool{}, nil, false
 	m.mergeGPUs()
 	m.mergePorts()
@@ -95,8 +120,11 @@ func merge(written *step.SKU, l *learned) merged {
 		}
 	}
 	for _, g := range m.wrong {
-		m.Doubts[g.check] = fmt.Sprintf("SKU %s does not fit the node or its %s, which have %s: correct checks.yaml, as nodemend baseline shows",
-			w.Name, text.Count(l.peers, "healthy peer"), describe(m.wrong))
+		who := fmt.Sprintf("the node or its %s, which have", text.Count(l.peers, "healthy peer"))
+		if l.peers == 0 {
+			who = "the node, which has no peer and has never had more than"
+		}
+		m.Doubts[g.check] = fmt.Sprintf("SKU %s does not fit %s %s: correct checks.yaml, as nodemend baseline shows", w.Name, who, describe(m.wrong))
 	}
 	return m
 }
@@ -120,11 +148,17 @@ func (m *merged) fills(key string, written, learned bool) bool {
 
 // refutes reports whether healthy peers also miss a written figure, and notes that.
 func (m *merged) refutes(missed bool, check, format string, args ...any) bool {
-	if !missed || m.l.peers == 0 {
+	if !missed || (m.l.peers == 0 && !m.otherBuild) {
 		return false
 	}
 	m.wrong = append(m.wrong, gap{check: check, words: fmt.Sprintf(format, args...)})
 	return true
+}
+
+// refutesAlone is for a node with no peer, whose own past misses a figure throughout, as no one fault would.
+func (m *merged) refutesAlone(missed bool, check, format string, args ...any) bool {
+	m.otherBuild = m.otherBuild || (missed && m.l.alone != nil)
+	return m.refutes(missed && m.l.alone != nil, check, format, args...)
 }
 
 func (m *merged) mergeGPUs() {
@@ -147,7 +181,8 @@ func (m *merged) mergeGPUs() {
 		m.NVLinks = l.NVLinks
 	}
 	if l.GPUWidth > 0 && (m.fills("gpu_pcie_width", m.GPUWidth != 0, true) ||
-		m.refutes(l.GPUWidth < m.GPUWidth, step.PCIeWidth, "GPUs with %d of %d PCIe lanes", l.GPUWidth, m.GPUWidth)) {
+		m.refutes(l.GPUWidth < m.GPUWidth, step.PCIeWidth, "GPUs with %d of %d PCIe lanes", l.GPUWidth, m.GPUWidth) ||
+		m.refutesAlone(l.GPUWidth < m.GPUWidth && l.GPUs > 2, step.PCIeWidth, "GPUs with %d of %d PCIe lanes", l.GPUWidth, m.GPUWidth)) {
 		m.GPUWidth = l.GPUWidth
 	}
 	// A site's unit may have a name that no reading looks for, so only a rack can be refuted.
@@ -181,7 +216,7 @@ func (m *merged) mergePorts() {
 }
 
 func (m *merged) mergeNamedPorts() {
-	if lacks := gaps(m.l.Layout, &step.Layout{Ports: m.Ports}); len(lacks) > 0 && m.l.peers > 0 {
+	if lacks := gaps(m.l.Layout, &step.Layout{Ports: m.Ports}); len(lacks) > 0 && (m.l.peers > 0 || m.otherBuild || m.lacksMostPorts(lacks)) {
 		m.wrong = append(m.wrong, lacks...)
 		m.Ports, m.IBPorts, m.IBRate = m.learnedPorts(), nil, nil
 		return
@@ -200,6 +235,11 @@ func (m *merged) mergeNamedPorts() {
 	}
 }
 
+// lacksMostPorts is true of a node with no peer that has never had half of the named ports as they are written.
+func (m *merged) lacksMostPorts(lacks []gap) bool {
+	return m.l.alone != nil && !damaged(lacks) && len(lacks) > 1 && 2*len(lacks) >= len(m.Ports)
+}
+
 // nameCountedPorts gives a SKU that at most counts its ports their names.
 func (m *merged) nameCountedPorts() {
 	ports := m.learnedPorts()
@@ -215,7 +255,8 @@ func (m *merged) nameCountedPorts() {
 		switch {
 		case want == 0:
 			maps.DeleteFunc(ports, func(_ string, p step.Port) bool { return isInfiniBand(p) })
-		case m.refutes(have < want, step.IBLinks, "%d of %s", have, text.Count(want, "port")):
+		case m.refutes(have < want, step.IBLinks, "%d of %s", have, text.Count(want, "port")),
+			m.refutesAlone(2*have <= want && want-have > 1 && len(m.l.unsure) == 0, step.IBLinks, "%d of %s", have, text.Count(want, "port")):
 			m.IBPorts, want = nil, have
 		case have < want:
 			return
@@ -225,14 +266,17 @@ func (m *merged) nameCountedPorts() {
 		rate := *m.IBRate
 		// Ports beyond the count, such as those for storage, may be slower.
 		enough := count(ports, func(p step.Port) bool { return counted(p) && p.Rate >= rate }) >= want
-		if m.refutes(!enough, step.IBRate, "ports below %d Gb/s", rate) {
+		none := count(ports, func(p step.Port) bool { return counted(p) && p.Rate >= rate }) == 0
+		if m.refutes(!enough, step.IBRate, "ports below %d Gb/s", rate) || m.refutesAlone(none && have > 1, step.IBRate, "ports below %d Gb/s", rate) {
 			m.IBRate = nil
 		}
 		for name, p := range ports {
 			if m.IBRate != nil && counted(p) && (p.Rate >= rate || !enough) {
 				p.Rate = rate
-				ports[name] = p
+			} else if m.IBRate != nil && m.l.alone != nil {
+				p.Rate = m.l.alone.Ports[name].Rate // with none, it would be held to ib_rate
 			}
+			ports[name] = p
 		}
 	}
 	m.fills("ports", false, len(ports) > 0)
