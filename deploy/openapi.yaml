@@ -1051,6 +1051,9 @@ components:
           type: [string]
         verdict:
           type: [string]
+        xids:
+          type: [array, "null"]
+          items: {type: [integer]}
     controller.Account:
       type: [object]
       properties:
@@ -1928,3 +1931,6 @@ components:
           type: [integer]
         wants:
           type: [string]
+        xids:
+          type: [array, "null"]
+          items: {type: [integer]}

@@ -1,6 +1,8 @@
 package check
 
 import (
+	"maps"
+	"strconv"
 	"time"
 
 	"github.com/nodemend/nodemend/bus"
@@ -29,10 +31,12 @@ type Row struct {
 	Summary string     `json:"summary"`
 	// Mounts are those that failed the check storage.
 	Mounts []string `json:"mounts,omitempty"`
+	// Xids are those that failed the check xids.
+	Xids []int `json:"xids,omitempty"`
 }
 
 func rowOf(node, check string, result step.Result) Row {
-	row := Row{Node: node, Check: check, Verdict: result.Verdict, Summary: text.Line(result.Summary, maxSummary)}
+	row := Row{Node: node, Check: check, Verdict: result.Verdict, Summary: text.Line(result.Summary, maxSummary), Xids: result.Xids}
 	switch {
 	case result.Verdict == step.Pass:
 	case result.Verdict != step.Fail:
@@ -88,11 +92,16 @@ func (r Row) Events(at time.Time, by string) []bus.Event {
 	if by != "" {
 		event.Summary += " (found by " + by + ")"
 	}
-	if len(r.Mounts) == 0 {
-		event.Labels = map[string]string{"check": r.Check, "blame": string(r.Blame)}
+	event.Labels = map[string]string{"check": r.Check, "blame": string(r.Blame)}
+	if len(r.Mounts)+len(r.Xids) == 0 {
 		return []bus.Event{event}
 	}
 	var events []bus.Event
+	for _, xid := range r.Xids {
+		event.Labels = maps.Clone(event.Labels)
+		event.Labels["xid"] = strconv.Itoa(xid)
+		events = append(events, event)
+	}
 	for _, path := range r.Mounts {
 		event.Name, event.Labels = "StorageUnhealthy", map[string]string{step.Mountpoint: path}
 		events = append(events, event)

@@ -1,8 +1,10 @@
 package probe
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -29,14 +31,18 @@ func (v *visit) xids(ctx context.Context) step.Result {
 	out, err := v.run(ctx, dmesg)
 	found, settled := v.xidsIn(out, err)
 	var faults []string
+	numbers := map[int]bool{}
 	for _, x := range harmful(found, v.req.Checks.HarmlessXids) {
+		numbers[cmp.Or(x.number, xidOffTheBus)] = true
 		if !slices.Contains(faults, x.String()) {
 			faults = append(faults, x.String())
 		}
 	}
 	switch {
 	case len(faults) > 0:
-		return step.Resultf(step.Fail, "the kernel log of this boot shows: %s", list(faults))
+		r := step.Resultf(step.Fail, "the kernel log of this boot shows: %s", list(faults))
+		r.Xids = slices.Sorted(maps.Keys(numbers))
+		return r
 	case settled != nil:
 		return *settled
 	case len(found) > 0:

@@ -153,6 +153,8 @@ type Result struct {
 	Identity *bus.Identity
 	// Layout comes with Identity, if it could be read.
 	Layout *Layout
+	// Xids, with Fail, are the harmful ones that the kernel has logged.
+	Xids []int `json:",omitempty"`
 	// MountFaults, with Fail, are the mounts that failed.
 	MountFaults []MountFault
 	// Node is the node as Slurm showed it after the step.

@@ -1,16 +1,17 @@
 # The first rule that matches wins, and files are read in name order: put your own in 10-site.yaml.
 # seen_by names the checks that can see a fault. Unless one of them has run, passing checks do not make it a false alarm.
+# CheckFailed is what "nodemend check --repair" finds. It goes where the alert for that fault would.
 rules:
   # The lists of Xids are in checks.yaml. The alert's end does not undo an Xid, so these latch.
   - name: fatal-xid
-    when: event.name == "GPUXidError" && event.labels.xid in xids.replace
+    when: event.name in ["GPUXidError", "CheckFailed"] && event.labels.xid in xids.replace
     issue: XID{{ event.labels.xid }}
     playbook: replace
     seen_by: [xids]
     latch: true
 
   - name: reset-xid
-    when: event.name == "GPUXidError" && event.labels.xid in xids.reset
+    when: event.name in ["GPUXidError", "CheckFailed"] && event.labels.xid in xids.reset
     issue: XID{{ event.labels.xid }}
     playbook: gpu-reset
     seen_by: [xids]
@@ -21,20 +22,26 @@ rules:
     ignore: true
 
   - name: fabric-manager
-    when: event.name == "FabricManagerError"
+    when: >-
+      event.name == "FabricManagerError" ||
+      (event.name == "CheckFailed" && event.labels.check in ["fabric-manager", "sxids"] && event.labels.blame == "hardware")
     issue: FabricManager_error
     playbook: replace
     seen_by: [fabric-manager]
     latch: true
 
   - name: ib-port-down
-    when: event.name == "IBPortDown"
+    when: >-
+      event.name == "IBPortDown" ||
+      (event.name == "CheckFailed" && event.labels.check == "ib-links" && event.labels.blame == "hardware")
     issue: IB_port_down
     playbook: ib-port-down
     seen_by: [ib-links]
 
   - name: ib-port-flapping
-    when: event.name == "IBPortFlapping"
+    when: >-
+      event.name == "IBPortFlapping" ||
+      (event.name == "CheckFailed" && event.labels.check == "ib-flapping" && event.labels.blame == "hardware")
     issue: IB_port_flapping
     playbook: ib-port-flapping
     seen_by: [ib-flapping]
@@ -88,9 +95,11 @@ rules:
     playbook: general
     seen_by: [gpu-count]
 
-  # CheckFailed is a node that failed a check which its rack passed.
+  # CheckFailed is also a node that failed a check which its rack passed. 52-host.yaml takes two of the checks.
   - name: node-unhealthy
-    when: event.name in ["NodeUnhealthy", "CheckFailed"]
+    when: >-
+      event.name == "NodeUnhealthy" ||
+      (event.name == "CheckFailed" && !(event.labels.check in ["pcie-width", "host-memory"] && event.labels.blame == "hardware"))
     issue: health_check_failed
     playbook: general
     seen_by: [health]

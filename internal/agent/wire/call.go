@@ -90,6 +90,7 @@ type Answer struct {
 	Layout      *step.Layout    `json:"layout,omitempty"`
 
 	MountFaults []step.MountFault `json:"mount_faults,omitempty"`
+	Xids        []int             `json:"xids,omitempty"`
 }
 
 // AnswerOf picks from a result what the controller takes from a node.
@@ -97,7 +98,7 @@ func AnswerOf(r step.Result) Answer {
 	return Answer{
 		Version: Version, Verdict: r.Verdict, Summary: r.Summary, Evidence: r.Evidence, After: r.After, OnPoll: r.OnPoll,
 		Memo: r.Memo, Progress: r.Progress, Wants: r.Wants, Permanent: r.Permanent, Unreachable: r.Unreachable, Identity: r.Identity,
-		Layout: r.Layout, MountFaults: r.MountFaults, Blind: r.Blind, Blame: r.Blame,
+		Layout: r.Layout, MountFaults: r.MountFaults, Blind: r.Blind, Blame: r.Blame, Xids: r.Xids,
 	}
 }
 
@@ -106,6 +107,6 @@ func (a Answer) Result() step.Result {
 	return step.Result{
 		Verdict: a.Verdict, Summary: a.Summary, Evidence: a.Evidence, After: a.After, OnPoll: a.OnPoll,
 		Memo: a.Memo, Progress: a.Progress, Wants: a.Wants, Permanent: a.Permanent, Unreachable: a.Unreachable, Identity: a.Identity,
-		Layout: a.Layout, MountFaults: a.MountFaults, Blind: a.Blind, Blame: a.Blame,
+		Layout: a.Layout, MountFaults: a.MountFaults, Blind: a.Blind, Blame: a.Blame, Xids: a.Xids,
 	}
 }
