@@ -146,6 +146,9 @@ func (h host) Run(_ context.Context, c probe.Command) (probe.Output, error) {
 		peers = append(peers, *h.node(name))
 	}
 	reply, installed := h.fake.Run(c.Argv, c.Root, peers...)
+	if set, found := h.fake.Replies[strings.Join(c.Argv, " ")]; found {
+		reply = set
+	}
 	if !installed {
 		return probe.Output{}, probe.MissingError{Program: c.Argv[0]}
 	}

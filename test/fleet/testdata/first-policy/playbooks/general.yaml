@@ -1,0 +1,9 @@
+# yaml-language-server: $schema=../../schemas/playbook.json
+# A node that is unhealthy for no known reason. Its checks also return the nodes that are handled by hand.
+rank: 10
+group: {by: rack, min: 6, within: 5m, playbook: rack}
+confirm: &all [xids, sxids, gpu-count, gpu-state, nvlink, fabric-manager, ib-links, health]
+remedies:
+  - [reboot]
+  - [{name: replace, with: {category: HpcGenericFailure}}]
+verify: *all

@@ -1,0 +1,14 @@
+# yaml-language-server: $schema=../../schemas/playbook.json
+# An Xid that a reset may mend. One that keeps coming back uses up the node's reboots, and is reported.
+rank: 70
+group: {by: rack, min: 6, within: 5m, playbook: rack}
+confirm: [xids, gpu-state]
+jobs: {wait: 15m, then: approval, always: true}
+remedies:
+  - [reboot]
+  - - name: replace
+      with: {category: GpuXIDError}
+      by_issue:
+        XID48: {category: XID48DoubleBitECC}
+        XID74: {category: NvLink}
+verify: [xids, gpu-count, gpu-state, nvlink, health]

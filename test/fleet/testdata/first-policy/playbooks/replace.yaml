@@ -1,0 +1,17 @@
+# yaml-language-server: $schema=../../schemas/playbook.json
+# Faults that a reboot would only hide. The node's own evidence must back the alert before a report.
+rank: 100
+group: {by: rack, min: 6, within: 5m, playbook: rack}
+# gpu-state still shows a memory fault once its Xid has left the kernel log.
+confirm: [xids, sxids, gpu-count, fabric-manager, nvlink, {name: gpu-state, with: {throttling: ignore}}]
+# A job on a dead GPU tends to hang until its time limit.
+jobs: {wait: 15m, then: approval, always: true}
+remedies:
+  - - name: replace
+      with: {category: HpcGenericFailure}
+      by_issue:
+        XID64: {category: HpcRowRemapFailure}
+        XID79: {category: XID79FallenOffBus}
+        XID95: {category: XID95UncontainedECCError}
+        FabricManager_error: {category: NvLink}
+verify: [xids, sxids, gpu-count, fabric-manager, nvlink, gpu-state, ib-links, health]

@@ -1,0 +1,8 @@
+# yaml-language-server: $schema=../../schemas/playbook.json
+rank: 50
+group: {by: rack, min: 6, within: 5m, playbook: rack}
+remedies:
+  - [reboot]
+  - do: [{name: replace, with: {category: HpcDcgmiThermalReport}}]
+    confirmed: true # when the reboot is skipped, the checks must fail first
+verify: [gpu-state, thermal]
