@@ -28,7 +28,7 @@ func (c *Controller) encode(ctx context.Context, out core.Output, cursor uint64)
 		if err != nil {
 			return nil, err
 		}
-		records = append(records, store.Record{ID: machine.Node, Data: data, Machine: true})
+		records = append(records, store.Record{ID: store.MachineID(machine.Node), Data: data, Machine: true})
 	}
 	if c.checkpoint.Cursor = cursor; out.Notes != nil {
 		if c.checkpoint.Data, err = json.Marshal(out.Notes); err != nil {

@@ -3,6 +3,7 @@ package store
 import (
 	"bytes"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"strconv"
@@ -129,6 +130,14 @@ func superseding(subject string, data []byte) *nats.Msg {
 	message := newMessage(subject, data)
 	message.Header.Set(jetstream.MsgRollup, jetstream.MsgRollupSubject)
 	return message
+}
+
+// MachineID is the id of a node's record: its name, or a hash of a name that cannot be part of a subject.
+func MachineID(node string) string {
+	if validID(node) {
+		return node
+	}
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(node)))
 }
 
 func checkCommit(records []Record, checkpoint Checkpoint) error {

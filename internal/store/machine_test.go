@@ -29,4 +29,5 @@ func TestOnlyAMachinesLatestVersionIsKeptAndNoneIsRepublished(t *testing.T) {
 		t.Errorf("other tools first got %q", first.Data)
 	}
 	wantError(t, s.Commit(ctx, []Record{machine("a..b", "1")}, Checkpoint{}), "cannot be a machine's name")
+	must(t, s.Commit(ctx, []Record{machine(MachineID("a..b >"), "1"), machine(MachineID("a"), "5")}, Checkpoint{Cursor: 3}))
 }

@@ -10,7 +10,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"sync"
 	"testing"
 	"time"
 
@@ -90,16 +89,23 @@ func start(t *testing.T, s setUp) *rig {
 	}
 	ctx, cancel := context.WithCancel(context.Background())
 	r.Server = must(server.New(ctx, c, e, zerolog.Nop()))
-	stopped := make(chan error)
-	go func() { stopped <- r.Run(ctx) }()
-	r.stop = sync.OnceFunc(func() {
-		cancel()
-		if err := <-stopped; err != nil {
+	stopped := make(chan struct{})
+	go func() {
+		defer close(stopped)
+		if err := r.Run(ctx); err != nil {
 			t.Error(err)
 		}
-	})
+	}()
+	r.stop = func() {
+		cancel()
+		<-stopped
+	}
 	t.Cleanup(r.stop)
-	<-r.Controller().Polled()
+	select {
+	case <-r.Controller().Polled():
+	case <-stopped:
+		t.Fatal("the server stopped before its first poll")
+	}
 	return r
 }
 
