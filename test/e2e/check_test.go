@@ -101,7 +101,10 @@ func TestCheckGoesThroughTheAgentsAndObserveOnlyObserves(t *testing.T) {
 	wantText(t, checkFails(t, s, node), "only the server can call the agents")
 	s.Serve()
 	s.AwaitIdentities()
-	s.Run("check", "--rack", site.Rack(1))
+	site.Eventually(t, "the rack is known, and passes", func() bool {
+		_, err := s.Try("check", "--rack", site.Rack(1))
+		return err == nil
+	})
 
 	s.Nodes.Change(node, func(n *fakenode.Node) { n.GPUs = n.GPUs[1:] })
 	wantText(t, checkFails(t, s, node, peer, "--checks", "nvlink", "--repair"), "Raised 1 failure, but only observed")

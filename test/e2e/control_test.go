@@ -19,7 +19,7 @@ func TestObserveChangesNothingAndTheSwitchToEnforceActs(t *testing.T) {
 	s.Configure("mode: observe")
 	s.Serve()
 	breakPort(s, fakenode.PortDownUntilSetUp)
-	awaitObserved(t, s, "replace")
+	awaitObserved(t, s, "reboot")
 	s.AwaitRepeats()
 	wantNeverDrained(t, s)
 	wantChanges(t, s)
@@ -87,7 +87,7 @@ func TestABrokenPolicyLeavesTheLastGoodOneRunning(t *testing.T) {
 	breakPort(s, fakenode.PortDownUntilSetUp)
 	awaitMended(t, s)
 
-	reload("rules:\n  - {name: cable, when: event.name == 'Cable', issue: cable, playbook: ib-port-down}\n", 1)
+	reload("rules:\n  - {name: cable, when: event.name == 'Cable', issue: cable, playbook: ib-port-down, seen_by: [ib-links]}\n", 1)
 	want(t, "status still complains", strings.Contains(s.Run("status"), complaint), false)
 	s.Alertmanager.Fire(site.NewAlert("Cable", peer))
 	site.Eventually(t, "the new rule matches", func() bool {

@@ -16,7 +16,7 @@ import (
 
 const (
 	siteRules   = "policies/rules/60-site.yaml"
-	cableRule   = "rules:\n  - {name: cable, when: event.name == 'Cable', issue: cable, playbook: ib-port-down}\n"
+	cableRule   = "rules:\n  - {name: cable, when: event.name == 'Cable', issue: cable, playbook: ib-port-down, seen_by: [ib-links]}\n"
 	siteTests   = "policies/tests/site.yaml"
 	failingTest = "scenarios: [{name: a fan drains, timeline: [{node: gpu-1, alert: {name: Fan}, expect: {actions: [drain, undrain]}}]}]"
 )
