@@ -46,7 +46,8 @@ func TestTheShippedRulesAndRouteTakeAnXidToADrain(t *testing.T) {
 	})
 	site.Eventually(t, "the rules have seen both GPUs", func() bool { return len(prometheus.Query("instance:gpu_utilization:max5m")) == 2 })
 	want(t, "targets that are down", len(prometheus.Query("up == 0")), 0)
-	want(t, "alerts while all is well", len(prometheus.Query("ALERTS")), 0)
+	// NodemendNotScraped is pending until Prometheus's first scrape of nodemend.
+	site.Eventually(t, "there is no alert while all is well", func() bool { return len(prometheus.Query("ALERTS")) == 0 })
 
 	logXid79(s)
 	exporter.Set(dcgmPage(ill, 79))
