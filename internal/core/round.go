@@ -155,12 +155,13 @@ func (c *Core) roundUnknown(inc *incident) {
 		inc.lead().Blame = ""
 		c.roundFailed(inc)
 	case doubtStands:
-		if len(r.Failures) > 0 {
+		switch {
+		case len(r.Failures) > 0:
 			c.failRound(inc, r.worstFailure())
-		} else if inc.Observed {
+		case inc.Observed:
 			c.logf(inc, bus.KindPlan, "enforce would stop here and ask a person: %s", r.Doubt.Why)
 			c.roundFailed(inc)
-		} else {
+		default:
 			c.park(inc, parked{Why: r.Doubt.Why, Unreachable: r.Doubt.Unreachable})
 		}
 	}
