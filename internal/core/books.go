@@ -33,6 +33,8 @@ type books struct {
 	tallies map[string]tally
 	// uses holds sorted times, for the whole cluster (key "") and for each incident's key.
 	uses map[useKey][]time.Time
+	// base is set in scratch books. It has the uses of the keys that they have not changed.
+	base *books
 }
 
 type tally struct {
@@ -158,9 +160,17 @@ func (u use) keys(incidentKey string) []useKey {
 	return []useKey{own, {u.Action, "", u.Planned}}
 }
 
+// times returns a list that the caller may change without touching the base.
+func (b *books) times(key useKey) []time.Time {
+	if times, own := b.uses[key]; own || b.base == nil {
+		return times
+	}
+	return slices.Clone(b.base.uses[key])
+}
+
 func (b *books) add(incidentKey string, u use) {
 	for _, key := range u.keys(incidentKey) {
-		times := after(b.uses[key], u.At.Add(-rules.LongestWindow))
+		times := after(b.times(key), u.At.Add(-rules.LongestWindow))
 		i, _ := slices.BinarySearchFunc(times, u.At, time.Time.Compare)
 		b.uses[key] = slices.Insert(times, i, u.At)
 	}
@@ -186,7 +196,7 @@ func (b *books) usage(action, key string, withPlanned bool, now time.Time, windo
 	var used int
 	var oldest time.Time
 	count := func(planned bool) {
-		if times := after(b.uses[useKey{action, key, planned}], from); len(times) > 0 {
+		if times := after(b.times(useKey{action, key, planned}), from); len(times) > 0 {
 			used += len(times)
 			oldest = earliest(oldest, times[0])
 		}

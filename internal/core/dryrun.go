@@ -3,8 +3,8 @@ package core
 import (
 	"fmt"
 	"maps"
-	"slices"
 	"strings"
+	"time"
 
 	"github.com/nodemend/nodemend/bus"
 	"github.com/nodemend/nodemend/internal/step"
@@ -13,11 +13,7 @@ import (
 
 // clone copies the books, for working out what an order will do.
 func (b *books) clone() *books {
-	copied := &books{tallies: maps.Clone(b.tallies), uses: maps.Clone(b.uses)}
-	for key, times := range copied.uses {
-		copied.uses[key] = slices.Clone(times)
-	}
-	return copied
+	return &books{tallies: maps.Clone(b.tallies), uses: map[useKey][]time.Time{}, base: b}
 }
 
 // trialOf is the node's incident as it would be with the order, and is no part of the core's state.

@@ -104,3 +104,11 @@ scenarios:
       - {node: gpu-16, operator: reboot}
       - {at: 5m, node: gpu-15, expect: {drained: true}}
       - {node: gpu-16, expect: {drained: true}}
+
+  - name: a dry run counts the reports that were filed before it, and leaves no trace
+    limits: {replace: {max: 1, per: 24h}}
+    timeline:
+      - {node: gpu-2, operator: {do: replace, dry_run: true, says: "replace (gate: allow"}}
+      - {node: gpu-1, operator: replace}
+      - {at: 5m, node: gpu-1, expect: {state: replacing}}
+      - {node: gpu-2, operator: {do: replace, dry_run: true, says: "has had 1"}}
