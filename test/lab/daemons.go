@@ -62,7 +62,8 @@ func (l *Lab) FinishBoot(node string) {
 	if err := os.Remove(l.nobootFile(node)); err != nil {
 		l.t.Fatal(err)
 	}
-	l.Run("env", "SLURM_LAB_BOOT_S=0", l.script, "bounce", l.Dir, node)
+	// Slurm compares whole seconds, and goes on waiting if the boot seems to lie before its request.
+	l.Run("env", "SLURM_LAB_BOOT_S=2", l.script, "bounce", l.Dir, node)
 	l.Run("sh", "-c", `echo "$0" >>log/reboots`, lateBoot+node)
 }
 
