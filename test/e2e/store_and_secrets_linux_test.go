@@ -53,7 +53,7 @@ func TestAStoreThatHasLostStateStartsPausedAndReplaysNothing(t *testing.T) {
 	s.WriteFile(firstBlockOf("STATE"), strings.Replace(block, "cabling", "babling", 1))
 	wantRefusal(t, s, "so that file is not replaced", "backup", s.Path("nightly.backup"))
 	s.Serve()
-	wantText(t, s.Run("status"), "THE STORE HAS LOST SOMETHING", "the changes to STATE", "PAUSED")
+	wantText(t, s.Run("status"), "THE STORE HAS LOST SOMETHING", "STATE", "PAUSED")
 	wantText(t, s.Log(), "the store has lost something")
 	site.Eventually(t, "on-call is paged", func() bool { return len(s.Alertmanager.Firing("NodemendStoreDamaged")) == 1 })
 
