@@ -203,3 +203,13 @@ func TestLostEventsAreShownForADayAndPauseNothing(t *testing.T) {
 		t.Errorf("a day later the losses are %v", l.Summary().Losses)
 	}
 }
+
+func TestEachObservedAlertWithNoTokenIsListed(t *testing.T) {
+	l := newLives(t)
+	l.start(withNoTokens)
+	l.apply(xid79("alertmanager", "gpu-1", true))
+	l.apply(xid79("alertmanager", "gpu-2", true))
+	if got := l.Summary().Unhandled; len(got) != 2 {
+		t.Errorf("unhandled = %+v, want the alerts of both nodes", got)
+	}
+}

@@ -3,7 +3,6 @@ package core
 import (
 	"fmt"
 	"maps"
-	"strings"
 
 	"github.com/nodemend/nodemend/bus"
 )
@@ -22,16 +21,15 @@ func (c *Core) listObserved(inc *incident) {
 		observed := inc.Observed || f.OnTrial
 		over := dismissed || (f.Source != sourceAlertmanager && (closed || f.Cleared))
 		for _, a := range f.Alerts {
-			key, _, _ := strings.Cut(a.Key, " ") // as its resolve will have it
 			switch {
 			case a.Resolved || over || (!observed && decided):
-				c.unlist(func(_ *unhandledEntry, listed unhandledAlert) bool { return listed.Key == key })
+				c.unlist(func(_ *unhandledEntry, listed unhandledAlert) bool { return listed.Key == a.Key })
 			case observed:
 				labels := maps.Clone(f.firstLabels())
 				maps.Copy(labels, a.Differs)
 				words := fmt.Sprintf("%s has %s, which nodemend only observes%s", inc.view.Target(), f.Alert, suffix(": ", f.Summary))
 				c.list(Unhandled{Name: f.Alert, Target: inc.view.Target(), Fate: FateObserved, Text: words},
-					unhandledAlert{Key: key, Start: earliest(a.Start, a.Seen), Node: inc.view.Node}, f.Source, bus.Event{Name: f.Alert, Labels: labels})
+					unhandledAlert{Key: a.Key, Start: earliest(a.Start, a.Seen), Node: inc.view.Node}, f.Source, bus.Event{Name: f.Alert, Labels: labels})
 			}
 		}
 	}
