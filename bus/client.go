@@ -67,7 +67,7 @@ func (c *Client) Watch(ctx context.Context) (<-chan Change, error) {
 	return watch[Change](ctx, c, "incidents", SubjectIncident)
 }
 
-// WatchJobs is Watch for the recoveries of jobs.
+// WatchJobs is [Client.Watch] for the recoveries of jobs that a fault has hit. The same right allows both.
 func (c *Client) WatchJobs(ctx context.Context) (<-chan JobChange, error) {
 	return watch[JobChange](ctx, c, "jobs", SubjectJob)
 }

@@ -114,3 +114,32 @@ func TestConnectFailsWithoutShowingThePassword(t *testing.T) {
 		}
 	}
 }
+
+func TestWatchJobsGivesRecoveriesAndWatchGivesNone(t *testing.T) {
+	ctx, server, client := connected(t)
+	jobs, err := client.WatchJobs(ctx)
+	if err != nil {
+		t.Fatal(err)
+	}
+	incidents, err := client.Watch(ctx)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err := server.Claim(ctx, func(store.Record) error { return nil }); err != nil {
+		t.Fatal(err)
+	}
+	records := []store.Record{
+		{ID: "i1", Data: []byte(`{"version":1,"sequence":1,"id":"i1","state":"working"}`)},
+		{ID: "job-7", Data: []byte(`{"version":1,"sequence":1,"id":"job-7","job":"7","state":"queued"}`)},
+		{ID: "i1", Data: []byte(`{"version":1,"sequence":2,"id":"i1","state":"closed"}`)},
+	}
+	if err := server.Commit(ctx, records, store.Checkpoint{}); err != nil {
+		t.Fatal(err)
+	}
+	if got := <-jobs; got.Job != "7" || got.Sequence != 1 || got.State != bus.JobQueued {
+		t.Errorf("the job's change is %+v", got)
+	}
+	if first, second := <-incidents, <-incidents; first.ID != "i1" || second.State != bus.Closed {
+		t.Errorf("the incident's changes are %+v and %+v", first, second)
+	}
+}

@@ -23,12 +23,12 @@ func HasBase(fsys fs.FS) bool {
 }
 
 // byName reads a folder of the site's, and then those files of the base's that the site has not replaced.
-func (l *loader) byName(folder string, extensions ...string) []file {
-	own := l.files(folder, nil, extensions...)
+func (l *loader) byName(folder string, isOfKind func(name string) bool) []file {
+	own := l.files(folder, nil, isOfKind)
 	if !l.outline.HasBase {
 		return own
 	}
-	return slices.Concat(own, l.files(path.Join(Base, folder), own, extensions...))
+	return slices.Concat(own, l.files(path.Join(Base, folder), own, isOfKind))
 }
 
 // byKey reads the site's file of this name over the base's. The caller's findings go under the name of

@@ -24,7 +24,7 @@ type gateFile struct {
 func (l *loader) gate() []gateFile {
 	before := len(l.findings)
 	var deciding, shared []*ast.Module
-	for _, f := range l.byName("gate", ".rego") {
+	for _, f := range l.byName("gate", IsRego) {
 		if strings.HasSuffix(f.stem, "_test") {
 			continue
 		}

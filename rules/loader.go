@@ -93,37 +93,34 @@ type file struct {
 
 func (l *loader) shown(name string) string { return filepath.Join(l.dir, filepath.FromSlash(name)) }
 
-// files reads a folder's files that have one of the extensions, in name order. It leaves out those
+// files reads those of a folder's files that are of a kind, in name order. It leaves out those
 // that have the name of one in replacedBy.
-func (l *loader) files(folder string, replacedBy []file, extensions ...string) []file {
+func (l *loader) files(folder string, replacedBy []file, isOfKind func(name string) bool) []file {
 	entries, err := fs.ReadDir(l.fsys, folder)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		l.findings.Add(l.shown(folder), 0, "cannot be read: %v", yamlfile.WithoutPath(err))
 	}
 	var files []file
 	for _, entry := range entries {
-		name := entry.Name()
-		for _, extension := range extensions {
-			if strings.HasPrefix(name, ".") || !strings.EqualFold(path.Ext(name), extension) {
-				continue
-			}
-			stem := name[:len(name)-len(extension)]
-			if slices.ContainsFunc(replacedBy, func(f file) bool { return f.stem == stem }) {
-				l.outline.Replaced = append(l.outline.Replaced, l.shown(path.Join(folder, name)))
-				continue
-			}
-			data, err := fs.ReadFile(l.fsys, path.Join(folder, name))
-			if err != nil {
-				l.findings.Add(l.shown(path.Join(folder, name)), 0, "cannot be read: %v", yamlfile.WithoutPath(err))
-				continue
-			}
-			files = append(files, l.keep(path.Join(folder, name), stem, data))
+		name, stem := path.Join(folder, entry.Name()), Stem(entry.Name())
+		if IsHidden(name) || !isOfKind(name) {
+			continue
 		}
+		if slices.ContainsFunc(replacedBy, func(f file) bool { return f.stem == stem }) {
+			l.outline.Replaced = append(l.outline.Replaced, l.shown(name))
+			continue
+		}
+		data, err := fs.ReadFile(l.fsys, name)
+		if err != nil {
+			l.findings.Add(l.shown(name), 0, "cannot be read: %v", yamlfile.WithoutPath(err))
+			continue
+		}
+		files = append(files, l.keep(name, stem, data))
 	}
 	return files
 }
 
-func (l *loader) yamlFiles(folder string) []file { return l.files(folder, nil, ".yaml", ".yml") }
+func (l *loader) yamlFiles(folder string) []file { return l.files(folder, nil, IsYAML) }
 
 // optional reads a file at the top of the folder, under either extension. A missing one reads as empty.
 func (l *loader) optional(stem string) file {

@@ -69,7 +69,7 @@ func (stepText) ShorthandKey() string { return "name" }
 func (l *loader) playbooks(catalog step.Catalog, skip []string, replacement Replacement) map[string]*Playbook {
 	playbooks := map[string]*Playbook{}
 	groups := map[string]groupText{} // by file
-	for _, f := range l.byName("playbooks", ".yaml", ".yml") {
+	for _, f := range l.byName("playbooks", IsYAML) {
 		if playbooks[f.stem] != nil {
 			l.findings.Add(f.name, 1, "there is another file for the playbook %s", f.stem)
 		}

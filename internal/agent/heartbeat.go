@@ -10,6 +10,7 @@ import (
 
 	"github.com/nodemend/nodemend/bus"
 	"github.com/nodemend/nodemend/internal/agent/wire"
+	"github.com/nodemend/nodemend/internal/lib/wholefile"
 	"github.com/nodemend/nodemend/internal/step"
 )
 
@@ -39,7 +40,7 @@ func (a *agent) heartbeat(ctx context.Context) {
 		cached = reply
 		a.baselines.Store(a.checks(baselines.Checks))
 		wake(a.lookAtMounts)
-		if err := replaceFile(filepath.Join(a.StateDir, baselinesFile), reply); err != nil {
+		if err := wholefile.WritePrivate(filepath.Join(a.StateDir, baselinesFile), reply); err != nil {
 			a.log.Error().Err(err).Msg("the baselines are kept in memory only")
 		}
 	})

@@ -14,6 +14,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/nodemend/nodemend/bus"
+	"github.com/nodemend/nodemend/internal/lib/wholefile"
 )
 
 const (
@@ -225,7 +226,7 @@ func (j *journal) flush() {
 func (j *journal) save() {
 	data, err := json.Marshal(j.state)
 	if err == nil {
-		err = replaceFile(j.path, data)
+		err = wholefile.WritePrivate(j.path, data)
 	}
 	if err != nil {
 		j.log.Error().Err(err).Msg("the findings are kept in memory only")

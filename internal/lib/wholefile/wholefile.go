@@ -14,35 +14,46 @@ func Write(path string, data []byte) error {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}
-	if err := write(path, data); err != nil {
+	err := makeFolder(filepath.Dir(path))
+	if err == nil {
+		err = Replace(path, func(draft *os.File) error {
+			mode := fs.FileMode(0o644)
+			if info, err := os.Stat(path); err == nil {
+				mode = info.Mode().Perm()
+				keepOwner(draft, info)
+			}
+			_, err := draft.Write(data)
+			return errors.Join(err, draft.Chmod(mode))
+		})
+	}
+	if err != nil {
 		return fmt.Errorf("%s cannot be written: %w", path, err)
 	}
 	return nil
 }
 
-func write(path string, data []byte) error {
-	dir := filepath.Dir(path)
-	if err := makeFolder(dir); err != nil {
+// WritePrivate adds or replaces a file that only this user may read. Its folder must exist.
+func WritePrivate(path string, data []byte) error {
+	return Replace(path, func(draft *os.File) error {
+		_, err := draft.Write(data)
 		return err
-	}
-	draft, err := os.CreateTemp(dir, ".draft-*")
+	})
+}
+
+// Replace lets fill write a private draft, which gets the name once it is on disk. After an error, the old file stays.
+func Replace(path string, fill func(draft *os.File) error) error {
+	draft, err := os.CreateTemp(filepath.Dir(path), ".draft-*")
 	if err != nil {
 		return err
 	}
 	defer os.Remove(draft.Name())
-	mode := fs.FileMode(0o644)
-	if info, err := os.Stat(path); err == nil {
-		mode = info.Mode().Perm()
-		keepOwner(draft, info)
-	}
-	_, err = draft.Write(data)
-	if err := errors.Join(err, draft.Chmod(mode), draft.Sync(), draft.Close()); err != nil {
+	if err := errors.Join(fill(draft), draft.Sync(), draft.Close()); err != nil {
 		return err
 	}
 	if err := os.Rename(draft.Name(), path); err != nil {
 		return err
 	}
-	syncFolder(dir)
+	syncFolder(filepath.Dir(path))
 	return nil
 }
 

@@ -41,8 +41,7 @@ func namesIn(files fs.FS, folder string) (names []string) {
 	for _, pattern := range []string{"*", "*/*"} {
 		found, _ := fs.Glob(files, path.Join(folder, pattern)) // the patterns are well formed
 		for _, name := range found {
-			isHidden := strings.HasPrefix(name, ".") || strings.Contains(name, "/.")
-			if !isHidden && slices.Contains([]string{".yaml", ".yml", ".rego"}, strings.ToLower(path.Ext(name))) {
+			if rules.IsPolicyFile(name) {
 				names = append(names, name)
 			}
 		}

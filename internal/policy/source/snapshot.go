@@ -55,23 +55,21 @@ func isNeeded(name string) bool {
 		return true
 	}
 	folder, file := path.Split(withinBase(name))
-	ending := strings.ToLower(path.Ext(file))
-	isYAML := ending == ".yaml" || ending == ".yml"
 	switch folder {
 	case "":
-		stem := strings.TrimSuffix(file, path.Ext(file))
-		return slices.Contains(subfolders, file) || isYAML && (stem == "limits" || stem == "checks" || stem == "schedules")
+		stem := rules.Stem(file)
+		return slices.Contains(subfolders, file) || rules.IsYAML(file) && (stem == "limits" || stem == "checks" || stem == "schedules")
 	case "gate/":
-		return ending == ".rego"
+		return rules.IsRego(file)
 	}
-	return isYAML && slices.Contains(subfolders, path.Clean(folder))
+	return rules.IsYAML(file) && slices.Contains(subfolders, path.Clean(folder))
 }
 
 // isCopied picks the files that look like policy, such as a.yaml, a.rego.txt and gate/data.json.
 func isCopied(name string) bool {
-	ending := path.Ext(strings.TrimSuffix(strings.ToLower(name), ".txt"))
-	isGateData := ending == ".json" && strings.HasPrefix(withinBase(name), "gate/")
-	return !strings.HasPrefix(path.Base(name), ".") && (isGateData || slices.Contains([]string{".yaml", ".yml", ".rego"}, ending))
+	meant := path.Base(strings.TrimSuffix(strings.ToLower(name), ".txt"))
+	isGateData := path.Ext(meant) == ".json" && strings.HasPrefix(withinBase(name), "gate/")
+	return rules.IsPolicyFile(meant) || isGateData && !rules.IsHidden(meant)
 }
 
 // isEntered picks the policy's folders, those in them, and those with almost their names.

@@ -7,6 +7,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/nodemend/nodemend/internal/lib/wholefile"
 )
 
 const storedFormat = 1
@@ -42,23 +44,10 @@ func readStored(file, origin string) (*snapshot, error) {
 
 // writeStored leaves the old file or the new one, wherever the machine stops.
 func writeStored(file, origin string, files *snapshot) error {
-	dir := filepath.Dir(file)
-	if err := os.MkdirAll(dir, 0o700); err != nil {
+	if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
 		return err
 	}
-	draft, err := os.OpenFile(file+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
-		return err
-	}
-	if err := errors.Join(json.NewEncoder(draft).Encode(stored{storedFormat, origin, *files}), draft.Sync(), draft.Close()); err != nil {
-		return err
-	}
-	if err := os.Rename(draft.Name(), file); err != nil {
-		return err
-	}
-	parent, err := os.Open(dir)
-	if err != nil {
-		return err
-	}
-	return errors.Join(parent.Sync(), parent.Close())
+	return wholefile.Replace(file, func(draft *os.File) error {
+		return json.NewEncoder(draft).Encode(stored{storedFormat, origin, *files})
+	})
 }

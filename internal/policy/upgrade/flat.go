@@ -17,6 +17,7 @@ import (
 	"github.com/nodemend/nodemend/internal/lib/yamlfile"
 	"github.com/nodemend/nodemend/internal/policy/shipped"
 	"github.com/nodemend/nodemend/policies"
+	"github.com/nodemend/nodemend/rules"
 )
 
 // A flat folder is a copy of the shipped policy with the site's edits made in it. To convert one is to
@@ -49,14 +50,14 @@ var newSums = sync.OnceValue(func() sums {
 func sumsOf(files map[string][]byte) sums {
 	all := sums{}
 	for name, data := range files {
-		if isRego(name) {
-			all["file "+stem(name)] = shipped.Checksum(data)
+		if rules.IsRego(name) {
+			all["file "+rules.Stem(name)] = shipped.Checksum(data)
 			continue
 		}
 		keys, _ := yamlfile.Tree(data) // a shipped file is valid
 		switch path.Dir(name) {
 		case "playbooks":
-			all["file "+stem(name)] = checksum(keys)
+			all["file "+rules.Stem(name)] = checksum(keys)
 		case "rules":
 			for _, rule := range items(keys, "rules") {
 				all["rule "+nameOf(rule)] = ruleChecksum(rule)
@@ -67,7 +68,7 @@ func sumsOf(files map[string][]byte) sums {
 			}
 		default:
 			for key, value := range yamlfile.Leaves(keys) {
-				all[stem(name)+" "+key] = checksum(value)
+				all[rules.Stem(name)+" "+key] = checksum(value)
 			}
 		}
 	}
@@ -118,15 +119,15 @@ func (p *Plan) convert() error {
 
 // in lists the YAML files of a folder, in the order in which they are read.
 func (p *Plan) in(folder string) []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(p.before)), func(name string) bool { return path.Dir(name) != folder || !isYAML(name) })
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(p.before)), func(name string) bool { return path.Dir(name) != folder || !rules.IsYAML(name) })
 }
 
 const emptyGate = "# This file takes the place of ../base/%s, and decides nothing. Delete it to use that one.\npackage nodemend.gate\n"
 
 func (p *Plan) convertWholeFiles() {
 	for _, name := range slices.Sorted(maps.Keys(p.before)) {
-		part, sum := "file "+stem(name), shipped.Checksum(p.before[name])
-		if keys, err := yamlfile.Tree(p.before[name]); err == nil && isYAML(name) {
+		part, sum := "file "+rules.Stem(name), shipped.Checksum(p.before[name])
+		if keys, err := yamlfile.Tree(p.before[name]); err == nil && rules.IsYAML(name) {
 			sum = checksum(keys)
 		}
 		switch {

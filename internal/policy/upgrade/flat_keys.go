@@ -10,14 +10,15 @@ import (
 
 	"github.com/nodemend/nodemend/internal/lib/text"
 	"github.com/nodemend/nodemend/internal/lib/yamlfile"
+	"github.com/nodemend/nodemend/rules"
 )
 
 const keysComment = "# Each key here takes the place of the same key in base/NAME.yaml. The word null takes that key away.\n"
 
 // convertKeys leaves in limits.yaml, checks.yaml or schedules.yaml only what the site has changed.
-func (p *Plan) convertKeys(section string, rules ruleChanges) error {
+func (p *Plan) convertKeys(section string, changes ruleChanges) error {
 	name := cmp.Or(p.named(section), section+".yaml")
-	if !isYAML(name) {
+	if !rules.IsYAML(name) {
 		name = section + ".yaml"
 	}
 	written, err := p.keysOf(name)
@@ -34,7 +35,7 @@ func (p *Plan) convertKeys(section string, rules ruleChanges) error {
 	case "limits":
 		keepLimits(own, written)
 	case "checks":
-		keepChecks(own, rules)
+		keepChecks(own, changes)
 	}
 	var kept []string
 	for key := range yamlfile.Pairs(own) {

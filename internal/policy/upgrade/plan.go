@@ -69,7 +69,7 @@ func read(folder fs.FS) (map[string][]byte, error) {
 	for _, pattern := range []string{"*", "rules/*", "playbooks/*", "gate/*", "tests/*", rules.Base + "/*", rules.Base + "/*/*"} {
 		names, _ := fs.Glob(folder, pattern) // the patterns are well formed
 		for _, name := range names {
-			if strings.HasPrefix(path.Base(name), ".") || (!isYAML(name) && !isRego(name)) {
+			if !rules.IsPolicyFile(path.Base(name)) {
 				continue
 			}
 			data, err := fs.ReadFile(folder, name)
@@ -81,14 +81,6 @@ func read(folder fs.FS) (map[string][]byte, error) {
 	}
 	return files, nil
 }
-
-func isYAML(name string) bool {
-	return strings.EqualFold(path.Ext(name), ".yaml") || strings.EqualFold(path.Ext(name), ".yml")
-}
-
-func isRego(name string) bool { return strings.EqualFold(path.Ext(name), ".rego") }
-
-func stem(name string) string { return strings.TrimSuffix(name, path.Ext(name)) }
 
 func (p *Plan) renewBase(existing []string) {
 	base := shipped.Files()
@@ -104,8 +96,8 @@ func (p *Plan) renewBase(existing []string) {
 		}
 		p.Write[name] = base[name]
 		own := strings.TrimPrefix(name, rules.Base+"/")
-		if folder := path.Dir(own); existed && (folder == "playbooks" || folder == "gate") && p.named(stem(own)) != "" {
-			p.notef("%s has changed, and your %s is used in its place: compare them", name, p.named(stem(own)))
+		if folder := path.Dir(own); existed && (folder == "playbooks" || folder == "gate") && p.named(rules.Stem(own)) != "" {
+			p.notef("%s has changed, and your %s is used in its place: compare them", name, p.named(rules.Stem(own)))
 		}
 	}
 }
@@ -113,7 +105,7 @@ func (p *Plan) renewBase(existing []string) {
 // named finds a file by its name without the ending.
 func (p *Plan) named(wanted string) string {
 	for name := range p.before {
-		if stem(name) == wanted {
+		if rules.Stem(name) == wanted {
 			return name
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/nodemend/nodemend/internal/controller/view"
+	"github.com/nodemend/nodemend/internal/lib/wholefile"
 )
 
 // Mark is a file with the time up to which every change has been delivered. The empty one keeps nothing.
@@ -27,11 +28,7 @@ func (m Mark) Write(at time.Time) error {
 	if m == "" {
 		return nil
 	}
-	draft := string(m) + ".new"
-	if err := os.WriteFile(draft, []byte(at.Format(time.RFC3339Nano)+"\n"), 0o600); err != nil {
-		return err
-	}
-	return os.Rename(draft, string(m))
+	return wholefile.WritePrivate(string(m), []byte(at.Format(time.RFC3339Nano)+"\n"))
 }
 
 // catchUp gathers the news that the last run did not deliver.

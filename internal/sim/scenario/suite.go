@@ -76,7 +76,7 @@ func (s *Suite) read(findings *yamlfile.Findings) []Scenario {
 	var all []Scenario
 	for _, entry := range entries {
 		name := entry.Name()
-		if extension := strings.ToLower(path.Ext(name)); strings.HasPrefix(name, ".") || (extension != ".yaml" && extension != ".yml") {
+		if rules.IsHidden(name) || !rules.IsYAML(name) {
 			continue
 		}
 		shown := filepath.Join(s.options.Dir, "tests", name)
@@ -139,7 +139,7 @@ func (s *Suite) parse(file string, data []byte, findings *yamlfile.Findings) []S
 
 func (s *Suite) gateNames() (names []string) {
 	for file := range s.folder.Files {
-		if strings.EqualFold(filepath.Ext(file), ".rego") {
+		if rules.IsRego(file) {
 			names = append(names, filepath.Base(file))
 		}
 	}

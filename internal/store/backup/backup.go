@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"time"
 
+	"github.com/nodemend/nodemend/internal/lib/wholefile"
 	"github.com/nodemend/nodemend/internal/store"
 )
 
@@ -59,31 +59,19 @@ func Save(path string, take func(io.Writer) error, accept func(Contents) error) 
 	if !replaceable(path) {
 		return Contents{}, fmt.Errorf("%s exists and is no backup, so it is not replaced", path)
 	}
-	file, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".*")
-	if err != nil {
-		return Contents{}, fmt.Errorf("%s cannot be written: %w", path, errors.Unwrap(err))
+	var contents Contents
+	begun := false
+	err := wholefile.Replace(path, func(draft *os.File) (err error) {
+		begun = true
+		if contents, err = Copy(draft, take); err != nil {
+			return err
+		}
+		return accept(contents)
+	})
+	if !begun {
+		return contents, fmt.Errorf("%s cannot be written: %w", path, errors.Unwrap(err))
 	}
-	defer os.Remove(file.Name())
-	contents, err := Copy(file, take)
-	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
-		return contents, err
-	}
-	if err := accept(contents); err != nil {
-		return contents, err
-	}
-	if err := os.Rename(file.Name(), path); err != nil {
-		return contents, err
-	}
-	syncDir(filepath.Dir(path))
-	return contents, nil
-}
-
-// syncDir makes a rename outlast a power cut, where the filesystem can do that.
-func syncDir(path string) {
-	if dir, err := os.Open(path); err == nil {
-		_ = dir.Sync()
-		dir.Close()
-	}
+	return contents, err
 }
 
 // replaceable reports whether path is free, is an empty file, or begins as a backup of any version does.

@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
+
+	"github.com/nodemend/nodemend/internal/lib/wholefile"
 )
 
 // damagedDir, in data_dir, keeps each block as it was before its repair.
@@ -109,25 +111,12 @@ func (f StreamFiles) Repair() error {
 		if err := os.MkdirAll(filepath.Dir(kept), 0o700); err != nil {
 			return err
 		}
-		if err := replaceFile(kept, original.stored.Bytes()); err != nil {
+		if err := wholefile.WritePrivate(kept, original.stored.Bytes()); err != nil {
 			return err
 		}
-		if err := replaceFile(path, slices.Concat(block.intact...)); err != nil {
+		if err := wholefile.WritePrivate(path, slices.Concat(block.intact...)); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-func replaceFile(path string, data []byte) error {
-	file, err := os.CreateTemp(filepath.Dir(path), "repair")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(file.Name())
-	_, err = file.Write(data)
-	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), path)
 }
