@@ -78,6 +78,9 @@ type Incident struct {
 	// Action is the action that awaits the gate or an approval, and Limit the limit that holds it back.
 	Action string `json:"action,omitempty"`
 	Limit  string `json:"limit,omitempty"`
+	// Stamp changes with each new wait, fault, drain and order, but not from one running step to the next.
+	// An order that carries it is refused once it has changed. It is empty once the incident has closed.
+	Stamp string `json:"stamp,omitempty"`
 	// Away names the outside system whose silence it waits on.
 	Away string `json:"away,omitempty"`
 	// Observed is set when nodemend only records what it would do.

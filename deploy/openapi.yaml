@@ -60,7 +60,7 @@ paths:
   /api/v1/approve:
     post:
       operationId: post_approve
-      summary: Let the action that waits go ahead, once. To go past a limit, give action. With shown, it is refused unless that is still the incident's reason.
+      summary: Let the action that waits go ahead, once. To go past a limit, give action. With shown, it is refused unless that is still the incident's stamp.
       security: [{operator: []}]
       requestBody:
         description: Up to 1 MiB.
@@ -150,7 +150,7 @@ paths:
   /api/v1/cancel:
     post:
       operationId: post_cancel
-      summary: End an incident, and leave the node as it is.
+      summary: End an incident, and leave the node as it is. It takes shown.
       security: [{operator: []}]
       requestBody:
         description: Up to 1 MiB.
@@ -611,7 +611,7 @@ paths:
   /api/v1/retry:
     post:
       operationId: post_retry
-      summary: Take up an incident that has stopped, or hand over a drained node.
+      summary: Take up an incident that has stopped, or hand over a drained node. It takes shown.
       security: [{operator: []}]
       requestBody:
         description: Up to 1 MiB.
@@ -1267,6 +1267,8 @@ components:
           items: {$ref: '#/components/schemas/bus.Report'}
         scope:
           type: [string]
+        stamp:
+          type: [string]
         state:
           type: [string]
         updated_at:
@@ -1433,6 +1435,8 @@ components:
         playbook:
           type: [string]
         reason:
+          type: [string]
+        stamp:
           type: [string]
         state:
           type: [string]
@@ -2349,6 +2353,8 @@ components:
           type: [array, "null"]
           items: {$ref: '#/components/schemas/bus.Report'}
         scope:
+          type: [string]
+        stamp:
           type: [string]
         state:
           type: [string]

@@ -132,7 +132,7 @@ func (c *Core) advanceCampaign(k *liveCampaign) {
 }
 
 func (c *Core) setCampaign(k *liveCampaign, state campaign.State, why string) {
-	k.Set(state, why)
+	k.Set(state, why, c.clock.Wall)
 	k.due, k.waitsFor = true, ""
 	c.saveNotes()
 }
@@ -158,7 +158,7 @@ func (c *Core) endIfOver(k *liveCampaign) {
 		return
 	}
 	if k.State != campaign.Cancelled {
-		k.Set(campaign.Finished, "")
+		k.Set(campaign.Finished, "", c.clock.Wall)
 	}
 	k.EndedAt = c.clock.Wall
 	c.saveNotes()
@@ -260,7 +260,7 @@ func (c *Core) paceOf(k *campaign.Campaign) campaign.Pace {
 func (c *Core) campaignViews() (views []campaign.View) {
 	for _, k := range c.campaigns.all {
 		v := campaign.View{
-			ID: k.ID, Playbook: cmp.Or(k.Playbook, k.Verb), By: k.By, Reason: k.Reason, State: k.State, Now: c.describeCampaign(k),
+			ID: k.ID, Playbook: cmp.Or(k.Playbook, k.Verb), By: k.By, Reason: k.Reason, State: k.State, Stamp: k.stamp(), Now: c.describeCampaign(k),
 			Max: k.Width(c.plannedLimit()), OpenedAt: k.OpenedAt, EndedAt: k.EndedAt, Nodes: k.Members.Len(), Groups: k.Members.Groups(),
 		}
 		if k.State == campaign.Running && k.endsAt.After(c.clock.Wall) {

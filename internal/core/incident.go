@@ -151,6 +151,7 @@ func (inc *incident) public() bus.Incident {
 	view.Issue, view.Playbook, view.Observed = lead.Issue, lead.Plan.Name, inc.observed
 	view.Drained, view.Parent = inc.holds(), inc.parent()
 	view.Kept = lead.Order.keeps() && inc.run.workingState() == remedying && inc.orders.Undrain == nil && inc.interruptible()
+	view.Stamp = inc.stamp()
 	view.Holds, view.Away = nil, inc.run.Backoff.unreachable()
 	for _, member := range inc.claims.members {
 		view.Holds = append(view.Holds, member.view.Node)

@@ -69,7 +69,8 @@ type Order struct {
 	// Window makes a drain a maintenance at that time. Maintenance makes a cancel or an approval be about that alone.
 	Window      *maintenance.Span `json:"window,omitempty"`
 	Maintenance bool              `json:"maintenance,omitempty"`
-	// Shown is the incident's reason as an approver saw it, or the start of the pause to be ended. If that has changed, the order is refused.
+	// Shown is the stamp of the incident or campaign as the person saw it, or the start of the pause to be ended.
+	// If that has changed, the order is refused.
 	Shown string `json:"shown,omitempty"`
 	// By is who gives the order. The server sets both for a person's own login; otherwise By is only what the caller says.
 	By       string `json:"by,omitempty"`
@@ -178,6 +179,7 @@ func (o Order) applyTo(c *Core) {
 // logOrder enters an order that was accepted in the incident's timeline.
 func (c *Core) logOrder(inc *incident, o Order, words string) {
 	inc.view.Attended = true
+	c.renewStamp(inc)
 	c.logOperator(inc, o, "%s: %s%s", o.By, words, text.Suffix("; their reason: ", o.Reason))
 }
 

@@ -38,6 +38,8 @@ func (c *Core) controlCampaign(o Order, k *liveCampaign) (done bool, words strin
 		return false, "it began in enforce mode, so this needs auth.operator_token_file to be set"
 	case k.State == campaign.Cancelled || (k.Ended() && o.Verb != OrderRetry):
 		return false, "it is " + string(k.State)
+	case o.outdated(k.stamp()):
+		return false, changedSinceShown + ": it is " + string(k.State) + text.Suffix("; ", k.Why)
 	}
 	switch o.Verb {
 	case OrderPause:

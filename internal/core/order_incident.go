@@ -28,6 +28,10 @@ func (c *Core) orderIncidents(o Order, reply *Reply) {
 	for _, name := range o.Nodes {
 		node := c.nodes.Index.Find(name)
 		done, words := c.orderIncident(o, cmp.Or(c.open[name], c.open[node], c.byID[name]))
+		if !done && o.Shown != "" { // it was about that incident, and nothing else of the node's
+			reply.add(false, name, words)
+			continue
+		}
 		if !done && o.Verb == OrderCancel && !c.settings.OpenOrders && c.leaveCampaigns(node) {
 			done, words = true, "it has no open incident, and is taken out of the campaign in which it waited"
 		}
@@ -55,6 +59,9 @@ func (c *Core) orderIncident(o Order, inc *incident) (done bool, words string) {
 			}
 		}
 	}()
+	if o.outdated(inc.stamp()) {
+		return false, changedSinceShown + ": " + inc.view.Reason
+	}
 	switch o.Verb {
 	case OrderApprove:
 		done, words = c.approve(inc, o)
@@ -78,9 +85,6 @@ func (c *Core) approve(inc *incident, o Order) (done bool, words string) {
 	}
 	if objection := inc.objectionToApproval(pending, o.Action); objection != "" {
 		return false, objection
-	}
-	if o.Shown != "" && o.Shown != inc.view.Reason {
-		return false, "it has changed since it was shown, so look again: " + inc.view.Reason
 	}
 	// The gate may object to this approver. About a requeue it has not been asked yet, since only the approval makes that a step.
 	by := &rules.GatePerson{By: o.By, OwnLogin: o.OwnLogin}

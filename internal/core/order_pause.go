@@ -163,7 +163,7 @@ func (c *Core) endPauses(o Order, nodes []string, forWhole bool) (changed bool) 
 		if !o.All && (!forWhole || !p.Whole()) {
 			rest = p.Without(nodes, o.Playbooks)
 		}
-		if rest == p || (o.Shown != "" && o.Shown != p.Since.Format(time.RFC3339Nano)) {
+		if rest == p || o.outdated(p.Since.Format(time.RFC3339Nano)) {
 			continue
 		}
 		changed = true

@@ -71,7 +71,7 @@ func (c *Core) publicDespiteBugs(inc *incident) (view bus.Incident) {
 		if cause := recover(); cause != nil {
 			c.stopForBug(inc, cause)
 			view = inc.view
-			view.Observed = inc.observed
+			view.Observed, view.Stamp = inc.observed, ""
 		}
 	}()
 	return inc.public()

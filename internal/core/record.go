@@ -89,6 +89,7 @@ func (c *Core) Restore(r *Record) bus.Incident {
 		ifPossible(func() { c.noteEndedHold(inc) })
 	} else {
 		c.enlist(inc)
+		ifPossible(func() { r.Stamp = inc.stamp() }) // an earlier release stored none
 	}
 	return r.Incident
 }

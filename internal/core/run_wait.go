@@ -33,6 +33,9 @@ func (c *Core) wait(inc *incident, w explain.Wait) progress {
 	if w.IsNews(inc.view, inc.account.Decided.Action) {
 		c.log(inc, bus.Entry{Kind: bus.KindState, Verdict: string(w.State), Text: w.Reason})
 	}
+	if w.State != bus.Working || inc.view.State != bus.Working {
+		c.renewStamp(inc)
+	}
 	w.Show(&inc.view)
 	c.save(inc)
 	return waiting

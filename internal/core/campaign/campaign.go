@@ -80,6 +80,8 @@ type Campaign struct {
 	EndedAt   time.Time `json:"ended_at,omitzero"`
 
 	State State `json:"state"`
+	// Since is when the state last changed.
+	Since time.Time `json:"since,omitzero"`
 	// Why goes with every state but Running.
 	Why         string    `json:"why,omitempty"`
 	PausedUntil time.Time `json:"paused_until,omitzero"`
@@ -98,8 +100,9 @@ type Campaign struct {
 func (c *Campaign) Ended() bool { return !c.EndedAt.IsZero() }
 
 // Set puts it into a state.
-func (c *Campaign) Set(state State, why string) {
-	c.State, c.Why, c.PausedUntil, c.EndedAt = state, why, time.Time{}, time.Time{}
+func (c *Campaign) Set(state State, why string, now time.Time) {
+	c.State, c.Why, c.Since = state, why, now
+	c.PausedUntil, c.EndedAt = time.Time{}, time.Time{}
 }
 
 // Width is how many nodes it may hold once it is proven, under a limit on all planned work.
@@ -150,6 +153,8 @@ type View struct {
 	By       string `json:"by"`
 	Reason   string `json:"reason,omitempty"`
 	State    State  `json:"state"`
+	// Stamp changes with the state. An order that carries it is refused once it has changed.
+	Stamp string `json:"stamp"`
 	// Now says what it does or waits for.
 	Now      string    `json:"now"`
 	Max      int       `json:"max"`

@@ -42,9 +42,9 @@ func (r route) needsController() bool {
 }
 
 var orderSummaries = map[string]string{
-	core.OrderApprove:      "Let the action that waits go ahead, once. To go past a limit, give action. With shown, it is refused unless that is still the incident's reason.",
-	core.OrderCancel:       "End an incident, and leave the node as it is.",
-	core.OrderRetry:        "Take up an incident that has stopped, or hand over a drained node.",
+	core.OrderApprove:      "Let the action that waits go ahead, once. To go past a limit, give action. With shown, it is refused unless that is still the incident's stamp.",
+	core.OrderCancel:       "End an incident, and leave the node as it is. It takes shown.",
+	core.OrderRetry:        "Take up an incident that has stopped, or hand over a drained node. It takes shown.",
 	core.OrderPause:        "Stop new actions: everywhere, or for nodes, a rack or playbooks. It needs reason, and takes until.",
 	core.OrderUnpause:      "End the whole cluster's pause, that of nodes, a rack or playbooks, or with all every one.",
 	core.OrderResetHistory: "Hide the faults so far of nodes, hosts or GPUs from rules and the gate.",

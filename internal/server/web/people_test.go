@@ -126,6 +126,12 @@ func TestAStalePageApprovesNothingElseAndThePageCanPauseRetryAndCancel(t *testin
 	b.sees("handed the node over")
 	b.visit("incident?id=" + url.QueryEscape("rack r1"))
 	b.tap("Cancel")
+	r.order(core.Order{Verb: core.OrderPause, Rack: "r1", Reason: "mine now"})
+	b.tap("Yes, cancel")
+	b.sees("Refused", "it has changed since it was shown")
+	b.tap("Close")
+	b.sees("mine now")
+	b.tap("Cancel")
 	b.tap("Yes, cancel")
 	r.await("rack r1", bus.Closed)
 }

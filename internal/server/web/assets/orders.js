@@ -14,6 +14,7 @@ let allowed = false;
 export const allowOrders = (you) => (allowed = you?.role === "operator");
 
 // The button carries the whole order, so what is sent is what was shown, however the page changes meanwhile.
+// The server refuses one whose `shown` is out of date. A pause has none, since holding back is always safe.
 const button = (label, verb, body, says) =>
   allowed && h("button.order", { type: "button", class: verb, "data-do": "ask", "data-order": JSON.stringify({ label, verb, body, says }) }, label);
 
@@ -30,7 +31,7 @@ const effects = {
 
 function approve(incident, action) {
   const pastLimit = incident.state !== "approval" && incident.limit;
-  return button(pastLimit ? `Go past the limit: ${action}` : `Approve ${action}`, "approve", { nodes: [incident.id], action, shown: incident.reason }, [
+  return button(pastLimit ? `Go past the limit: ${action}` : `Approve ${action}`, "approve", { nodes: [incident.id], action, shown: incident.stamp }, [
     `${sentence(targetOf(incident))} ${effects[action] ?? `has ${action} run on it`}.`,
     `Why it waits: ${incident.reason}.`, "This approves that one action, once.",
   ]);
@@ -38,17 +39,17 @@ function approve(incident, action) {
 
 export function incidentOrders(incident) {
   if (incident.state === "closed") return null;
-  const { id, node, state, action } = incident, target = targetOf(incident), nodes = [id];
+  const { id, node, state, action } = incident, target = targetOf(incident), body = { nodes: [id], shown: incident.stamp };
   return row(
     action && (state === "approval" || incident.limit) && approve(incident, action),
     action !== "requeue" && incident.next?.includes(" --action requeue") && approve(incident, "requeue"),
-    state === "attention" && button("Retry", "retry", { nodes }, [
+    state === "attention" && button("Retry", "retry", body, [
       `The checks of ${target} run again. If they pass it returns to service, and if not its repair goes on.`,
       "If somebody else has drained it, nodemend takes that drain over.",
     ]),
     (node || incident.scope === "rack") && button("Pause", "pause", node ? { nodes: [node] } : { rack: incident.rack },
       [`No new action or load test starts on ${target}. A reboot that is under way is seen through, and checks go on.`]),
-    button("Cancel", "cancel", { nodes }, [
+    button("Cancel", "cancel", body, [
       `The incident ends, and nodemend does nothing more about ${incident.issue} on ${target}.`,
       incident.drained ? "It stays drained until somebody returns it." : "It is not drained, and goes on taking jobs.",
     ]));
@@ -60,12 +61,12 @@ export const pauseAll = () =>
 export const endPause = ({ nodes, playbooks, since }) => button("End the pause", "unpause", { nodes: nodes && expand(nodes), playbooks, shown: since },
   [`The actions that this pause holds back ${nodes ? `on ${shorten(nodes, 200)} ` : ""}go ahead, within the limits.`]);
 
-export function campaignOrders({ id, state }) {
-  const body = { nodes: [id] };
+export function campaignOrders({ id, state, stamp }) {
+  const body = { nodes: [id], shown: stamp };
   return ["running", "paused", "stopped"].includes(state) && row(
     state === "stopped" && button("Retry", "retry", body, [`${id} gives its failed and skipped nodes another turn. One goes first, alone.`]),
     state === "running"
-      ? button("Pause", "pause", body, [`${id} starts on no more nodes. Those whose work has begun finish it.`])
+      ? button("Pause", "pause", { nodes: [id] }, [`${id} starts on no more nodes. Those whose work has begun finish it.`])
       : button("Go on", "unpause", body, [`${id} goes on with the nodes that wait, and leaves out those that have failed.`]),
     button("Cancel", "cancel", body, [`${id} ends. Nodes whose work has begun finish it, and those that are only drained return to service.`]));
 }
