@@ -687,6 +687,21 @@ paths:
           content: {application/json: {schema: {$ref: '#/components/schemas/api.newToken'}}}
         default:
           $ref: '#/components/responses/Refusal'
+  /api/v1/tokens/resume:
+    post:
+      operationId: post_tokens_resume
+      summary: Let in a token that a restore has suspended.
+      description: A person's own token may not use it.
+      security: [{operator: []}]
+      requestBody:
+        description: Up to 1 MiB.
+        content: {application/json: {schema: {$ref: '#/components/schemas/api.tokenOrder'}}}
+      responses:
+        "200":
+          description: Done.
+          content: {application/json: {schema: {$ref: '#/components/schemas/api.tokenList'}}}
+        default:
+          $ref: '#/components/responses/Refusal'
   /api/v1/tokens/revoke:
     post:
       operationId: post_tokens_revoke
@@ -1784,6 +1799,8 @@ components:
           format: date-time
         role:
           type: [string]
+        suspended:
+          type: [boolean]
     report.Case:
       type: [object]
       properties:

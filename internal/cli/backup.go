@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -9,6 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/nodemend/nodemend/internal/cli/render"
+	"github.com/nodemend/nodemend/internal/controller/people"
 	"github.com/nodemend/nodemend/internal/lib/text"
 	"github.com/nodemend/nodemend/internal/server"
 	"github.com/nodemend/nodemend/internal/server/api"
@@ -117,22 +118,31 @@ func restoreCommand(s *site) *cobra.Command {
 			cmd.Printf("%s is whole, and holds %s\n", args[0], describeBackup(contents))
 			return warnOfLosses(cmd, contents)
 		}
-		contents, err := s.restore(cmd.Context(), file)
+		c, err := s.config()
+		if err != nil {
+			return err
+		}
+		restored, err := server.Restore(cmd.Context(), c, file, newLogger(os.Stderr, "warn", false))
 		if err != nil {
 			return fmt.Errorf("%s is not restored: %w", args[0], err)
 		}
-		cmd.Printf("restored %s\n%s\n", describeBackup(contents), afterRestore)
-		return warnOfLosses(cmd, contents)
+		cmd.Printf("restored %s\n%s\n", describeBackup(restored.Contents), afterRestore)
+		tellOfLogins(cmd, restored.Suspended, c.RevokedAgents())
+		return warnOfLosses(cmd, restored.Contents)
 	}
 	return cmd
 }
 
-func (s *site) restore(ctx context.Context, file io.ReadSeeker) (backup.Contents, error) {
-	c, err := s.config()
-	if err != nil {
-		return backup.Contents{}, err
+// tellOfLogins says who can log in after a restore. revokedAgents is "" if agents have no credentials.
+func tellOfLogins(cmd *cobra.Command, suspended []people.Token, revokedAgents string) {
+	if len(suspended) > 0 {
+		cmd.Println("\nThese tokens are suspended, since any of them may have been revoked after the backup:")
+		render.Tokens(cmd.OutOrStdout(), suspended)
+		cmd.Println("With the shared token, let in those that were not: nodemend token resume NAMES")
 	}
-	return server.Restore(ctx, c, file, newLogger(os.Stderr, "warn", false))
+	if _, err := os.Stat(revokedAgents); revokedAgents != "" && err != nil {
+		cmd.Printf("\nA backup does not say which agents' credentials are revoked. If you have ever revoked one, put back %s.\n", revokedAgents)
+	}
 }
 
 // openRewindable copies a pipe to a file with no name, since a backup is read twice.

@@ -16,7 +16,7 @@ func tokenCommand(s *site) *cobra.Command {
 			"A person's commands read their token from the file that $" + api.TokenFileVariable + " names.",
 		Example: "  nodemend token add ada --role operator > ada.token\n  nodemend token revoke ada",
 	}
-	cmd.AddCommand(addTokenCommand(s), revokeTokenCommand(s), listTokensCommand(s))
+	cmd.AddCommand(addTokenCommand(s), revokeTokenCommand(s), resumeTokenCommand(s), listTokensCommand(s))
 	return cmd
 }
 
@@ -53,6 +53,25 @@ func revokeTokenCommand(s *site) *cobra.Command {
 				cmd.Printf("the token of %s is revoked\n", args[0])
 			}
 			return err
+		},
+	}
+}
+
+func resumeTokenCommand(s *site) *cobra.Command {
+	return &cobra.Command{
+		Use: "resume NAMES", Short: "Let in tokens that a restore has suspended", Args: arguments(1, -1), Example: "  nodemend token resume ada bo",
+		RunE: func(cmd *cobra.Command, names []string) error {
+			client, err := s.client()
+			if err != nil {
+				return err
+			}
+			for _, name := range names {
+				if err := client.ResumeToken(cmd.Context(), whoAsks(), name); err != nil {
+					return err
+				}
+				cmd.Printf("the token of %s works again\n", name)
+			}
+			return nil
 		},
 	}
 }

@@ -22,7 +22,7 @@ import (
 var ErrTokenRefused = errors.New("nothing was changed")
 
 func (c *Controller) restorePeople(r store.Record) error {
-	if r.ID == people.TokensRecord {
+	if r.ID == store.TokensRecord {
 		return c.Tokens.Restore(r.Data)
 	}
 	return c.Audit.Restore(r)
@@ -109,6 +109,11 @@ func (c *Controller) AddToken(ctx context.Context, by string, t people.Token) (s
 // RevokeToken ends a person's token at once, and returns when that is on disk.
 func (c *Controller) RevokeToken(ctx context.Context, by, name string) error {
 	return c.changeTokens(ctx, people.Entry{By: by, Order: "token-revoke", Target: name}, func(at time.Time) error { return c.Tokens.Revoke(name, at) })
+}
+
+// ResumeToken lets in a token that a restore has suspended, and returns when that is on disk.
+func (c *Controller) ResumeToken(ctx context.Context, by, name string) error {
+	return c.changeTokens(ctx, people.Entry{By: by, Order: "token-resume", Target: name}, func(time.Time) error { return c.Tokens.Resume(name) })
 }
 
 func (c *Controller) changeTokens(ctx context.Context, e people.Entry, change func(at time.Time) error) error {

@@ -58,7 +58,7 @@ func format1Restored(t *testing.T) string {
 	file, err := os.ReadFile("testdata/format1/backup.gz")
 	must(t, err)
 	dir := t.TempDir()
-	_, err = backup.Restore(t.Context(), store.Options{DataDir: dir}, bytes.NewReader(file), func(c backup.Contents) ([]byte, error) { return c.Notes, nil })
+	_, err = backup.Restore(t.Context(), store.Options{DataDir: dir}, bytes.NewReader(file), nil)
 	must(t, err)
 	return dir
 }

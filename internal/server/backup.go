@@ -11,6 +11,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/nodemend/nodemend/internal/config"
+	"github.com/nodemend/nodemend/internal/controller/people"
 	"github.com/nodemend/nodemend/internal/core"
 	"github.com/nodemend/nodemend/internal/store/backup"
 	"github.com/nodemend/nodemend/internal/store/migrate"
@@ -50,19 +51,43 @@ func Backup(ctx context.Context, c *config.Config, w io.Writer, log zerolog.Logg
 	return backup.WriteOffline(ctx, options, w)
 }
 
-// Restore fills the configuration's store, which must be empty, so that nodemend starts from it paused.
-func Restore(ctx context.Context, c *config.Config, file io.ReadSeeker, log zerolog.Logger) (backup.Contents, error) {
+// Restored is what a restore has put into the store.
+type Restored struct {
+	backup.Contents
+	// Suspended are the tokens that were in use when the backup was taken.
+	Suspended []people.Token
+}
+
+// Restore fills the configuration's store, which must be empty. Nobody can tell what has happened since the backup,
+// so nodemend starts from it paused, and with people's tokens suspended.
+func Restore(ctx context.Context, c *config.Config, file io.ReadSeeker, log zerolog.Logger) (r Restored, err error) {
 	options, err := storeOptions(c, log)
 	if err != nil {
-		return backup.Contents{}, err
+		return r, err
 	}
-	return backup.Restore(ctx, options, file, func(contents backup.Contents) ([]byte, error) {
-		notes, err := notesWithLoss(contents)
+	r.Contents, err = backup.Restore(ctx, options, file, func(contents *backup.Contents) error {
+		notes, err := notesWithLoss(*contents)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		return core.MarkRestored(notes, contents.TakenAt, time.Now())
+		if contents.Notes, err = core.MarkRestored(notes, contents.TakenAt, time.Now()); err != nil {
+			return err
+		}
+		r.Suspended, err = suspendTokens(contents)
+		return err
 	})
+	return r, err
+}
+
+func suspendTokens(contents *backup.Contents) ([]people.Token, error) {
+	var tokens people.Tokens
+	if err := tokens.Restore(contents.Tokens); err != nil {
+		return nil, err
+	}
+	suspended := tokens.Suspend()
+	record, err := tokens.Record()
+	contents.Tokens = record.Data
+	return suspended, err
 }
 
 // LossesIn lists what the store had lost when the backup was taken, unless a person had dealt with that.

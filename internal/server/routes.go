@@ -51,7 +51,7 @@ func newRoutes(s *Server) (*routes, error) {
 // findStoredToken is for a standby. It reads the store each time, so a token that is revoked fails there at once too.
 func (s *Server) findStoredToken(ctx context.Context, id string) (people.Hashed, error) {
 	var tokens people.Tokens
-	data, err := s.store.ReadOwn(ctx, people.TokensRecord)
+	data, err := s.store.ReadOwn(ctx, store.TokensRecord)
 	if err == nil {
 		err = tokens.Restore(data)
 	}

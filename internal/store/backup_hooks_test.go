@@ -12,7 +12,7 @@ func init() {
 	store.WriteBackup = backup.Write
 	store.WriteOffline = backup.WriteOffline
 	store.RestoreBackup = func(ctx context.Context, opts store.Options, file io.ReadSeeker) (int, store.Loss, error) {
-		contents, err := backup.Restore(ctx, opts, file, func(c backup.Contents) ([]byte, error) { return c.Notes, nil })
+		contents, err := backup.Restore(ctx, opts, file, nil)
 		return contents.Events, contents.Loss, err
 	}
 	store.ReadBackup = func(file io.Reader) (int, store.Loss, error) {

@@ -43,6 +43,9 @@ type Record struct {
 // OwnPrefix starts the ids of the records that the controller keeps beside the core's.
 const OwnPrefix = "@"
 
+// TokensRecord is the id of the one that has people's tokens.
+const TokensRecord = OwnPrefix + "tokens"
+
 // Checkpoint is how far EVENTS has been read, and the controller's own small state.
 type Checkpoint struct {
 	Cursor uint64

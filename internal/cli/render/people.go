@@ -16,13 +16,15 @@ func Tokens(w io.Writer, tokens []people.Token) {
 		return
 	}
 	rows := table(w)
-	cells(rows, "NAME", "ROLE", "ADDED", "REVOKED")
+	cells(rows, "NAME", "ROLE", "ADDED", "STATE")
 	for _, t := range tokens {
-		var revoked string
+		state := "in use"
 		if t.Revoked() {
-			revoked = text.Time(t.RevokedAt)
+			state = "revoked at " + text.Time(t.RevokedAt)
+		} else if t.Suspended {
+			state = "suspended"
 		}
-		cells(rows, t.Name, string(t.Role), text.Time(t.AddedAt), revoked)
+		cells(rows, t.Name, string(t.Role), text.Time(t.AddedAt), state)
 	}
 	rows.Flush()
 }

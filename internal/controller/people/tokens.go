@@ -25,8 +25,6 @@ const (
 )
 
 const (
-	// TokensRecord is the id of the record that has them all.
-	TokensRecord = store.OwnPrefix + "tokens"
 	// maxTokens counts revoked ones too, of which the oldest make room.
 	maxTokens = 2000
 
@@ -42,6 +40,8 @@ type Token struct {
 	Role      Role      `json:"role"`
 	AddedAt   time.Time `json:"added_at"`
 	RevokedAt time.Time `json:"revoked_at,omitzero"`
+	// Suspended is set from a restore until somebody resumes the token, since it may have been revoked after the backup.
+	Suspended bool `json:"suspended,omitempty"`
 }
 
 // Revoked reports whether it has been.
@@ -82,7 +82,7 @@ type Tokens struct {
 	all []Hashed
 }
 
-// Restore takes the data of TokensRecord, which may be empty.
+// Restore takes the data of store.TokensRecord, which may be empty.
 func (t *Tokens) Restore(data []byte) error {
 	if len(data) == 0 {
 		return nil
@@ -100,7 +100,7 @@ func (t *Tokens) Record() (store.Record, error) {
 	t.mu.RLock()
 	defer t.mu.RUnlock()
 	data, err := json.Marshal(t.all)
-	return store.Record{ID: TokensRecord, Data: data, Machine: true}, err
+	return store.Record{ID: store.TokensRecord, Data: data, Machine: true}, err
 }
 
 // Find gives the zero value for an unknown id.
@@ -151,7 +151,32 @@ func (t *Tokens) Revoke(name string, now time.Time) error {
 	if i < 0 {
 		return fmt.Errorf("%.100q has no token in use; see nodemend token list", name)
 	}
-	t.all[i].RevokedAt = now
+	t.all[i].RevokedAt, t.all[i].Suspended = now, false
+	return nil
+}
+
+// Suspend stops every token that is not revoked, and returns those.
+func (t *Tokens) Suspend() (suspended []Token) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for i := range t.all {
+		if token := &t.all[i].Token; !token.Revoked() {
+			token.Suspended = true
+			suspended = append(suspended, *token)
+		}
+	}
+	return suspended
+}
+
+// Resume lets the suspended token of that name in again.
+func (t *Tokens) Resume(name string) error {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	i := t.inUse(name)
+	if i < 0 || !t.all[i].Suspended {
+		return fmt.Errorf("%.100q has no suspended token; see nodemend token list", name)
+	}
+	t.all[i].Suspended = false
 	return nil
 }
 

@@ -125,7 +125,7 @@ func (who access) objectionTo(login Login) error {
 	switch {
 	case who == forSharedToken && login.Name != "":
 		// An operator who could add a token could be their own second person.
-		return problem{"only the shared token, in " + operatorKey + ", may add and revoke tokens", http.StatusForbidden}
+		return problem{"only the shared token, in " + operatorKey + ", may add, revoke and resume tokens", http.StatusForbidden}
 	case (who == forOperator || who == forOperatorWithToken) && login.Role != people.Operator:
 		return problem{login.Name + " is a reader, and this needs an operator", http.StatusForbidden}
 	}

@@ -91,7 +91,7 @@ func (o Options) logInWebhook(_ http.ResponseWriter, r *http.Request) (Login, er
 
 const operatorKey = "auth.operator_token_file"
 
-// logIn names a person beside the error, if it is their token that has been revoked.
+// logIn names a person beside the error, if it is their token that has been revoked or suspended.
 func (o Options) logIn(w http.ResponseWriter, r *http.Request) (Login, error) {
 	switch {
 	case o.OperatorTokens == nil:
@@ -133,6 +133,8 @@ func (o Options) logInByToken(ctx context.Context, id, personal string) (Login, 
 		return Login{}, errUnknownToken
 	case token.Revoked():
 		return Login{Name: token.Name}, unauthorized("the token of %s was revoked at %s", token.Name, text.Time(token.RevokedAt))
+	case token.Suspended:
+		return Login{Name: token.Name}, unauthorized("the token of %s is suspended, since the store was restored from a backup; whoever has the shared token can run: nodemend token resume %[1]s", token.Name)
 	}
 	return Login{token.Name, token.Role}, nil
 }

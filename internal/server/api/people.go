@@ -22,6 +22,7 @@ import (
 const (
 	tokensPath = "/api/v1/tokens"
 	revokePath = "/api/v1/tokens/revoke"
+	resumePath = "/api/v1/tokens/resume"
 	auditPath  = "/api/v1/audit"
 	// denialPath is how a standby has a denial entered in the audit. Nobody else can reach it.
 	denialPath = "/denial"
@@ -63,11 +64,19 @@ func (o Options) addToken(r *http.Request) (newToken, error) {
 }
 
 func (o Options) revokeToken(r *http.Request) (tokenList, error) {
+	return o.changeToken(r, o.Controller.RevokeToken)
+}
+
+func (o Options) resumeToken(r *http.Request) (tokenList, error) {
+	return o.changeToken(r, o.Controller.ResumeToken)
+}
+
+func (o Options) changeToken(r *http.Request, change func(ctx context.Context, by, name string) error) (tokenList, error) {
 	var order tokenOrder
 	if err := json.NewDecoder(r.Body).Decode(&order); err != nil {
 		return tokenList{}, badRequest("%v", err)
 	}
-	err := o.Controller.RevokeToken(r.Context(), order.By, order.Name)
+	err := change(r.Context(), order.By, order.Name)
 	return tokenList{o.Controller.Tokens.List()}, asConflict(err)
 }
 
@@ -152,6 +161,12 @@ func (c *Client) AddToken(ctx context.Context, by, name string, role people.Role
 // RevokeToken ends the token of that name.
 func (c *Client) RevokeToken(ctx context.Context, by, name string) error {
 	_, err := post[tokenList](ctx, c, revokePath, tokenOrder{Name: name, By: by})
+	return err
+}
+
+// ResumeToken lets in the token of that name, which a restore has suspended.
+func (c *Client) ResumeToken(ctx context.Context, by, name string) error {
+	_, err := post[tokenList](ctx, c, resumePath, tokenOrder{Name: name, By: by})
 	return err
 }
 

@@ -96,6 +96,7 @@ func (o Options) routes() []route {
 		{pattern: "GET " + tokensPath, access: forOperator, handler: answer(o.listTokens), summary: "The names and roles that have a token."},
 		{pattern: "POST " + tokensPath, access: forSharedToken, handler: answer(o.addToken), requestType: reflect.TypeFor[tokenOrder](), summary: "Make a person's token, which is never shown again."},
 		{pattern: "POST " + revokePath, access: forSharedToken, handler: answer(o.revokeToken), requestType: reflect.TypeFor[tokenOrder](), summary: "End a person's token at once."},
+		{pattern: "POST " + resumePath, access: forSharedToken, handler: answer(o.resumeToken), requestType: reflect.TypeFor[tokenOrder](), summary: "Let in a token that a restore has suspended."},
 
 		{pattern: "GET /api/v1/page/status", access: forPage, handler: answer(o.pageStatus), summary: "The status, with brief incidents and the server's time."},
 		{pattern: "GET /api/v1/page/fleet", access: forPage, handler: answer(o.pageFleet), summary: "Every node's rack and state.", query: map[string]string{"layout": "The layout that the caller has, which is then left out."}},

@@ -44,7 +44,7 @@ func smallBackup(t testing.TB) []byte {
 }
 
 func restore(t *testing.T, opts store.Options, file []byte) error {
-	_, err := Restore(t.Context(), opts, bytes.NewReader(file), func(c Contents) ([]byte, error) { return c.Notes, nil })
+	_, err := Restore(t.Context(), opts, bytes.NewReader(file), nil)
 	return err
 }
 

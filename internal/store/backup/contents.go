@@ -10,6 +10,8 @@ import (
 	"github.com/nodemend/nodemend/internal/store/migrate"
 )
 
+const subjectTokens = store.SubjectMachine + store.TokensRecord
+
 // Contents is what a backup holds.
 type Contents struct {
 	TakenAt   time.Time
@@ -20,6 +22,8 @@ type Contents struct {
 	Loss store.Loss
 	// Notes is the data of the checkpoint, in the current format.
 	Notes []byte
+	// Tokens is the data of store.TokensRecord, if there is one.
+	Tokens []byte
 
 	cursor, firstEvent, lastEvent uint64
 	events                        []uint64
@@ -91,6 +95,9 @@ func (c *Contents) count(m store.Message) {
 	}
 	for _, id := range m.Dropped() {
 		c.dropped[id] = true
+	}
+	if m.Subject == subjectTokens {
+		c.Tokens = m.Data
 	}
 	switch {
 	case m.Subject == store.SubjectCheckpoint:

@@ -8,18 +8,21 @@ import (
 	"github.com/nodemend/nodemend/internal/store"
 )
 
-// Restore fills an empty store from a backup of any format, which it checks whole before it touches
-// anything. notes returns the checkpoint's data that is stored. See store.Fill for what an error leaves.
-func Restore(ctx context.Context, opts store.Options, file io.ReadSeeker, notes func(Contents) ([]byte, error)) (Contents, error) {
+// Restore fills an empty store from a backup of any format, which it checks whole before it touches anything.
+// amend, which may be nil, can first change the Notes and the Tokens that are stored. See store.Fill for what an error leaves.
+func Restore(ctx context.Context, opts store.Options, file io.ReadSeeker, amend func(*Contents) error) (Contents, error) {
 	contents, err := Read(file)
 	if err != nil {
 		return contents, err
 	}
-	plan := store.FillPlan{FirstEvent: contents.firstEvent, LastEvent: contents.lastEvent}
-	plan.Checkpoint.Cursor = contents.cursor
-	if plan.Checkpoint.Data, err = notes(contents); err != nil {
-		return contents, err
+	stored := contents
+	if amend != nil {
+		if err := amend(&stored); err != nil {
+			return contents, err
+		}
 	}
+	plan := store.FillPlan{FirstEvent: contents.firstEvent, LastEvent: contents.lastEvent}
+	plan.Checkpoint.Cursor, plan.Checkpoint.Data = contents.cursor, stored.Notes
 	if _, err := file.Seek(0, io.SeekStart); err != nil {
 		return contents, err
 	}
@@ -27,6 +30,9 @@ func Restore(ctx context.Context, opts store.Options, file io.ReadSeeker, notes 
 		_, end, err := readMigrated(file, func(m store.Message) error {
 			if !contents.restores(m) {
 				return nil
+			}
+			if m.Subject == subjectTokens {
+				m.Data = stored.Tokens
 			}
 			return each(m)
 		})

@@ -345,7 +345,7 @@ func TestAStoreWithDamagedSettingsIsStillMigrated(t *testing.T) {
 func restore(t *testing.T, file []byte) *store.Store {
 	t.Helper()
 	opts := store.Options{DataDir: t.TempDir()}
-	_, err := backup.Restore(t.Context(), opts, bytes.NewReader(file), func(c backup.Contents) ([]byte, error) { return c.Notes, nil })
+	_, err := backup.Restore(t.Context(), opts, bytes.NewReader(file), nil)
 	must(t, err)
 	return open(t, opts)
 }
