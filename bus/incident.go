@@ -98,7 +98,7 @@ type Incident struct {
 	Repairs []Repair `json:"repairs,omitempty"`
 	// Attended is set once a person has had a hand in it: an order, an approval or a take-over.
 	Attended bool `json:"attended,omitempty"`
-	// Outcome says how a closed incident ended: mended, transient, resolved, taken_over,
+	// Outcome says how a closed incident ended: mended, transient, unneeded, resolved, taken_over,
 	// cancelled, gone, observed, returned or handed_over.
 	Outcome string `json:"outcome,omitempty"`
 

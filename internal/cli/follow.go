@@ -105,7 +105,7 @@ func progressLine(incident bus.Incident) string {
 func judgeProgress(verb string, incident bus.Incident) (over, done bool) {
 	switch {
 	case incident.State == bus.Closed:
-		return true, slices.Contains([]string{"mended", "transient", "returned", "handed_over"}, incident.Outcome)
+		return true, slices.Contains([]string{"mended", "transient", "unneeded", "returned", "handed_over"}, incident.Outcome)
 	case verb == core.OrderDrain && incident.Drained && incident.State != bus.Working:
 		return true, true
 	case incident.Report != "" && incident.State != bus.Working:

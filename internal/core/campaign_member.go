@@ -37,6 +37,11 @@ func (inc *incident) isUntouched(id string) bool {
 	return f != nil && !f.Cleared && (f.Order.isPending() || (f.Plan.Drain && !inc.begun()))
 }
 
+// isUnneededWork reports whether the fault is a campaign's order that its triage has cleared.
+func (f *fault) isUnneededWork() bool {
+	return f.Order.is(OrderRun) && !f.Evidence.PassedAt.IsZero() && !f.Evidence.Verified
+}
+
 // campaignOf tells a step of the campaign that it runs for, or gives nil.
 func (c *Core) campaignOf(inc *incident) *step.Campaign {
 	order := inc.lead().Order

@@ -26,6 +26,8 @@ type orders struct {
 	Cancel *ending `json:"cancel,omitempty"`
 	// LastAt is when the latest order for an action came.
 	LastAt time.Time `json:"last_at,omitzero"`
+	// RepairedBy is who last gave a replace --done.
+	RepairedBy string `json:"repaired_by,omitempty"`
 	// Epoch changes with each order and each new wait. It is part of the stamp.
 	Epoch uint32 `json:"epoch,omitempty"`
 	// Silence is the one that the timeline last told of.

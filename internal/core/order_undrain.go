@@ -133,6 +133,9 @@ func (c *Core) followForcedUndrain(inc *incident) progress {
 // or another host is read, or the host would get a second. A ticket ends on a person's word.
 func (c *Core) undrainChecked(inc *incident, u *undrainOrder) progress {
 	inc.orders.Undrain = nil
+	if u.Repaired {
+		inc.orders.RepairedBy = u.By
+	}
 	caseOpen := inc.caseAtRest()
 	for _, f := range inc.faults {
 		c.answerFault(f, u, caseOpen && inc.run.Lead == f.Issue)

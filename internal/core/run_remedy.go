@@ -185,6 +185,15 @@ func (inc *incident) ruledOut(rung int) string {
 	return ""
 }
 
+// isAtReport reports whether the next step of a held node is to report its hardware.
+func (inc *incident) isAtReport() bool {
+	f := inc.lead()
+	if !inc.drained() || inc.run.workingState() != remedying || !f.hasRung() || inc.ruledOut(f.Ladder.Rung) != "" {
+		return false
+	}
+	return inc.run.Step < len(f.rung().Do) && f.rung().Do[inc.run.Step].Reports()
+}
+
 // whyLadderEnds is for a lead that has no rung left.
 func (inc *incident) whyLadderEnds() string {
 	f := inc.lead()

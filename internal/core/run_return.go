@@ -17,6 +17,7 @@ import (
 const (
 	outcomeMended     = "mended"
 	outcomeTransient  = "transient"
+	outcomeUnneeded   = "unneeded"
 	outcomeResolved   = "resolved"
 	outcomeTakenOver  = "taken_over"
 	outcomeCancelled  = "cancelled"
@@ -105,8 +106,12 @@ func (c *Core) endCleared(inc *incident) progress {
 		c.end(inc, outcomeResolved, "the alert resolved; nothing was changed")
 	case !checked:
 		c.end(inc, outcomeResolved, "the alert resolved before anything was done")
+	case !inc.observed && !slices.ContainsFunc(inc.faults, func(f *fault) bool { return !f.isUnneededWork() }):
+		c.end(inc, outcomeUnneeded, "the node passed the playbook's triage, so the work was not needed"+back)
 	case inc.account.Remedied() && !inc.observed:
 		c.end(inc, outcomeMended, inc.howItPassed("was mended, passed", back))
+	case inc.orders.RepairedBy != "":
+		c.end(inc, outcomeMended, inc.orders.RepairedBy+" said that the repair is done; the node passed its checks"+back)
 	default:
 		c.end(inc, outcomeTransient, inc.howItPassed("needed no remedy: it passed", back))
 	}

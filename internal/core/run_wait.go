@@ -171,7 +171,11 @@ func (c *Core) backoffWait(inc *incident) explain.Wait {
 }
 
 func (c *Core) stopWait(inc *incident) explain.Wait {
-	return c.askAboutJobs(inc, explain.Stopped(inc.handle(), inc.run.Stop.Why, inc.drained(), inc.playbook().Recheck))
+	w := explain.Stopped(inc.handle(), inc.run.Stop.Why, inc.drained(), inc.playbook().Recheck)
+	if inc.isAtReport() {
+		w = w.OrRepaired(inc.handle())
+	}
+	return c.askAboutJobs(inc, w)
 }
 
 // callWait describes an incident whose step is running.

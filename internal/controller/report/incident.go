@@ -27,10 +27,10 @@ func isRequest(f bus.Fault) bool {
 // isOwn leaves out orders, and what a rack's incident has its nodes do.
 func isOwn(f bus.Fault) bool { return !isRequest(f) && (f.Alert != "rack" || f.Rule != "") }
 
-// isPlanned reports whether the issue names an order, a campaign or a maintenance. One that has the
-// hardware reported is no planned work, since that says the hardware is faulty.
+// isPlanned reports whether the issue names an order, a campaign or a maintenance. One that has the hardware
+// reported or replaced is no planned work, since that says the hardware is faulty.
 func (i incident) isPlanned(issue string) bool {
-	return len(i.Reports) == 0 && slices.ContainsFunc(i.Faults, func(f bus.Fault) bool { return f.Issue == issue && isRequest(f) })
+	return len(i.Reports) == 0 && issue != "manual_replace" && slices.ContainsFunc(i.Faults, func(f bus.Fault) bool { return f.Issue == issue && isRequest(f) })
 }
 
 // withOwnFaults orders the incidents by opening. A fault that one hands on to the next stays the first one's.

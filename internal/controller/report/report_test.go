@@ -135,6 +135,11 @@ func TestTheShareMendedWithNoPerson(t *testing.T) {
 	want(t, "mending", r.Mending, Mending{Unattended: 1, Attended: 3, Open: 2, NoRemedy: 2, Share: new(1.0 / 6)})
 }
 
+func TestAReplaceByHandIsNoPlannedWorkThoughNothingWasReported(t *testing.T) {
+	r := ofDay(mended("a", "manual_replace", 0, 6, byHand))
+	want(t, "planned and unplanned hours", []float64{r.Planned.NodeHours, r.Unplanned.NodeHours}, []float64{0, 6})
+}
+
 func TestPlannedWorkStandsApartAndOpenIncidentsCount(t *testing.T) {
 	forItsRack := func(i *bus.Incident) { i.Faults[0].Alert, i.Faults[0].Rule = "rack", "" }
 	incidents := []bus.Incident{

@@ -77,6 +77,12 @@ func Stopped(handle, why string, drained bool, recheck time.Duration) Wait {
 	return person(why, next)
 }
 
+// OrRepaired adds to the wait of a report that has stopped, since a person may see to the repair.
+func (w Wait) OrRepaired(handle string) Wait {
+	w.Next += "; once its hardware is repaired: nodemend replace --done " + handle
+	return w
+}
+
 // CleanupFailed is the wait of an incident that cannot undo what it set up in Slurm.
 func CleanupFailed(handle, why string, canLeave bool) Wait {
 	next := retry(handle)

@@ -8,7 +8,7 @@ scenarios:
       - {at: 2m, expect: {campaign: {state: running, now: "gpu-1 goes first", nodes: {working: gpu-1}}, total: {drain: 1}}}
       - {at: 5m, expect: {campaign: {nodes: {done: gpu-1, working: "gpu-[2-3]"}}}}
       - {at: 30m, node: "gpu-[1-6]", expect: {actions: [drain, restart-healthagent, reboot, undrain], outcome: mended, issue: planned_upgrade}}
-      - {node: gpu-7, expect: {actions: [], campaign: {state: finished, nodes: {done: "gpu-[1-6]", unneeded: gpu-7}}}}
+      - {node: gpu-7, expect: {actions: [], outcome: unneeded, campaign: {state: finished, nodes: {done: "gpu-[1-6]", unneeded: gpu-7}}}}
 
   - name: a bad upgrade stops after its first node, and a retry starts with that node and the mended playbook
     files: *upgrade

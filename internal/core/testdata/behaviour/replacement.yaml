@@ -283,8 +283,10 @@ scenarios:
     timeline:
       - {node: gpu-1, results: {xids: fail}, alert: {name: GPUXidError, labels: {xid: "79"}}}
       - {node: gpu-2, world: drained, reason: new baseboard}
-      - {at: 1h, node: "gpu-[1-2]", results: {xids: pass}, operator: {do: replace, done: true}}
-      - {at: 2h, node: "gpu-[1-2]", expect: {state: closed, drained: false, timeline: [gemm pass, nccl-pair pass, ib-pkeys pass]}}
+      - {node: gpu-4, operator: replace}
+      - {at: 1h, node: "gpu-[1,4]", expect: {state: attention}}
+      - {node: "gpu-[1-2,4]", results: {xids: pass}, operator: {do: replace, done: true}}
+      - {at: 2h, node: "gpu-[1-2,4]", expect: {outcome: mended, reason: the repair is done, drained: false, timeline: [gemm pass, nccl-pair pass, ib-pkeys pass]}}
       - {node: gpu-3, operator: {do: replace, done: true, refused: true, says: [in service]}}
 
   - name: a replace by hand is followed to the return too
