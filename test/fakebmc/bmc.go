@@ -31,6 +31,7 @@ const (
 // BMC is one machine's. Its Faults spoil a reset, by the [providers.Call] of the reset's type.
 type BMC struct {
 	providers.Faults
+	providers.Garbler
 	// Address is its host and port. Dir holds the files password, pins and ca.pem.
 	Address, Dir, Fingerprint string
 
@@ -59,7 +60,7 @@ type State struct {
 func Start(t testing.TB, node string, documents Documents) *BMC {
 	t.Helper()
 	b := &BMC{Dir: t.TempDir(), state: State{Documents: documents, Power: "On", OnPower: func(string) {}}}
-	server := httptest.NewUnstartedServer(b)
+	server := httptest.NewUnstartedServer(b.Wrap(b))
 	server.Config.ErrorLog = log.New(io.Discard, "", 0) // tests refuse its certificate on purpose
 	certFile, keyFile := filepath.Join(b.Dir, "ca.pem"), filepath.Join(b.Dir, "key.pem")
 	certificate.Write(t, certFile, keyFile)

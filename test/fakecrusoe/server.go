@@ -34,6 +34,7 @@ const (
 // Server is a running fake. Its faults spoil the resets, as Restart, and the replacements, as Report.
 type Server struct {
 	providers.Faults
+	providers.Garbler
 	// URL is the endpoint. CAFile holds the certificate to trust, and SecretKeyFile the key.
 	URL, CAFile, SecretKeyFile string
 
@@ -52,7 +53,7 @@ func Start(t testing.TB) *Server {
 	t.Helper()
 	dir := t.TempDir()
 	s := &Server{CAFile: filepath.Join(dir, "ca.pem"), SecretKeyFile: filepath.Join(dir, "crusoe.key")}
-	server := httptest.NewTLSServer(s.routes())
+	server := httptest.NewTLSServer(s.Wrap(s.routes()))
 	t.Cleanup(server.Close)
 	s.URL = server.URL + "/v1"
 	for file, content := range map[string][]byte{

@@ -15,6 +15,8 @@ import (
 	"time"
 
 	"github.com/google/uuid"
+
+	"github.com/nodemend/nodemend/test/providers"
 )
 
 // Where the VMs are.
@@ -83,6 +85,7 @@ func (op *operation) end(code string) {
 
 // Compute is Compute Engine. A report stays under way until FinishReport.
 type Compute struct {
+	providers.Garbler
 	// Around, if set before the first request, wraps each action. After runs once a reset or a start is carried out.
 	Around func(action string, w http.ResponseWriter, r *http.Request, next http.HandlerFunc)
 	After  func(action, vm string)
@@ -122,7 +125,7 @@ func StartCompute(t testing.TB) *Compute {
 			}
 		})
 	}
-	server := httptest.NewServer(mux)
+	server := httptest.NewServer(c.Wrap(mux))
 	t.Cleanup(server.Close)
 	c.url, c.keyFile = server.URL, writeKey(t, server.URL+"/token")
 	return c

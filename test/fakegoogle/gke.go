@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"sync"
 	"testing"
+
+	"github.com/nodemend/nodemend/test/providers"
 )
 
 // GKE's labels, and a release that has all of them.
@@ -38,6 +40,7 @@ type Host struct {
 
 // GKE is an API server for quick tests, in which the test plays GKE. test/kubernetes does that on a real one.
 type GKE struct {
+	providers.Garbler
 	// Around, if set before the first request, wraps each write.
 	Around func(w http.ResponseWriter, r *http.Request, next http.HandlerFunc)
 
@@ -67,7 +70,7 @@ func StartGKE(t testing.TB) *GKE {
 	})
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "application/json")
-		mux.ServeHTTP(w, r)
+		g.Wrap(mux).ServeHTTP(w, r)
 	}))
 	t.Cleanup(server.Close)
 	config := fmt.Sprintf("{current-context: a, contexts: [{name: a, context: {cluster: a}}], clusters: [{name: a, cluster: {server: %q}}], kind: Config, apiVersion: v1}", server.URL)

@@ -43,7 +43,7 @@ func begin(t *testing.T, s Subject, call Call) *run {
 
 func partOf(p provider.Provider, call Call) step.Func {
 	parts := map[Call]step.Func{Report: p.Report, Restart: p.Restart}
-	if p.Move != nil && p.Move.Ask == nil {
+	if p.Move != nil {
 		parts[Deallocate], parts[Start] = p.Move.Deallocate, p.Move.Start
 		if p.Move.Ask != nil {
 			parts[Report] = ReportAndAsk(p)

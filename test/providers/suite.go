@@ -25,6 +25,8 @@ type Subject struct {
 	Spoil func(Call, Fault)
 	// Count says how often the fake has carried out the call: the cases opened, the restarts, and so on.
 	Count func(Call) int
+	// Garble changes the fake's answers. Only [Fuzz] needs it.
+	Garble func(change func(body []byte) []byte)
 	// Stop stops the machine, for a provider that has Start and no Deallocate.
 	Stop func()
 	// Rights has, for each call, the words by which a refusal names the missing right.
