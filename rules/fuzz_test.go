@@ -3,6 +3,7 @@ package rules
 import (
 	"io/fs"
 	"os"
+	"strings"
 	"testing"
 	"testing/fstest"
 
@@ -52,6 +53,36 @@ func FuzzLimit(f *testing.F) {
 		}
 		if down, up := a.roundedDown(nodes), a.roundedUp(nodes); down < 0 || up < down || up-down > 1 || (a.count == 0 && up > nodes) {
 			t.Fatalf("%q is %d to %d of %d nodes", raw, down, up, nodes)
+		}
+	})
+}
+
+func FuzzAlias(f *testing.F) {
+	f.Add("{from: DCGMXid, to: GPUXidError, labels: {xid: err_code}}", "79", "")
+	f.Add("{from: DCGMXid, labels: {xid: err_code, err_code: xid}}", "79", "48")
+	f.Fuzz(func(t *testing.T, alias, code, xid string) {
+		policy, err := Load(fstest.MapFS{
+			"rules/10.yaml":    {Data: []byte("aliases:\n- " + alias)},
+			"rules/99.yaml":    {Data: []byte("rules: [{name: last, when: 'true', issue: last, playbook: p}]")},
+			"playbooks/p.yaml": {Data: []byte("{remedies: [[reboot]], verify: [health]}")},
+			"gate/g.rego":      {Data: []byte("package nodemend.gate\ndecision := {\"verdict\": \"allow\", \"reason\": \"r\"}")},
+		}, Options{})
+		if err != nil {
+			t.Skip(err)
+		}
+		sent := bus.Event{Name: "DCGMXid", Labels: map[string]string{"err_code": code, "xid": xid}}
+		seen := policy.Aliased("alertmanager", sent)
+		if strings.TrimSpace(seen.Name) == "" || len(sent.Labels) != 2 || sent.Labels["xid"] != xid {
+			t.Fatalf("%+v became %+v", sent, seen)
+		}
+		restored, differ := LabelsAsSent(seen.Labels)
+		if !differ {
+			restored = seen.Labels
+		}
+		for name, value := range sent.Labels {
+			if value != "" && restored[name] != value {
+				t.Errorf("the label %s=%q is lost in %v", name, value, seen.Labels)
+			}
 		}
 	})
 }

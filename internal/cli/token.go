@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"context"
+
 	"github.com/spf13/cobra"
 
 	"github.com/nodemend/nodemend/internal/cli/render"
@@ -78,23 +80,9 @@ func resumeTokenCommand(s *site) *cobra.Command {
 
 func listTokensCommand(s *site) *cobra.Command {
 	cmd := &cobra.Command{Use: "list", Short: "List the names and roles that have a token", Args: arguments(0, 0), Example: "  nodemend token list"}
-	asJSON := cmd.Flags().Bool("json", false, "print JSON")
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		client, err := s.client()
-		if err != nil {
-			return err
-		}
-		tokens, err := client.Tokens(cmd.Context())
-		switch {
-		case err != nil:
-			return err
-		case *asJSON:
-			return printJSON(cmd.OutOrStdout(), tokens)
-		}
-		render.Tokens(cmd.OutOrStdout(), tokens)
-		return nil
-	}
-	return cmd
+	return reading(s, cmd, func(ctx context.Context, client *api.Client, _ []string) ([]people.Token, error) {
+		return client.Tokens(ctx)
+	}, render.Tokens)
 }
 
 func auditCommand(s *site) *cobra.Command {
@@ -105,21 +93,7 @@ func auditCommand(s *site) *cobra.Command {
 	by := cmd.Flags().String("by", "", "only this person's")
 	since := cmd.Flags().String("since", report.DefaultSince, "the start: a length of time before now, a date in UTC, or an RFC 3339 time")
 	until := cmd.Flags().String("until", "", "the end, written likewise (default now)")
-	asJSON := cmd.Flags().Bool("json", false, "print JSON")
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		client, err := s.client()
-		if err != nil {
-			return err
-		}
-		orders, err := client.Audit(cmd.Context(), *by, *since, *until)
-		switch {
-		case err != nil:
-			return err
-		case *asJSON:
-			return printJSON(cmd.OutOrStdout(), orders)
-		}
-		render.Audit(cmd.OutOrStdout(), orders)
-		return nil
-	}
-	return cmd
+	return reading(s, cmd, func(ctx context.Context, client *api.Client, _ []string) ([]people.Entry, error) {
+		return client.Audit(ctx, *by, *since, *until)
+	}, render.Audit)
 }

@@ -3,6 +3,7 @@ package core
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/nodemend/nodemend/bus"
 	"github.com/nodemend/nodemend/internal/core/campaign"
@@ -42,16 +43,16 @@ func (f *fault) isUnneededWork() bool {
 	return f.Order.is(OrderRun) && !f.Evidence.PassedAt.IsZero() && !f.Evidence.Verified
 }
 
-// campaignOf tells a step of the campaign that it runs for, or gives nil.
-func (c *Core) campaignOf(inc *incident) *step.Campaign {
+// orderedLength is the length of time that the incident's campaign was given, or 0.
+func (c *Core) orderedLength(inc *incident) time.Duration {
 	order := inc.lead().Order
 	if order == nil {
-		return nil
+		return 0
 	}
 	if k := c.campaigns.byID(order.Campaign); k != nil {
-		return &step.Campaign{ID: k.ID, Nodes: k.Members.Names(), For: k.For}
+		return k.For
 	}
-	return nil
+	return 0
 }
 
 // obstacleToMember says why the node cannot start now, and whether that passes without a person. It gives "" if it can.

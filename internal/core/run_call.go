@@ -246,7 +246,7 @@ func (c *Core) requestFor(inc *incident, cl *call) step.Request {
 		Action: cl.isAction(), NeedsIdle: s.NeedsIdle, Loads: s.IsLoadTest(), Moves: s.Moves, Reboots: s.Reboots, Stop: cl.Stopping != nil,
 		Members: members, Peers: slices.Clone(cl.Peers), OneRack: c.inOneRack(inc, cl.Peers),
 		Now: c.clock.Now, ClockOffset: c.clock.Offset(), StartedAt: cl.StartedAt, RebootedAt: inc.evidence.Reboot.Until,
-		Memo: cl.Memo, Progress: cl.Progress, Wanted: cl.Wanted, Settled: settled, Campaign: c.campaignOf(inc),
+		Memo: cl.Memo, Progress: cl.Progress, Wanted: cl.Wanted, Settled: settled, OrderedLength: c.orderedLength(inc),
 		Subject: inc.lead().subject(), Incident: c.clock.From(inc.view.OpenedAt).IncidentToWall(inc.public()), Checks: c.checksFor(inc, cl, members),
 	}
 }

@@ -112,8 +112,7 @@ func nothingToRun(skipped ...bus.Finding) step.Result {
 
 // burnInLength is the order's, or else the playbook's.
 func burnInLength(req step.Request) time.Duration {
-	written, _ := time.ParseDuration(req.With["for"]) // the loader has checked it
-	return cmp.Or(cmp.Or(req.Campaign, &step.Campaign{}).For, written, defaultBurnIn)
+	return cmp.Or(req.OrderedLength, req.Duration("for", 0), defaultBurnIn)
 }
 
 func (b *burnIn) describeTest(req step.Request) string {

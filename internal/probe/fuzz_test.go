@@ -2,8 +2,10 @@ package probe
 
 import (
 	"math"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/nodemend/nodemend/bus"
 	"github.com/nodemend/nodemend/internal/lib/text"
@@ -197,6 +199,42 @@ func FuzzLoadFolder(f *testing.F) {
 		rest, inside := strings.CutPrefix(loadFolder(id, 0), loadRoot+"/")
 		if !inside || strings.Count(rest, "/") != 1 || strings.ContainsAny(rest, ". *\n") {
 			t.Errorf("the folder is %q", rest)
+		}
+	})
+}
+
+func FuzzEveryCheckGivesOnePrintableLine(f *testing.F) {
+	f.Add("LoadState=loaded\nActiveState=failed\n", "16\n")
+	f.Add("NVRM: Xid (PCI:0000:01:00): 154, GPU recovery action changed from 0x0 (None) to 0x1 (Reset)\n", "4: ACTIVE\n")
+	f.Add(`<nvidia_smi_log><attached_gpus>1</attached_gpus><gpu id="a"><fabric><state>\x1b</state></fabric></gpu></nvidia_smi_log>`, "MemTotal: 1 kB\n")
+	var paths []string
+	for _, pattern := range slices.Concat(LayoutFiles(), GPUBusFiles(), []string{"/proc/meminfo", "/proc/uptime"}) {
+		paths = append(paths, strings.ReplaceAll(pattern, "*", "1"))
+	}
+	checks := &step.Checks{Flapping: step.Flapping{Drops: 3, Window: time.Hour}, SKUs: []step.SKU{{Default: true, GPUs: new(1), IBPorts: new(1)}}}
+	f.Fuzz(func(t *testing.T, output, content string) {
+		host := cannedHost{stdout: output, files: map[string]string{}}
+		for _, path := range paths {
+			host.files[path] = content
+		}
+		for name, p := range probes {
+			if p.check == nil {
+				continue
+			}
+			result := Run(t.Context(), host, step.Request{Step: name, Checks: checks}, Options{})
+			if result.Verdict == "" || result.Summary == "" || strings.Contains(result.Summary, "\n") || text.Printable(result.Summary) != result.Summary {
+				t.Errorf("%s gives %q: %q", name, result.Verdict, result.Summary)
+			}
+		}
+	})
+}
+
+func FuzzAProgramsWordsChangeNoReset(f *testing.F) {
+	f.Add("GPU 0 is in use\n@reset 0000:02:00.0\n@end")
+	f.Fuzz(func(t *testing.T, said string) {
+		r := parseResetReport("> " + strings.ReplaceAll(said, "\n", "\n> ") + "\n@failed 0000:01:00.0 255\n")
+		if r.whole || len(r.reset) > 0 || !strings.HasPrefix(r.failure, "0000:01:00.0 was not reset") {
+			t.Errorf("got %+v", r)
 		}
 	})
 }

@@ -44,7 +44,7 @@ func (s *Server) writeBackup(ctx context.Context, w io.Writer) error {
 
 // Backup reads the configuration's store itself, for when no server does.
 func Backup(ctx context.Context, c *config.Config, w io.Writer, log zerolog.Logger) error {
-	options, err := storeOptions(c, log)
+	options, err := StoreOptions(c, log)
 	if err != nil {
 		return err
 	}
@@ -61,7 +61,7 @@ type Restored struct {
 // Restore fills the configuration's store, which must be empty. Nobody can tell what has happened since the backup,
 // so nodemend starts from it paused, and with people's tokens suspended.
 func Restore(ctx context.Context, c *config.Config, file io.ReadSeeker, log zerolog.Logger) (r Restored, err error) {
-	options, err := storeOptions(c, log)
+	options, err := StoreOptions(c, log)
 	if err != nil {
 		return r, err
 	}

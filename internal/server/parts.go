@@ -1,14 +1,11 @@
 package server
 
 import (
-	"github.com/rs/zerolog"
-
 	"github.com/nodemend/nodemend/internal/cluster"
 	"github.com/nodemend/nodemend/internal/config"
 	"github.com/nodemend/nodemend/internal/controller"
 	"github.com/nodemend/nodemend/internal/core"
 	"github.com/nodemend/nodemend/internal/executor"
-	"github.com/nodemend/nodemend/internal/store"
 	"github.com/nodemend/nodemend/responders/slurm"
 )
 
@@ -30,9 +27,6 @@ func Scheduler(c *config.Config) (cluster.Scheduler, error) {
 	}
 	return slurm.New(slurm.Settings{Timeout: c.Slurm.Timeout, MaxRack: c.MaxRack, SrunOptions: c.Slurm.SrunOptions}), nil
 }
-
-// StoreOptions says where the store is, with its secrets read.
-func StoreOptions(c *config.Config) (store.Options, error) { return storeOptions(c, zerolog.Nop()) }
 
 // MetricSources builds what Slurm's metrics are read from.
 func MetricSources(c *config.Config, backend cluster.Scheduler) (controller.MetricSources, error) {

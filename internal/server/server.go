@@ -39,7 +39,7 @@ type Server struct {
 // New checks all that can be checked, and takes the port and the store. Call Run after it.
 func New(ctx context.Context, c *config.Config, e *Responders, log zerolog.Logger) (_ *Server, err error) {
 	policy, policyErr := startPolicy(ctx, c, log)
-	storeOptions, storeErr := storeOptions(c, log)
+	storeOptions, storeErr := StoreOptions(c, log)
 	sources, sourcesErr := metricSources(e.Executor, c)
 	_, alertmanagerErr := c.Alertmanager.Token.Read()
 	_, feedErr := newFeed(c, log)

@@ -10,7 +10,8 @@ import (
 	"github.com/nodemend/nodemend/internal/store/natsd"
 )
 
-func storeOptions(c *config.Config, log zerolog.Logger) (store.Options, error) {
+// StoreOptions says where the store is, with its secrets read.
+func StoreOptions(c *config.Config, log zerolog.Logger) (store.Options, error) {
 	options := store.Options{
 		DataDir: c.DataDir, URL: c.NATSURL, CredentialsFile: c.NATSCredentialsFile, Listen: c.NATSListen,
 		CAFile: c.NATSCAFile, CertFile: c.NATSCertFile, KeyFile: c.NATSKeyFile, RackLabel: c.RackLabel,

@@ -93,8 +93,8 @@ type Request struct {
 	Metadata *MetadataService `json:"-"`
 
 	Restart *Restart
-	// Campaign is nil unless the step runs for one.
-	Campaign *Campaign
+	// OrderedLength is how long the order of a campaign has its tests run, or 0.
+	OrderedLength time.Duration
 	// Window is the reservation that ReserveWindow makes, or UnreserveWindow removes.
 	Window *cluster.Window
 
@@ -110,6 +110,14 @@ type Request struct {
 
 // Wall turns a time that came from Now into one that people and other systems can use.
 func (r Request) Wall(steady time.Time) time.Time { return steady.Add(r.ClockOffset) }
+
+// Duration returns an argument of the kind [AnyDuration], or unset if the playbook gives none.
+func (r Request) Duration(argument string, unset time.Duration) time.Duration {
+	if length, err := time.ParseDuration(r.With[argument]); err == nil {
+		return length
+	}
+	return unset
+}
 
 // Acts reports whether this call may change the world, or put load on the node.
 func (r Request) Acts() bool {
@@ -210,6 +218,13 @@ const AwaySlurm = "slurm"
 // Resultf builds a result with a formatted summary.
 func Resultf(v Verdict, format string, args ...any) Result {
 	return Result{Verdict: v, Summary: fmt.Sprintf(format, args...)}
+}
+
+// Concernf is the result of a step that goes on, and tells a person what is wrong meanwhile.
+func Concernf(format string, args ...any) Result {
+	result := Resultf(Again, format, args...)
+	result.Concern = result.Summary
+	return result
 }
 
 // NeedsTicket tells a person what to do about a node that nodemend cannot report.

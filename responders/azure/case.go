@@ -84,11 +84,11 @@ func (f filing) judge(req step.Request) step.Result {
 	case rejected:
 		return void(step.Impossible("Azure will not act on it; ask Azure support why, then retry to file a new one"))
 	case unknownEnd:
-		return concern("Azure ended the case with %s, which nodemend does not know; "+
+		return step.Concernf("Azure ended the case with %s, which nodemend does not know; "+
 			"read the report's insights, and deallocate and start the VM by hand if they ask for that", f.status())
 	}
-	if stall := stallOf(req); req.Now.Sub(cmp.Or(f.ChangedAt, f.AcceptedAt)) >= stall {
-		return concern("Azure has said nothing new for %s; ask Azure support about the report", text.Duration(stall))
+	if stall := cmp.Or(req.Duration("stall", 0), defaultStall); req.Now.Sub(cmp.Or(f.ChangedAt, f.AcceptedAt)) >= stall {
+		return step.Concernf("Azure has said nothing new for %s; ask Azure support about the report", text.Duration(stall))
 	}
 	return step.Resultf(step.Again, "waiting for Azure to take the host out of service")
 }
@@ -97,13 +97,13 @@ func (f filing) judge(req step.Request) step.Result {
 func (f filing) leaveHost(req step.Request) step.Result {
 	switch host := req.Incident.Identity.PhysicalHost; {
 	case req.Wanted == step.Fail:
-		return concern("the VM was deallocated, but came back on the same host; ask Azure support, or deallocate and start it again later")
+		return step.Concernf("the VM was deallocated, but came back on the same host; ask Azure support, or deallocate and start it again later")
 	case req.Wanted == step.Unknown:
-		return concern("the VM must leave the host, and nodemend has not moved it; deallocate and start the VM by hand")
+		return step.Concernf("the VM must leave the host, and nodemend has not moved it; deallocate and start the VM by hand")
 	case req.Wanted == step.Pass:
 		return step.Resultf(step.Again, "the VM has left the host")
 	case !strings.EqualFold(host, f.host()):
-		return concern("the node is no longer known to be on that host, so it is not deallocated; see where the VM runs, and retry")
+		return step.Concernf("the node is no longer known to be on that host, so it is not deallocated; see where the VM runs, and retry")
 	}
 	return step.Result{Verdict: step.Again, Summary: "the VM must leave the host", Wants: step.Deallocate}
 }
@@ -134,26 +134,13 @@ func (f filing) unread(x exchange, now time.Time) step.Result {
 	case x.notFound() && now.Sub(f.AcceptedAt) < showsWithin:
 		return step.Resultf(step.Again, "Azure does not show it yet")
 	case x.notFound():
-		return concern("Azure no longer shows the report (%s); see whether somebody deleted it, or ask Azure support", x.answer())
+		return step.Concernf("Azure no longer shows the report (%s); see whether somebody deleted it, or ask Azure support", x.answer())
 	}
 	failure := failureOf(x, now, "show the report's status", adviseOnReports)
 	if failure.Permanent {
-		return concern("%s", failure.Summary)
+		return step.Concernf("%s", failure.Summary)
 	}
 	return failure
-}
-
-func stallOf(req step.Request) time.Duration {
-	if stall, err := time.ParseDuration(req.With["stall"]); err == nil && stall > 0 {
-		return stall
-	}
-	return defaultStall
-}
-
-func concern(format string, args ...any) step.Result {
-	result := step.Resultf(step.Again, format, args...)
-	result.Concern = result.Summary
-	return result
 }
 
 func void(result step.Result) step.Result {

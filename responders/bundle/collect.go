@@ -60,9 +60,7 @@ func (c Collector) Run(ctx context.Context, req step.Request) step.Result {
 		return step.Impossible("%v", err)
 	}
 	run := collection{Collector: c, collectMemo: memo, req: req, folder: req.StartedAt.UTC().Format("20060102T150405Z") + "-" + path.Base(req.ID)}
-	if run.deadline, err = time.ParseDuration(req.With["deadline"]); err != nil {
-		run.deadline = defaultDeadline
-	}
+	run.deadline = req.Duration("deadline", defaultDeadline)
 	left, logs := req.StartedAt.Add(run.deadline).Sub(req.Now), step.NodeLogs()
 	if left <= 0 {
 		run.miss(strings.Join(run.pending(), ", "), "the deadline of "+text.Duration(run.deadline)+" has passed")

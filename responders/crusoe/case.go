@@ -50,7 +50,7 @@ func (c *client) follow(ctx context.Context, req step.Request) step.Result {
 	}
 	result, err := r.look(ctx, v, req)
 	if isRefusal(err) {
-		result = concern("%v", err)
+		result = step.Concernf("%v", err)
 	} else if err != nil {
 		result = failed(err, step.Done)
 	}
@@ -95,9 +95,9 @@ func (r *replacement) look(ctx context.Context, v *visit, req step.Request) (ste
 		r.at(statusNotAsked, req)
 		return step.Result{Verdict: step.Again, Summary: "Crusoe is to replace the VM " + r.VMName + ", which deletes it and its local disks", Wants: step.Deallocate}, nil
 	case req.Wanted == step.Unknown:
-		return concern("nodemend may not ask Crusoe to replace the VM %s; replace it by hand, or retry", r.VMName), nil
+		return step.Concernf("nodemend may not ask Crusoe to replace the VM %s; replace it by hand, or retry", r.VMName), nil
 	case r.at(statusAsked, req) >= showsWithin:
-		return concern("Crusoe took the request to replace the VM %s, but shows no operation on it; see Crusoe's console, and retry to ask again", r.VMName), nil
+		return step.Concernf("Crusoe took the request to replace the VM %s, but shows no operation on it; see Crusoe's console, and retry to ask again", r.VMName), nil
 	}
 	return step.Resultf(step.Again, "Crusoe does not show the replacement of the VM %s yet", r.VMName), nil
 }
@@ -107,13 +107,13 @@ func (r *replacement) judge(o operation, req step.Request) step.Result {
 		return r.replaced(o.State, req, "Crusoe has replaced the VM "+r.VMName+", in "+o.String())
 	}
 	lasted := r.at(text.Line(o.State, 40), req)
-	switch stall := stallOf(req); {
+	switch stall := cmp.Or(req.Duration("stall", 0), defaultStall); {
 	case o.State == unsucceeded:
 		result := step.Impossible("Crusoe failed to replace the VM %s, in %s (%s); ask Crusoe's support, then retry to ask again", r.VMName, o, o.whyFailed())
 		result.Void = true
 		return result
 	case lasted >= stall:
-		return concern("Crusoe has been replacing the VM %s for over %s; ask Crusoe's support about %s", r.VMName, text.Duration(stall), o)
+		return step.Concernf("Crusoe has been replacing the VM %s for over %s; ask Crusoe's support about %s", r.VMName, text.Duration(stall), o)
 	}
 	return step.Resultf(step.Again, "Crusoe is replacing the VM %s, in %s", r.VMName, o)
 }
@@ -121,8 +121,8 @@ func (r *replacement) judge(o operation, req step.Request) step.Result {
 // replaced is for a case with proof. The core ends it once the node answers.
 func (r *replacement) replaced(status string, req step.Request, proof string) step.Result {
 	result := step.Resultf(step.Again, "%s, and the node is awaited", proof)
-	if stall := stallOf(req); r.at(status, req) >= stall {
-		result = concern("%s, but after %s the node is not back; see whether the new VM has joined Slurm, and under which name", proof, text.Duration(stall))
+	if stall := cmp.Or(req.Duration("stall", 0), defaultStall); r.at(status, req) >= stall {
+		result = step.Concernf("%s, but after %s the node is not back; see whether the new VM has joined Slurm, and under which name", proof, text.Duration(stall))
 	}
 	result.Repaired = true
 	return result
@@ -134,15 +134,4 @@ func (r *replacement) at(status string, req step.Request) time.Duration {
 		r.Status, r.ChangedAt = status, req.Now
 	}
 	return req.Now.Sub(r.ChangedAt)
-}
-
-func stallOf(req step.Request) time.Duration {
-	stall, _ := time.ParseDuration(req.With["stall"]) // the policy has checked it
-	return cmp.Or(max(stall, 0), defaultStall)
-}
-
-func concern(format string, args ...any) step.Result {
-	result := step.Resultf(step.Again, format, args...)
-	result.Concern = result.Summary
-	return result
 }

@@ -64,8 +64,6 @@ type visit struct {
 // failure is a request that did not succeed.
 type failure struct {
 	error
-	// status is zero if there was no answer.
-	status int
 	// inDoubt is set if Crusoe may have carried the request out all the same.
 	inDoubt bool
 }
@@ -122,7 +120,7 @@ func (c *client) explain(r request, status int, body string) failure {
 	fix := "correct what Crusoe names, or do it by hand"
 	switch {
 	case status >= http.StatusInternalServerError, status == http.StatusRequestTimeout, status == http.StatusTooManyRequests:
-		return failure{fmt.Errorf("for now Crusoe cannot %s (%s)", r.deed, answer), status, status != http.StatusTooManyRequests}
+		return failure{fmt.Errorf("for now Crusoe cannot %s (%s)", r.deed, answer), status != http.StatusTooManyRequests}
 	case status == http.StatusUnauthorized:
 		fix = "check crusoe.access_key_id, crusoe.secret_key_file, that the key has not expired, and this machine's clock"
 	case status == http.StatusForbidden && r.method == http.MethodGet:
@@ -134,7 +132,7 @@ func (c *client) explain(r request, status int, body string) failure {
 	case status == http.StatusNotFound, status < http.StatusBadRequest:
 		fix = "check crusoe.project and crusoe.endpoint"
 	}
-	return failure{error: step.AdvisedError{Problem: fmt.Sprintf("Crusoe refused to %s (%s)", r.deed, answer), Fix: fix}, status: status}
+	return failure{error: step.AdvisedError{Problem: fmt.Sprintf("Crusoe refused to %s (%s)", r.deed, answer), Fix: fix}}
 }
 
 // isRefusal reports whether the error needs a person.

@@ -1,6 +1,7 @@
 package google
 
 import (
+	"cmp"
 	"context"
 	"strings"
 	"time"
@@ -71,7 +72,7 @@ func (f follower) run(ctx context.Context, req step.Request) step.Result {
 	case err != nil && memo.Name == "":
 		return failed(err, f.away, step.NotYet)
 	case isRefusal(err):
-		result = concern("%v", err)
+		result = step.Concernf("%v", err)
 	case err != nil:
 		result = failed(err, f.away, step.Done)
 	default:
@@ -95,17 +96,13 @@ func (w *watch) at(status string) time.Duration {
 // wait tells a person once the status has lasted longer than it should.
 func (w *watch) wait(status string, patience time.Duration, summary, advice string) step.Result {
 	if w.at(status) >= patience {
-		return concern("after %s, %s; %s", text.Duration(patience), summary, advice)
+		return step.Concernf("after %s, %s; %s", text.Duration(patience), summary, advice)
 	}
 	return step.Resultf(step.Again, "%s", summary)
 }
 
 func (w *watch) awaitRepair(status, summary string) step.Result {
-	patience, err := time.ParseDuration(w.req.With["stall"])
-	if err != nil || patience <= 0 {
-		patience = repairPatience
-	}
-	return w.wait(status, patience, summary, askSupport)
+	return w.wait(status, cmp.Or(w.req.Duration("stall", 0), repairPatience), summary, askSupport)
 }
 
 const askSupport = "ask Google's support about the report"
@@ -117,7 +114,7 @@ func (w *watch) unsent() step.Result {
 		w.at(statusUnsent + w.req.With["category"])
 		return step.Result{Verdict: step.Again, Summary: "the report to Google is ready, and stops the VM once it is sent", Wants: step.Deallocate}
 	case step.Unknown:
-		return concern("the report stops the VM, and nodemend may not send it; report the host by hand, or retry")
+		return step.Concernf("the report stops the VM, and nodemend may not send it; report the host by hand, or retry")
 	}
 	return w.wait("Sent", showsWithin, "Google does not show the report yet", "retry to send it again")
 }
@@ -160,12 +157,6 @@ func (w *watch) refile(status, why, advice string) step.Result {
 	pause := backoff.After(voided+1, time.Hour, backoff.NoLimit)
 	result := step.Resultf(step.Again, "Google did not act on the report (%s), so a new one is due after %s", why, text.Duration(pause))
 	result.Void = w.at(status) >= pause
-	return result
-}
-
-func concern(format string, args ...any) step.Result {
-	result := step.Resultf(step.Again, format, args...)
-	result.Concern = result.Summary
 	return result
 }
 

@@ -135,12 +135,12 @@ func (c *compute) wantStart(ctx context.Context, w *watch, vm instance) (step.Re
 	}
 	w.at(terminated)
 	if vm.ID != w.Machine || slices.ContainsFunc(operations, func(op operation) bool { return op.is("stop") && op.InsertTime.After(vm.LastStart) }) {
-		return concern("somebody has stopped the VM or made it anew, so nodemend does not start it; start it when it may run"), nil
+		return step.Concernf("somebody has stopped the VM or made it anew, so nodemend does not start it; start it when it may run"), nil
 	}
 	if memo := &w.Compute; w.req.Wanted == "" || !w.req.Now.Before(memo.StartAt) {
 		memo.Starts++
 		memo.StartAt = w.req.Now.Add(backoff.After(memo.Starts, firstStartRetry, maxStartRetry))
 		return step.Result{Verdict: step.Again, Summary: "Google has stopped the VM, and does not start it by itself", Wants: step.StartVM}, nil
 	}
-	return concern("the VM is stopped and did not start, perhaps since its host is still in repair; nodemend keeps trying, and the timeline has Google's answer"), nil
+	return step.Concernf("the VM is stopped and did not start, perhaps since its host is still in repair; nodemend keeps trying, and the timeline has Google's answer"), nil
 }

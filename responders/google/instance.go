@@ -22,10 +22,10 @@ const (
 )
 
 // instanceFields keeps a VM's metadata, which can hold secrets, out of each reply.
-const instanceFields = "id,name,zone,status,machineType,lastStartTimestamp,scheduling,guestAccelerators,resourceStatus"
+const instanceFields = "id,name,zone,status,lastStartTimestamp,scheduling,guestAccelerators,resourceStatus"
 
 type instance struct {
-	ID, Name, Zone, Status, MachineType string
+	ID, Name, Zone, Status string
 
 	LastStart         time.Time `json:"lastStartTimestamp"`
 	Scheduling        struct{ ProvisioningModel string }

@@ -7,7 +7,6 @@ import (
 	"math"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/nodemend/nodemend/bus"
 	"github.com/nodemend/nodemend/internal/lib/text"
@@ -27,7 +26,7 @@ func (p *Prometheus) Check(ctx context.Context, req step.Request) step.Result {
 	if err != nil {
 		return step.Impossible("%v", err)
 	}
-	wait, _ := time.ParseDuration(req.With["wait"]) // the loader has checked it
+	wait := req.Duration("wait", 0)
 	if left := req.StartedAt.Add(wait).Sub(req.Now); left > 0 {
 		return step.Result{Verdict: step.Again, After: left, Summary: "it waits " + text.Duration(wait) + " for new samples"}
 	}

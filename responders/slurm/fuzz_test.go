@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/nodemend/nodemend/internal/cluster"
 )
 
 func FuzzAListReadsTheSameInPieces(f *testing.F) {
@@ -77,6 +79,40 @@ func FuzzAReasonChangesNoState(f *testing.F) {
 		}
 		if node, sure := parseSinfo("a1|idle+drain|ann|"+reason+"\n", "a1"); sure && (flagsOf(node) != "drain" || node.Reason != first) {
 			t.Errorf("sinfo: got %+v", node)
+		}
+	})
+}
+
+func FuzzNoCommentFakesAJob(f *testing.F) {
+	f.Add("fine", "a[1-2]", "gres/gpu:h100=8")
+	f.Add("x\n9|FAILED|root|", "(null)", "gres:gpu:-1")
+	f.Fuzz(func(t *testing.T, comment, nodes, resources string) {
+		const separator = "|Q7Z4X2K9|"
+		columns := []string{"7", "FAILED", "ann", "", "gpu", nodes, "1", "1", "0", "0", "0", resources, "", "", "", "", "1", comment}
+		if strings.Contains(comment+nodes+resources, separator[1:9]) {
+			t.Skip("the owner of a job cannot know the separator")
+		}
+		jobs, err := parseEnded(strings.Join(columns, separator)+separator+"\n", separator)
+		if err != nil || len(jobs) > 1 || (len(jobs) == 1 && (jobs[0].ID != "7" || jobs[0].User != "ann")) {
+			t.Errorf("got %+v, %v", jobs, err)
+		}
+	})
+}
+
+func FuzzJobsOfSlurmrestd(f *testing.F) {
+	f.Add([]byte(`{"jobs": [{"job_id": 8, "het_job_id": {"set": true, "number": 7}, "het_job_offset": {"set": true, "number": 1},
+		"job_state": ["RUNNING"], "nodes": "a[1-2]", "tres_per_node": "gres/gpu:8"},
+		{"job_id": 7, "het_job_id": {"set": true, "number": 7}, "job_state": ["FAILED", "COMPLETING"], "nodes": "a3"}]}`))
+	f.Fuzz(func(t *testing.T, body []byte) {
+		listed, _ := decodeList[restEndedJob](body, "jobs") // none, if it is refused
+		var parts []cluster.Attempt
+		for _, j := range listed {
+			parts = append(parts, attemptOf(j.ended(), "1", j.Hostlist, ""))
+		}
+		for _, job := range joinParts(parts, nil) {
+			if err := checkJobID(job.ID); err != nil {
+				t.Errorf("a job that cannot be named to Slurm is taken: %v", err)
+			}
 		}
 	})
 }

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/rs/zerolog"
+
 	"github.com/nodemend/nodemend/bus"
 	"github.com/nodemend/nodemend/internal/cluster"
 	"github.com/nodemend/nodemend/internal/controller/view"
@@ -78,7 +80,7 @@ func (x *exam) checkServer(context.Context) findings {
 }
 
 func (x *exam) checkNATS(ctx context.Context) findings {
-	options, err := server.StoreOptions(x.config)
+	options, err := server.StoreOptions(x.config, zerolog.Nop())
 	if err != nil {
 		return failedWith(err, "write the secret to that file, and let "+x.user+" read it")
 	}

@@ -1,6 +1,10 @@
 package dispatch
 
-import "time"
+import (
+	"time"
+
+	"github.com/nodemend/nodemend/internal/lib/times"
+)
 
 // batcher lets an item go at once when it is idle, and otherwise together with the others that come meanwhile.
 type batcher[T any] struct {
@@ -60,5 +64,5 @@ func (p *batchPool) release(now time.Time, job *Job) {
 	if len(job.calls) > 1 {
 		now = now.Add(p.limits.BatchRest)
 	}
-	p.finish(earliest(p.holdUntil, now), job.batch)
+	p.finish(times.Earliest(p.holdUntil, now), job.batch)
 }

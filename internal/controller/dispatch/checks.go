@@ -3,6 +3,8 @@ package dispatch
 import (
 	"slices"
 	"time"
+
+	"github.com/nodemend/nodemend/internal/lib/times"
 )
 
 const (
@@ -81,7 +83,7 @@ func (p *checkPool) interrupt(now time.Time, round int) (wake time.Time) {
 		switch {
 		case job.interrupted:
 		case now.Before(job.sliceEnd):
-			wake = earliest(wake, job.sliceEnd)
+			wake = times.Earliest(wake, job.sliceEnd)
 		default:
 			job.interrupted = true
 			job.calls[0].interruptions++

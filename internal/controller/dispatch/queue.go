@@ -11,6 +11,7 @@ import (
 
 	"github.com/nodemend/nodemend/internal/core"
 	"github.com/nodemend/nodemend/internal/executor"
+	"github.com/nodemend/nodemend/internal/lib/times"
 	"github.com/nodemend/nodemend/internal/step"
 )
 
@@ -164,7 +165,7 @@ func (q *Queue) Next(ctx context.Context, now time.Time) Due {
 	for _, p := range q.pools {
 		var wake time.Time
 		due.Jobs, wake = p.take(now, due.Jobs)
-		due.Wake = earliest(due.Wake, wake)
+		due.Wake = times.Earliest(due.Wake, wake)
 	}
 	slices.SortFunc(due.Jobs, func(a, b *Job) int { return cmp.Compare(a.calls[0].serial, b.calls[0].serial) })
 	for _, job := range due.Jobs {
@@ -212,7 +213,7 @@ func (q *Queue) endYields(now time.Time) (wake time.Time) {
 	for len(q.yielding) > 0 {
 		c := q.yielding[0]
 		if now.Before(q.lullAt) && now.Before(c.yieldUntil) {
-			return earliest(q.lullAt, c.yieldUntil)
+			return times.Earliest(q.lullAt, c.yieldUntil)
 		}
 		q.yielding = q.yielding[1:]
 		if c.result != nil {
@@ -242,14 +243,6 @@ func (q *Queue) poolFor(c *call) pool {
 	q.ofStep[c.Step] = p
 	q.pools = append(q.pools, p)
 	return p
-}
-
-// earliest takes the zero time for never.
-func earliest(a, b time.Time) time.Time {
-	if a.IsZero() || (!b.IsZero() && b.Before(a)) {
-		return b
-	}
-	return a
 }
 
 // hasRoom takes a limit of 0 for none.

@@ -111,3 +111,20 @@ func TestPasswordsRotateAndAWithdrawnOneLosesItsConnections(t *testing.T) {
 		must(t, after.Flush())
 	}
 }
+
+func FuzzARepairedBlockIsWhole(f *testing.F) {
+	f.Add([]byte("cmp\x01\x08\xff\x06\x00\x00S2sTwO12345678"))
+	f.Add(append([]byte{34, 0, 0, 0x80}, make([]byte, 30)...))
+	f.Fuzz(func(t *testing.T, stored []byte) {
+		data, _ := inflate(stored, new(bytes.Buffer))
+		block, err := scanBlock("PAGES", 1, data)
+		must(t, err)
+		repaired := bytes.Join(block.intact, nil)
+		if block.damaged == 0 && !bytes.Equal(repaired, data) {
+			t.Errorf("%d of %d bytes are kept, and no damage is told", len(repaired), len(data))
+		}
+		if again, err := scanBlock("PAGES", 1, repaired); err != nil || again.damaged > 0 {
+			t.Errorf("%d places are still damaged (%v)", again.damaged, err)
+		}
+	})
+}
