@@ -77,7 +77,7 @@ func linesOfSKUs(top *yaml.Node, lines []string) (from, to int) {
 			to = pair[0].Line - 1
 			break
 		}
-		if pair[0].Value == "skus" {
+		if strings.EqualFold(pair[0].Value, "skus") {
 			from = pair[0].Line - 1
 		}
 	}
@@ -155,9 +155,10 @@ func pairsOf(m *yaml.Node) iter.Seq2[string, *yaml.Node] {
 	}
 }
 
+// valueOf and keyOf take a key in any letter case, as the loader does.
 func valueOf(m *yaml.Node, key string) *yaml.Node {
 	for name, value := range pairsOf(m) {
-		if name == key {
+		if strings.EqualFold(name, key) {
 			return value
 		}
 	}
@@ -166,7 +167,7 @@ func valueOf(m *yaml.Node, key string) *yaml.Node {
 
 func keyOf(m *yaml.Node, key string) *yaml.Node {
 	for pair := range slices.Chunk(m.Content, 2) {
-		if pair[0].Value == key {
+		if strings.EqualFold(pair[0].Value, key) {
 			return pair[0]
 		}
 	}

@@ -130,7 +130,7 @@ func (w *writer) add(k *Kind, nodes []string, sku step.SKU, had *yaml.Node) {
 		set(entry, "nodes", word(cluster.Compress(nodes)))
 	}
 	for key, value := range pairsOf(had) {
-		if !slices.Contains([]string{"name", "nodes", "vm_sizes", "default"}, key) {
+		if !slices.Contains([]string{"name", "nodes", "vm_sizes", "default"}, strings.ToLower(key)) {
 			set(entry, key, bare(value))
 		}
 	}

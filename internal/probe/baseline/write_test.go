@@ -119,6 +119,7 @@ func TestWritingKeepsWhatIsThereAndCanBeRepeated(t *testing.T) {
 		"indented":       "  # one\n  skip: []\n  skus: []\n",
 		"an old default": "skus:\n- name: H100 # one\n  default: true\n  gpus: 8\n  ib_ports: 8\n  " + gemm + "\n# two\n",
 		"two kinds":      "skus:\n- {name: Mine, nodes: 'a[1-3],b[1-2]', gpus: 8, " + gemm + "}\n",
+		"capitals":       "SKUs:\n- {Name: Mine, Nodes: 'a[1-3],b[1-2]', GPUs: 8, " + gemm + "}\n",
 		"an anchor":      "skus:\n- &x {name: Other, nodes: z, " + gemm + "}\n- {<<: *x, name: Mine, nodes: a1}\n",
 	} {
 		t.Run(name, func(t *testing.T) {
