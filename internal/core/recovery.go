@@ -1,19 +1,13 @@
 package core
 
 import (
-	"cmp"
-	"fmt"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/nodemend/nodemend/bus"
-	"github.com/nodemend/nodemend/internal/cluster"
 	"github.com/nodemend/nodemend/internal/core/explain"
 	"github.com/nodemend/nodemend/internal/core/limits"
 	"github.com/nodemend/nodemend/internal/lib/lists"
 	"github.com/nodemend/nodemend/internal/lib/text"
-	"github.com/nodemend/nodemend/internal/lib/times"
 	"github.com/nodemend/nodemend/internal/step"
 	"github.com/nodemend/nodemend/rules"
 )
@@ -46,73 +40,6 @@ type recovery struct {
 	// due is when the next call goes out, or with onPoll at the next poll if that is sooner.
 	due    time.Time
 	onPoll bool
-}
-
-// recoveries has the closed ones too, since they count against a job's limit.
-type recoveries struct {
-	byID    map[string]*recovery
-	byJob   map[string][]*recovery
-	open    []*recovery
-	changed []*recovery
-}
-
-func newRecoveries() recoveries {
-	return recoveries{byID: map[string]*recovery{}, byJob: map[string][]*recovery{}}
-}
-
-func (x *recoveries) add(r *recovery) {
-	x.byID[r.view.ID] = r
-	x.byJob[r.view.Job] = append(x.byJob[r.view.Job], r)
-	if !r.view.Closed() {
-		x.open = append(x.open, r)
-	}
-}
-
-func (x *recoveries) forget(id string) {
-	if r := x.byID[id]; r != nil {
-		delete(x.byID, id)
-		if x.byJob[r.view.Job] = lists.Without(x.byJob[r.view.Job], r); len(x.byJob[r.view.Job]) == 0 {
-			delete(x.byJob, r.view.Job)
-		}
-	}
-}
-
-// of returns the recovery that speaks for the attempt, or nil. One that closed while the job ran on does not.
-func (x *recoveries) of(job cluster.Attempt, observed bool) *recovery {
-	for _, r := range x.byJob[job.ID] {
-		same := r.Job.Restarts == job.Restarts && r.Job.User == job.User && r.view.Observed == observed
-		if same && (!r.view.Closed() || ((observed || r.Progress == step.Done) && r.view.StartedAt.Equal(job.Start))) {
-			return r
-		}
-	}
-	return nil
-}
-
-// requeuesSince counts nodemend's requeues of the job after a moment in steady time.
-func (x *recoveries) requeuesSince(job cluster.Attempt, moment time.Time) (count int) {
-	for _, r := range x.byJob[job.ID] {
-		if r.Job.User == job.User && r.RequeuedAt.After(moment) {
-			count++
-		}
-	}
-	return count
-}
-
-func (x *recoveries) polled() {
-	for _, r := range x.open {
-		if r.onPoll {
-			r.due = time.Time{}
-		}
-	}
-}
-
-func (x *recoveries) nextDue() (next time.Time) {
-	for _, r := range x.open {
-		if !r.out {
-			next = times.Earliest(next, r.due)
-		}
-	}
-	return next
 }
 
 func (c *Core) advanceRecoveries() {
@@ -231,109 +158,6 @@ func (c *Core) askAboutJob(r *recovery, inc *incident) rules.Decision {
 		c.logJob(r, bus.Entry{Kind: bus.KindGate, Step: step.Requeue, Verdict: string(d.Verdict), Text: d.Reason})
 	}
 	return d
-}
-
-func (r *recovery) callID() string { return r.view.ID + "/1" }
-
-// sendRestart puts out a call. One that is armed may requeue the job, and is stored as "may have happened" in the same commit.
-func (c *Core) sendRestart(r *recovery, inc *incident, armed bool) {
-	restart := &step.Restart{Job: r.Job, EvenIfFailed: r.Cause.EvenIfFailed, Order: r.Cause.Order, KeepFor: c.policy.Limits.KeepFor()}
-	request := step.Request{
-		ID: r.callID(), Step: step.RestartJob, Node: r.view.Node, Action: true, Stop: !armed, Restart: restart, Memo: r.Memo, Progress: r.Progress,
-		Now: c.clock.Now, ClockOffset: c.clock.Offset(), Incident: bus.Incident{ID: r.view.Incident, Scope: bus.ScopeNode, Node: r.view.Node},
-	}
-	if armed || (inc != nil && r.view.State == bus.JobLeft && c.obstacle(inc, acts) == nil) {
-		request.Incident = c.clock.From(inc.view.OpenedAt).IncidentToWall(inc.public())
-		restart.Tell = explain.ToOwner(r.view)
-	}
-	if armed {
-		restart.SpareReservation = c.policy.Limits.Spares()
-		restart.Suspect, restart.Spares = c.sparesFor(r)
-		r.Progress = step.Maybe
-		c.saveJob(r)
-	}
-	r.out, r.armed = true, armed
-	c.out.Calls = append(c.out.Calls, request)
-}
-
-// sparesFor lists those of the job's nodes that have an incident, and others like the faulty one: the idle first, and then by rack.
-func (c *Core) sparesFor(r *recovery) (suspect, spares []string) {
-	suspect = slices.DeleteFunc(slices.Clone(r.Job.Nodes), func(name string) bool { return c.open[name] == nil })
-	faulty, rack := c.nodes.Node(r.view.Node), c.nodes.RackOf(r.view.Node)
-	var ranks [4][]string
-	for _, name := range c.nodes.Names {
-		n := c.nodes.Node(name)
-		if c.open[name] != nil || !n.Available() || n.Gres != faulty.Gres || !slices.Contains(n.Partitions, r.Job.Partition) {
-			continue
-		}
-		rank := 0
-		if n.Busy {
-			rank += 2
-		}
-		if c.nodes.RackOf(name) != rack {
-			rank++
-		}
-		ranks[rank] = append(ranks[rank], name)
-	}
-	spares = slices.Concat(ranks[:]...)
-	return suspect, spares[:min(len(spares), len(suspect)+extraSpares)]
-}
-
-// restartAnswered takes the answer, if it is a recovery's.
-func (c *Core) restartAnswered(a Answer) {
-	id, _, _ := strings.Cut(a.ID, "/")
-	r := c.recoveries.byID[id]
-	if r == nil || !r.out {
-		return
-	}
-	r.out, r.due, r.onPoll = false, c.clock.Now.Add(cmp.Or(a.After, retryJobAfter)), a.OnPoll || a.After == 0
-	summary := text.Line(a.Summary, maxSummary)
-	r.leaving = len(a.Attempts) > 0 && a.Attempts[0].State == cluster.JobCompleting
-	c.takeRestartProgress(r, a.Result)
-	if len(a.Evidence) > 0 && a.Away == "" {
-		c.logJob(r, bus.Entry{Kind: bus.KindAction, Step: step.RestartJob, Verdict: string(a.Verdict), Text: summary, Evidence: shownEvidence(a.Evidence)})
-	}
-	c.takeRestartVerdict(r, a.Result, summary)
-}
-
-func (c *Core) takeRestartVerdict(r *recovery, a step.Result, summary string) {
-	switch {
-	case a.Verdict == step.Pass && len(a.Attempts) > 0:
-		r.view.NewNodes = cluster.Compress(a.Attempts[0].Nodes)
-		r.view.RanAgainAt = times.Earliest(times.Latest(a.Attempts[0].Start, r.view.RequeuedAt), c.clock.Wall)
-		c.closeRecovery(r, bus.JobRunning, summary)
-	case a.Verdict == step.Pass || a.Verdict == step.Fail:
-		c.closeRecovery(r, bus.JobEnded, summary+text.Suffix("; it was not restarted, since ", r.Cause.Objection))
-	case a.Permanent:
-		c.restartRefused(r, summary)
-	case a.Recovery != "":
-		c.showJob(r, a.Recovery, summary, explain.JobNext(a.Recovery))
-	}
-}
-
-func (c *Core) takeRestartProgress(r *recovery, result step.Result) {
-	if result.Memo == nil {
-		return // the call got nowhere, and may have been cut off
-	}
-	if r.Progress != result.Progress || string(r.Memo) != string(result.Memo) {
-		r.Progress, r.Memo = result.Progress, result.Memo
-		c.saveJob(r)
-	}
-	if r.Progress == step.Done && r.RequeuedAt.IsZero() {
-		r.RequeuedAt, r.view.RequeuedAt = c.clock.Now, c.clock.Wall
-		if inc := c.byID[r.view.Incident]; inc != nil {
-			c.log(inc, bus.Entry{Kind: bus.KindAction, Step: step.RestartJob, Verdict: string(step.Pass), Text: fmt.Sprintf("job %s of %s is requeued", r.view.Job, r.view.User)})
-			c.out.WantPoll = true
-		}
-	}
-}
-
-// restartRefused leaves the job to a person.
-func (c *Core) restartRefused(r *recovery, why string) {
-	if r.Cause.Objection == "" {
-		r.Cause.Objection, r.due = why, time.Time{}
-		c.saveJob(r)
-	}
 }
 
 // showJob also wakes the node's incident, which asks a person about a job that is left.
