@@ -31,7 +31,7 @@ func (c *Core) relabel(inc *incident, issue string) progress {
 
 // drainLanded follows the drain that begins a hold.
 func (c *Core) drainLanded(inc *incident, drain *call) {
-	if uses := inc.account.Uses; len(uses) > 0 && inc.account.Last().Action == step.Drain && inc.claims.Held != nil && inc.claims.Held.Fault {
+	if inc.drainsWithRack() {
 		inc.account.Redate(c.usageOf(inc), inc.key, c.clock.Now) // it was charged when its rack was allowed
 	}
 	c.confirmDrain(inc)
@@ -164,6 +164,7 @@ func (c *Core) reconcile(inc *incident, poll cluster.Snapshot) {
 	}
 	if inc.calls.Side != nil || inc.undraining() {
 		c.noteAway(inc)
+		c.noteStillHeld(inc, poll.Began)
 		return
 	}
 	node, before := c.nodeOf(inc), *inc.hold
@@ -195,7 +196,18 @@ func (c *Core) noteAway(inc *incident) {
 	}
 }
 
-// notePoweredDown does the same for a poll that is dropped.
+// noteStillHeld is for a poll that is not reconciled. It still dates a person's later word, and shows that Slurm has saved the drain.
+func (c *Core) noteStillHeld(inc *incident, pollBegan time.Time) {
+	switch {
+	case !c.nodeOf(inc).StillHeld():
+	case !inc.undraining():
+		c.cover(inc, pollBegan)
+	case inc.calls.Side == nil && inc.hold.NoteSaved(pollBegan):
+		c.save(inc)
+	}
+}
+
+// notePoweredDown is noteAway for a poll that is dropped.
 func (c *Core) notePoweredDown(nodes []cluster.Node) {
 	for _, node := range nodes {
 		if inc := c.open[node.Name]; inc != nil && node.Off {

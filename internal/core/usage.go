@@ -124,14 +124,24 @@ func (c *Core) refund(inc *incident, givenUp bool) {
 	}
 }
 
-// keepCharged keeps an action that is in doubt inside its limit's window. It will be sent again
-// without the gate, however long an outage or a pause holds it up.
+// inDoubt reports whether the granted action may or may not have happened.
+func (inc *incident) inDoubt() bool {
+	cl := inc.calls.active()
+	return cl != nil && inc.account.Grant != nil && cl.needsGrant() && cl.Progress == step.Maybe
+}
+
+// drainsWithRack reports whether the latest use is a drain under the permission of the node's rack.
+func (inc *incident) drainsWithRack() bool {
+	return inc.claims.Held.ForFault() && len(inc.account.Uses) > 0 && inc.account.Last().Action == step.Drain
+}
+
+// keepCharged keeps an action inside its limit's window while it is in doubt, or is a drain that a rack still owes.
+// It will be sent without the gate, however long an outage, a pause or a silence holds it up.
 func (c *Core) keepCharged(inc *incident) {
-	cl, grant := inc.calls.active(), inc.account.Grant
-	if cl == nil || grant == nil || !cl.needsGrant() || cl.Progress != step.Maybe {
+	if owed := inc.drainsWithRack() && !inc.drained(); !owed && !inc.inDoubt() {
 		return
 	}
-	window := c.limits.Window(grant.Action)
+	window := c.limits.Window(inc.account.Last().Action)
 	if window == 0 {
 		return
 	}

@@ -52,6 +52,8 @@ type episode struct {
 	twin *episode
 	// setOff: nodemend's own reboot raised it. found: one of its tests did, or a poll.
 	setOff, found bool
+	// foundBy is the call of that test.
+	foundBy string
 	// ofSlurm: it is a reason that a poll has shown. Whether that is a fault depends on the policy.
 	ofSlurm bool
 	// shared: the rack or the filesystem is to blame, and nobody has touched the node.
@@ -83,6 +85,8 @@ type episode struct {
 	closedAt time.Time
 	outcome  string
 	shown    bool
+	// closedObserving: that incident only observed.
+	closedObserving bool
 }
 
 // open reports whether nodemend has read it, and not finished with it.

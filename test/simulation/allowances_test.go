@@ -31,11 +31,12 @@ var (
 	clockBehind     = allowance{"a clock that went back unseen makes an alert look new or a wait longer", 25}
 	downtimeUnknown = allowance{"downtime that a standby cannot measure makes a wait longer", 25}
 	clockAhead      = allowance{"a clock that went ahead unseen takes up to a minute off a window, or makes an alert that fires again within it look old", 5}
+	senderBehind    = allowance{"a clock that is ahead of the sender's makes a late alert look older than the reboot that set it off", 5}
 	lostRecords     = allowance{"nodemend goes on without the records that a damaged store has lost", 450}
 
 	allowances = []allowance{
 		lookToWrite, jobInGap, reservationLost, resumeMissed, resumeInReboot, resumeOnPod, drainUnstored, unseenCycle,
-		alertAtResume, endBeforeStart, alertWhileAway, observedLatch, staleCount, clockBehind, clockAhead, downtimeUnknown, lostRecords,
+		alertAtResume, endBeforeStart, alertWhileAway, observedLatch, staleCount, clockBehind, clockAhead, downtimeUnknown, senderBehind, lostRecords,
 	}
 )
 

@@ -43,6 +43,9 @@ func (k *kubernetes) judge(p *pod, truth sim.Truth) {
 	r, n := k.r, k.r.oracle.nodes[p.Node]
 	able := r.holder.enforce && !r.holder.ended && r.holder.pollFailures == 0
 	held := n.hold != nil && n.heldIn(truth) && (taggedDrain(truth) || !n.hold.firstKnownAt.IsZero()) && !truth.Away
+	if held && invalidRegistration(truth) && (n.hold.cancelled || n.forgotten) {
+		held = false // with neither a tag nor an incident, the drain is Slurm's own
+	}
 	guarded := truth.Reserved && (p.host.Cordon || p.Pending)
 	k.lasts(&p.unguardedAt, able && held && !guarded)
 	r.check(holdOutlivesPod, p.Node, !r.oracle.overdue(p.unguardedAt), "it is held, with reserved=%v and cordon=%v", truth.Reserved, p.host.Cordon)
@@ -87,12 +90,13 @@ func (k *kubernetes) stranded() string {
 
 // hidesResume reports whether a person's resume cannot be told from the doing of the pod or the operator:
 // the pod had not settled when a poll last showed the drain, the hold never reached its host, Kubernetes has been
-// away since, or the node has jobs.
+// away since, the node has jobs, or nodemend has restarted and the host's record is of the pod's earlier run.
 func (k *kubernetes) hidesResume(before sim.Truth, h *hold) bool {
 	if k == nil {
 		return false
 	}
 	p := k.podOf(before.Name)
 	unsettled := p.ReadySince.IsZero() || h.seenAt.Sub(p.ReadySince) <= podSettlesIn
-	return unsettled || p.recordedAt.Before(h.since) || k.awayUntil.After(h.seenAt) || before.Busy
+	outdated := p.recordedAt.Before(p.ReadySince.Add(podSettlesIn)) && k.r.oracle.crashedAt.After(h.seenAt)
+	return unsettled || outdated || p.recordedAt.Before(h.since) || k.awayUntil.After(h.seenAt) || before.Busy
 }

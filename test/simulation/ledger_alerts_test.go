@@ -7,6 +7,7 @@ import (
 
 	"github.com/nodemend/nodemend/bus"
 	"github.com/nodemend/nodemend/internal/cluster"
+	"github.com/nodemend/nodemend/internal/step"
 	"github.com/nodemend/nodemend/internal/store"
 )
 
@@ -19,17 +20,28 @@ func (o *oracle) raised(e *episode) {
 	n.episodes = append(n.episodes, e)
 }
 
-// found takes in an event that one of nodemend's own tests has raised.
-func (o *oracle) found(event bus.Event) {
+// found takes in an event that one of nodemend's own tests has raised. It is no duty until that call's answer is stored.
+func (o *oracle) found(call string, event bus.Event) {
 	if event.Node == "" {
 		return
 	}
-	e := &episode{defect: unhealthy, node: event.Node, start: o.r.now, readAt: o.r.now, found: true}
+	e := &episode{defect: unhealthy, node: event.Node, start: o.r.now, readAt: o.r.now, found: true, foundBy: call, optional: true}
 	e.adrift = o.nodes[e.node].absent || o.r.world.Truth(e.node).Away
 	if i := slices.IndexFunc(defects, func(k *defect) bool { return k.alert == event.Name }); i >= 0 {
 		e.defect = defects[i]
 	}
 	o.raised(e)
+}
+
+// foundIsStored follows the commit of a call's answer.
+func (o *oracle) foundIsStored(req step.Request, result step.Result) {
+	for _, event := range result.Events {
+		if n := o.nodes[event.Node]; n != nil {
+			for _, e := range n.episodes {
+				e.optional = e.optional && e.foundBy != req.ID
+			}
+		}
+	}
 }
 
 func (o *oracle) hasSuccessor(e *episode) bool {
@@ -91,8 +103,9 @@ func (o *oracle) readOf(e *episode, event bus.Event) {
 		e.mayRequeue = e.mayRequeue || o.mayRequeue()
 		return
 	}
-	if e.readAt.IsZero() || (e.adrift && !e.spent) {
-		e.readAt, e.closedAt = o.r.now, time.Time{}
+	pretended := e.closedObserving && e.firing() && o.r.running.term.enforce // an incident that only observed has dealt with nothing
+	if e.readAt.IsZero() || ((e.adrift || pretended) && !e.spent) {
+		e.readAt, e.closedAt, e.outcome, e.closedObserving = o.r.now, time.Time{}, "", false
 		e.readObserving = !o.r.running.term.enforce
 		e.adrift = n.absent || o.r.world.Truth(e.node).Away
 		e.mayRequeue = e.mayRequeue || o.mayRequeue()

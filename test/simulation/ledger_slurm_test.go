@@ -140,9 +140,9 @@ func (n *ledger) heldIn(t sim.Truth) bool {
 	return taggedDrain(t) || (n.hold != nil && (invalidRegistration(t) || (t.Busy && drainedForUpdate(t))))
 }
 
-// showsOwn is heldIn, but for a node that is away, and the drain of an earlier hold that a crash of slurmctld has brought back.
+// showsOwn is heldIn, but for a node that is away, the operator's drain, and that of an earlier hold that a crash of slurmctld has brought back.
 func (n *ledger) showsOwn(t sim.Truth) bool {
-	return n.heldIn(t) && !t.Away && (!taggedDrain(t) || strings.HasPrefix(t.Reason, n.hold.issue))
+	return n.heldIn(t) && !t.Away && !drainedForUpdate(t) && (!taggedDrain(t) || strings.HasPrefix(t.Reason, n.hold.issue))
 }
 
 func invalidRegistration(t sim.Truth) bool { return t.Drain && strings.HasPrefix(t.Reason, "gres/") }

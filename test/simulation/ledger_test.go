@@ -21,7 +21,7 @@ type oracle struct {
 	// unseenDrains were undone before nodemend could read them back, so it takes them for never made.
 	unseenDrains []time.Time
 	// faultDrains has every drain that was sent for a fault, whatever came of it.
-	faultDrains []time.Time
+	faultDrains []sentDrain
 	// acceptances keep an order that goes on in a second incident from counting twice.
 	acceptances []string
 	// unmatched are the alerts that no rule knows.
@@ -39,6 +39,12 @@ type oracle struct {
 	movedAt time.Time
 	// restartSeenAt is the first poll after slurmctldStart.
 	polledAt, slurmctldStart, restartSeenAt time.Time
+}
+
+// sentDrain is at when its call was let go, and then at when that was answered.
+type sentDrain struct {
+	call string
+	at   time.Time
 }
 
 type tenure struct {
@@ -79,6 +85,8 @@ type ledger struct {
 
 	// drainAsked: its open incident has sent a drain. unanswered is an action whose result is not stored yet.
 	drainAsked bool
+	// rackAskedAt is when its open incident first sent a drain for its rack.
+	rackAskedAt time.Time
 	unanswered string
 	// requeuedBy is the call that an approval was last spent on.
 	requeuedBy string
@@ -222,7 +230,10 @@ func (o *oracle) dispatched(req step.Request, at time.Time) {
 	}
 	reason := req.Incident.DrainReason
 	if (req.Step == step.Drain || req.Step == step.Relabel) && !strings.HasPrefix(reason, testIssue) && (!strings.HasPrefix(reason, plannedIssue) || len(req.Incident.Faults) > 1) {
-		o.faultDrains = append(o.faultDrains, o.r.now)
+		o.faultDrains = append(o.faultDrains, sentDrain{req.ID, o.r.now})
+	}
+	if req.Step == step.Drain && strings.HasPrefix(reason, rackIssue) {
+		n.rackAskedAt = cmp.Or(n.rackAskedAt, at)
 	}
 	n.drainAsked = n.drainAsked || req.Step == step.Drain
 	if h := cmp.Or(n.hold, n.taken); h != nil {
@@ -236,6 +247,8 @@ func (o *oracle) dispatched(req step.Request, at time.Time) {
 // answered follows once a call's result is committed.
 func (o *oracle) answered(req step.Request, began time.Time, result step.Result) {
 	n := o.nodes[req.Node]
+	o.foundIsStored(req, result)
+	o.redateFaultDrain(req.ID)
 	if n != nil && req.Step == step.Drain && (result.NoEffect || result.Verdict == step.Stale) {
 		if h := cmp.Or(n.hold, n.taken); h != nil && h.call == req.ID {
 			o.unseenDrains = append(o.unseenDrains, h.since)
@@ -247,11 +260,20 @@ func (o *oracle) answered(req step.Request, began time.Time, result step.Result)
 	n.unanswered = ""
 	// A later step shows the same, where a crash came between the commit and this.
 	switch h, drains := n.hold, req.Step == step.Drain || req.Step == step.Redrain; {
-	case h.knownAt.IsZero() && (result.Verdict == step.Pass || !drains) && req.Incident.ID != "" && began.After(h.writtenAt.Add(-time.Second)):
+	case h.knownAt.IsZero() && (result.Verdict == step.Pass || !drains) && req.Incident.ID != "" && !req.Incident.Observed && began.After(h.writtenAt.Add(-time.Second)):
 		h.knownAt = o.r.now
 		h.firstKnownAt = cmp.Or(h.firstKnownAt, o.r.now)
 	case h.rebooting && h.backAt.IsZero() && req.Step == step.Reboot && result.Verdict == step.Pass:
 		h.backAt = o.r.now
+	}
+}
+
+func (o *oracle) redateFaultDrain(call string) {
+	for i, sent := range slices.Backward(o.faultDrains) {
+		if sent.call == call {
+			o.faultDrains[i].at = o.r.now
+			return
+		}
 	}
 }
 

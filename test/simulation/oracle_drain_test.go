@@ -126,7 +126,8 @@ func (o *oracle) judgeAlerts(d deed) {
 		narrow(staysResumed, "with no new alert", func(e *episode) bool { return e.spent })
 	}
 	narrow(ownAlertNoFault, "which its reboot set off", func(e *episode) bool {
-		return e.setOff && o.r.since(e.start) < bootLength+time.Minute && d.changedAt.Before(e.start.Add(-time.Minute))
+		setOff := e.setOff && o.r.since(e.start) < bootLength+time.Minute && d.changedAt.Before(e.start.Add(-time.Minute))
+		return setOff && !o.r.allows(senderBehind, d.name, o.r.ahead > 0 && e.readAt.After(d.releasedAt))
 	})
 	if dead := d.silentAt.After(d.asked.Add(-pollEvery)); issue == staleMount.issue && !dead {
 		narrow(oneCause, "while the filesystem is full", func(e *episode) bool { return e.shared })

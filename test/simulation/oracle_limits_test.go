@@ -22,6 +22,9 @@ func (o *oracle) countedAsPlanned(n *ledger) bool {
 
 func (o *oracle) inBooks(n *ledger) bool {
 	h := n.hold
+	if h != nil && h.firstKnownAt.IsZero() && n.available && o.polledAt.After(later(h.since, h.writtenAt)) {
+		return false // its drain was lost before it was stored, so the node is in service
+	}
 	return h != nil && !h.reported && !h.cancelled && !n.forgotten && o.r.since(n.absentAt) > 2*pollEvery
 }
 
@@ -67,6 +70,9 @@ func (o *oracle) judgeDrainLimits(d deed) {
 		d.hold.uncounted = true
 		return
 	}
+	if o.finishesRack(d) {
+		d.asked = d.rackAskedAt
+	}
 	policies, allowed := o.policiesSince(d.asked), o.limitsSince(d.asked)
 	o.r.check(brokenGateDenies, d.name, slices.ContainsFunc(policies, func(t tenure) bool { return !t.brokenGate }), "it is drained")
 	held := o.countHeld(d, o.counted)
@@ -85,6 +91,14 @@ func (o *oracle) judgeDrainLimits(d deed) {
 		o.r.allows(drainUnstored, d.name, recent-o.within(o.unseenDrains, drainWindow) <= allowed.drains) ||
 		o.r.allows(clockAhead, d.name, o.mayHaveGoneAheadUnseen() && o.within(o.drains, drainWindow-time.Minute) <= allowed.drains)
 	o.r.check(withinDrainRate, d.name, fits, "%d drains in %s, of %d allowed", recent, drainWindow, allowed.drains)
+}
+
+// finishesRack reports whether the drain is one of a rack that is partly held. The gate decided on them all at once.
+func (o *oracle) finishesRack(d deed) bool {
+	return strings.HasPrefix(d.hold.issue, rackIssue) && !d.rackAskedAt.IsZero() && slices.ContainsFunc(o.r.nodes[:rackSize], func(name string) bool {
+		h := o.nodes[name].hold
+		return h != nil && h.since.Before(d.asked)
+	})
 }
 
 func (h *hold) seenBefore(t time.Time) bool {

@@ -64,20 +64,23 @@ func (o *oracle) closed(incident *bus.Incident) {
 
 // judgeClose is for an incident that ends while the world still has its hold.
 func (o *oracle) judgeClose(n *ledger, incident, next *bus.Incident) {
-	n.drainAsked = false
+	n.drainAsked, n.rackAskedAt = false, time.Time{}
 	for _, e := range n.episodes {
 		e.shown = e.shown || hasFault(incident, e.issue)
 		if cameLate := e.closedAt.Equal(o.r.now) && hasFault(incident, e.issue); o.r.allows(alertWhileAway, n.name, cameLate && incident.Outcome == "gone") {
 			e.spent, e.adrift, e.outcome = false, true, incident.Outcome
 		}
 		if !e.readAt.IsZero() && e.closedAt.IsZero() && (next == nil || !hasFault(next, e.issue)) {
-			e.closedAt = o.r.now
+			e.closedAt, e.closedObserving = o.r.now, incident.Observed
 			if hasFault(incident, e.issue) {
 				e.outcome = incident.Outcome
 			}
 		}
 	}
 	h := n.hold
+	if h == nil && n.taken != nil && !n.taken.returned && incident.Outcome == "cancelled" {
+		n.taken.cancelled = true // its host's record may bring it back, with no incident
+	}
 	if h == nil || h.cancelled {
 		return
 	}

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/nodemend/nodemend/bus"
 	"github.com/nodemend/nodemend/internal/cluster"
 	"github.com/nodemend/nodemend/internal/controller/view"
 	"github.com/nodemend/nodemend/internal/core"
@@ -59,7 +60,9 @@ func (o *oracle) judgeObserved(n *ledger, status view.Status) {
 	}
 	if n.hold == nil && !n.drainAsked && slices.ContainsFunc(n.episodes, unheard) {
 		listed := slices.ContainsFunc(status.Unhandled, func(shown core.Unhandled) bool { return shown.Target == n.name })
-		o.r.check(nothingUnheard, n.name, listed, "its fault is only observed, and nobody is paged")
+		incident := o.r.disk.openOn(n.name)
+		asksAnyway := incident != nil && !incident.Observed && incident.State == bus.Attention
+		o.r.check(nothingUnheard, n.name, listed || asksAnyway, "its fault is only observed, and nobody is paged")
 	}
 }
 
@@ -140,7 +143,8 @@ func (o *oracle) hasRoom(waiting *ledger, limit string, allowed limits) bool {
 	case "out_of_service":
 		return held < allowed.outOfService
 	case "drain":
-		return !inDoubt && o.within(o.faultDrains, drainWindow+pollEvery) < allowed.drains
+		recent := slices.DeleteFunc(slices.Clone(o.faultDrains), func(sent sentDrain) bool { return o.r.since(sent.at) >= drainWindow+pollEvery })
+		return !inDoubt && len(recent) < allowed.drains
 	case "min_available":
 		return waiting.available && left >= allowed.minAvailable
 	}

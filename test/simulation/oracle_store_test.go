@@ -66,6 +66,9 @@ func (o *oracle) endLoss(n *ledger, truth sim.Truth) {
 	}
 	n.forgotten, n.forgiven, n.orders, n.drainAsked = false, nil, nil, false
 	n.strayExemption = truth.Exempt
+	if h := n.taken; h != nil && !h.returned {
+		h.cancelled = true // its host's record may bring it back, with no incident
+	}
 	for _, e := range n.episodes {
 		if !e.readAt.IsZero() {
 			e.spent, e.adrift, e.optional, e.closedAt = false, true, true, o.r.now

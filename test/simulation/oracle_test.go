@@ -167,8 +167,10 @@ func (o *oracle) judgeResults(e *errand, results []step.Result) {
 		if call.Step == step.Reboot && result.Verdict == step.Fail {
 			o.judgeTimeout(o.nodes[call.Node])
 		}
-		for _, event := range result.Events {
-			o.found(event)
+		if !call.Withdrawn() { // its incident has moved on, and takes no answer
+			for _, event := range result.Events {
+				o.found(call.ID, event)
+			}
 		}
 	}
 }

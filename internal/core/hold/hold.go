@@ -140,6 +140,15 @@ func (h *Hold) Confirm(node string, nodes *inventory.Inventory, now time.Time) {
 	h.Away = h.Away && nodes.Node(node).Off
 }
 
+// NoteSaved follows a poll that shows the drain, and reports whether that has just proved it safe from a crash of slurmctld.
+func (h *Hold) NoteSaved(pollBegan time.Time) bool {
+	saved := !h.Write.At.IsZero() && pollBegan.Sub(h.Write.At) > cluster.SavesWithin
+	if saved {
+		h.Write.At = time.Time{}
+	}
+	return saved
+}
+
 // InDoubt reports whether a restart of slurmctld may have lost the drain.
 func (h *Hold) InDoubt(nodes *inventory.Inventory) bool {
 	return h.IsDrained() && !h.Write.At.IsZero() && !h.Write.Controller.Equal(nodes.ControllerStart)

@@ -89,9 +89,7 @@ func (h *Hold) seen(node cluster.Node, p Poll) {
 	}
 	h.Missing = false
 	h.Write.Controller = p.Nodes.ControllerStart
-	if p.Nodes.PolledAt.Sub(h.Write.At) > cluster.SavesWithin {
-		h.Write.At = time.Time{}
-	}
+	h.NoteSaved(p.Nodes.PolledAt)
 	h.Reboot.Moves = h.Reboot.Moves && (p.Moving || node.Off)
 	if !node.Rebooting && p.RebootEnded {
 		h.Reboot.At = time.Time{}

@@ -11,3 +11,13 @@ scenarios:
       - {at: 1m, reload: {gate/site.rego: "package nodemend.gate\n"}}
       - {at: 2m, node: gpu-7, job: 1h, results: {xids: fail}, alert: NodeUnhealthy}
       - {at: 3m, node: "gpu-[1-7]", expect: {drained: true}}
+
+  - name: a drain that a rack still owes keeps its room in the limit, however long it waits
+    cluster: {nodes: 200, racks: {r1: "gpu-[1-6]"}}
+    limits: {drain: {max: 6, per: 10m}, out_of_service: {max: 100}}
+    timeline:
+      - {node: "gpu-[1-6]", results: {ib-links: fail}, crash: {before: drain}, world: slurm-away, alert: IBPortDown}
+      - {at: 29m, node: gpu-11, job: 1h, results: {xids: fail}, alert: NodeUnhealthy}
+      - {at: 30m, world: slurm-back}
+      - {at: 36m, node: "gpu-[1-6]", expect: {drained: true}}
+      - {node: gpu-11, expect: {drained: false, state: waiting}}
