@@ -118,8 +118,7 @@ func TestEveryPackageHasItsLineAndImportsNoneAbove(t *testing.T) {
 		}
 		for _, spec := range file.Imports {
 			to, ours := strings.CutPrefix(strings.Trim(spec.Path.Value, `"`), module)
-			embedded := lineOf(to) == 1 && !strings.HasPrefix(to, "test/") // the programs carry the examples, Prometheus rules and route that they write out
-			if ours && !embedded && lineOf(to) < lineOf(from) {
+			if ours && lineOf(to) < lineOf(from) {
 				t.Errorf("%s, in line %d, imports %s, in line %d", name, lineOf(from), to, lineOf(to))
 			}
 			if ours && path.Dir(from) == "responders" && path.Dir(to) == "responders" {
