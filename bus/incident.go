@@ -65,6 +65,8 @@ type Incident struct {
 	Parent string `json:"parent,omitempty"`
 	// Campaign is the id of the latest campaign that has worked on the node in this incident.
 	Campaign string `json:"campaign,omitempty"`
+	// EarlierCampaigns has what up to 4 campaigns before that one had found.
+	EarlierCampaigns []CampaignResults `json:"earlier_campaigns,omitempty"`
 	// Issue and Playbook are those of the fault that leads the repair.
 	Issue    string `json:"issue"`
 	Playbook string `json:"playbook"`
@@ -161,6 +163,14 @@ type Finding struct {
 	Rounds int       `json:"rounds,omitempty"`
 	Speeds []float64 `json:"speeds,omitempty"`
 	Unit   string    `json:"unit,omitempty"`
+}
+
+// CampaignResults is how an [Incident] stood after a campaign, when the next one began on its node.
+type CampaignResults struct {
+	Campaign string    `json:"campaign"`
+	Reason   string    `json:"reason,omitempty"`
+	Identity Identity  `json:"identity,omitzero"`
+	Findings []Finding `json:"findings,omitempty"`
 }
 
 // Identity tells which machine answers to a node's name. What could not be read is empty.

@@ -1097,6 +1097,18 @@ components:
           type: [string]
         speed:
           type: [number]
+    bus.CampaignResults:
+      type: [object]
+      properties:
+        campaign:
+          type: [string]
+        findings:
+          type: [array, "null"]
+          items: {$ref: '#/components/schemas/bus.Finding'}
+        identity:
+          $ref: '#/components/schemas/bus.Identity'
+        reason:
+          type: [string]
     bus.Entry:
       type: [object]
       properties:
@@ -1223,6 +1235,9 @@ components:
         drained_at:
           type: [string]
           format: date-time
+        earlier_campaigns:
+          type: [array, "null"]
+          items: {$ref: '#/components/schemas/bus.CampaignResults'}
         faults:
           type: [array, "null"]
           items: {$ref: '#/components/schemas/bus.Fault'}
@@ -2306,6 +2321,9 @@ components:
         earlier:
           type: [array, "null"]
           items: {$ref: '#/components/schemas/bus.Incident'}
+        earlier_campaigns:
+          type: [array, "null"]
+          items: {$ref: '#/components/schemas/bus.CampaignResults'}
         faults:
           type: [array, "null"]
           items: {$ref: '#/components/schemas/bus.Fault'}

@@ -49,6 +49,27 @@ func (p *Playbook) ForCampaign() *Playbook {
 	return &plan
 }
 
+// WithChecksFirst returns a campaign's playbook for a node that has had its first rung. The checks of the triage come
+// first, so that their failure is not hidden by another.
+func (p *Playbook) WithChecksFirst() *Playbook {
+	plan, verify := *p, p.Remedies[0].Verify
+	if len(verify) == 0 {
+		verify = p.Verify
+	}
+	plan.Confirm = slices.Clone(p.Triage)
+	for _, check := range verify {
+		if !slices.ContainsFunc(plan.Confirm, check.Same) {
+			plan.Confirm = append(plan.Confirm, check)
+		}
+	}
+	return &plan
+}
+
+// SameWork reports whether both have a first rung, with the same steps.
+func (p *Playbook) SameWork(other *Playbook) bool {
+	return len(p.Remedies) > 0 && len(other.Remedies) > 0 && slices.EqualFunc(p.Remedies[0].Do, other.Remedies[0].Do, Step.Same)
+}
+
 // FirstActions names the actions of the first rung.
 func (p *Playbook) FirstActions() (names []string) {
 	for _, rung := range p.Remedies[:min(1, len(p.Remedies))] {

@@ -88,6 +88,10 @@ func (inc *incident) endsByItself() bool {
 
 func (c *Core) startMember(k *liveCampaign, name string) {
 	inc, r := c.nodeIncident(name), requestOf(k.Campaign)
+	if k.HasWorked(name) {
+		r.Plan, r.Pending, r.Worked = k.Plan.WithChecksFirst(), false, true
+	}
+	inc.keepResults(k.ID)
 	c.logOrder(inc, r.order(), "asked for "+cmp.Or(k.Playbook, k.Verb)+" in "+k.ID)
 	c.takeOrder(inc, nodeOrder{Request: r, At: c.clock.Now})
 	k.incidents[name], inc.view.Campaign = inc, k.ID
@@ -109,6 +113,9 @@ func (c *Core) reviewMember(k *liveCampaign, inc *incident) {
 		c.withdrawMember(k, inc, f.Issue+" comes first")
 	}
 	was, now := k.Members.Of(inc.key), inc.placeIn(k.ID)
+	if f := inc.campaignFault(k.ID); f != nil && now.Stage != campaign.Working && k.NoteWork(inc.key, f.Order.Worked && now.Stage != campaign.Done) {
+		c.saveNotes()
+	}
 	if inc.view.State == bus.Closed || (now.Stage != campaign.Working && now.Stage != campaign.Failed) {
 		delete(k.incidents, inc.key)
 	}
@@ -148,7 +155,7 @@ func (inc *incident) placeIn(id string) campaign.Place {
 		return campaign.Place{Stage: campaign.Waiting}
 	case !f.Cleared || f.Evidence.PassedAt.IsZero() || f.Order.Dropped:
 		return campaign.Place{Stage: campaign.Skipped, Why: "a person or a power-down has ended its incident"}
-	case !f.Evidence.Verified:
+	case !f.Evidence.Verified && !f.Order.Worked:
 		return campaign.Place{Stage: campaign.Unneeded}
 	}
 	return campaign.Place{Stage: campaign.Done}

@@ -37,6 +37,8 @@ type request struct {
 	Plan     *rules.Playbook `json:"plan,omitempty"`
 	// Again is set if the node has been through it before, and has failed.
 	Again bool `json:"again,omitempty"`
+	// Worked is set while the first rung has run to its end, and no later one may have undone it.
+	Worked bool `json:"worked,omitempty"`
 	// Withdrawn says why the campaign took it back.
 	Withdrawn string `json:"withdrawn,omitempty"`
 }
@@ -70,6 +72,8 @@ func (r *request) is(verb string) bool { return r != nil && r.Verb == verb }
 func (r *request) isPending() bool { return r != nil && r.Pending }
 
 func (r *request) withdrawn() bool { return r != nil && r.Withdrawn != "" }
+
+func (r *request) worked() bool { return r != nil && r.Worked }
 
 func (r *request) keeps() bool { return r != nil && r.Keep }
 

@@ -78,6 +78,7 @@ func (c *Core) unpauseCampaign(k *liveCampaign) (done bool, words string) {
 }
 
 // retryCampaign gives the nodes that failed or were skipped another turn, with the playbook as it is now.
+// Those that have had its work get only its checks.
 func (c *Core) retryCampaign(k *liveCampaign) (done bool, words string) {
 	again := slices.Concat(k.Members.At(campaign.Failed), k.Members.At(campaign.Skipped))
 	plan, err := c.planOf(k.Campaign)
@@ -91,9 +92,14 @@ func (c *Core) retryCampaign(k *liveCampaign) (done bool, words string) {
 		delete(k.incidents, name)
 		c.moveMember(k, name, campaign.Place{Stage: campaign.Waiting})
 	}
+	if !plan.SameWork(k.Plan) {
+		k.WorkedOn = nil
+	}
 	k.Plan, k.Failures, k.Proven = plan, 0, false
 	c.setCampaign(k, campaign.Running, "")
-	return true, "it goes on, with one node first" + text.Suffix(", and tries these again: ", text.Line(cluster.Compress(again), 200))
+	list := func(names []string) string { return text.Line(cluster.Compress(names), 200) }
+	return true, "it goes on, with one node first" + text.Suffix(", and tries these again: ", list(again)) +
+		text.Suffix("; these have had the work, and get the checks first: ", list(k.WorkedOn))
 }
 
 func (c *Core) approveMembers(o Order, k *liveCampaign) (done bool, words string) {

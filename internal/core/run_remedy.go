@@ -68,7 +68,11 @@ func (c *Core) runRung(inc *incident, f *fault) progress {
 		c.logf(inc, bus.KindPlan, "only the alert speaks for %s, so the checks run before %s", f.Issue, rung)
 		return c.enter(inc, rechecking)
 	}
+	if c.skipFinishedWork(inc, f) {
+		return moved
+	}
 	if inc.run.Step >= len(rung.Do) {
+		f.noteWorked()
 		return c.enter(inc, verifying)
 	}
 	return c.scopeOf(inc).remedy(c.asReboot(inc, rung.Do[inc.run.Step]))
@@ -150,6 +154,7 @@ func (c *Core) climb(inc *incident) progress {
 		c.logf(inc, bus.KindPlan, "the rung gets another try, after %s", text.Count(l.Attempt, "attempt"))
 	}
 	inc.run.Step, l.Replaced = 0, false
+	f.noteMoreWork()
 	return c.enter(inc, remedying)
 }
 

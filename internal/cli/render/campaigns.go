@@ -39,8 +39,8 @@ func Campaigns(w io.Writer, all []campaign.View, now time.Time) {
 
 // CampaignProgress is one line that changes only as nodes get further.
 func CampaignProgress(v campaign.View) string {
-	line := fmt.Sprintf("%s (%s) is %s: %d of %s done", v.ID, v.Playbook, v.State, v.Count(campaign.Done, campaign.Unneeded), text.Count(v.Nodes, "node"))
-	for _, stage := range []campaign.Stage{campaign.Working, campaign.Failed, campaign.Skipped} {
+	line := fmt.Sprintf("%s (%s) is %s: %d of %s done", v.ID, v.Playbook, v.State, v.Count(campaign.Done), text.Count(v.Nodes, "node"))
+	for _, stage := range []campaign.Stage{campaign.Unneeded, campaign.Working, campaign.Failed, campaign.Skipped} {
 		if count := v.Count(stage); count > 0 {
 			line += fmt.Sprintf(", %d %s", count, stage)
 		}

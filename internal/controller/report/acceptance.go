@@ -48,13 +48,15 @@ type TestedNode struct {
 func AcceptanceOf(k campaign.View, incidents []bus.Incident) Acceptance {
 	latest := map[string]bus.Incident{}
 	for _, incident := range incidents {
-		// A node that did not pass keeps its incident, in which a later campaign may have worked too.
-		incident.Findings = slices.DeleteFunc(slices.Clone(incident.Findings), func(f bus.Finding) bool {
-			return f.At.Before(k.OpenedAt) || (incident.Campaign != k.ID && f.At.After(k.EndedAt))
-		})
-		if incident.Campaign == k.ID || (incident.Campaign != "" && len(incident.Findings) > 0 && latest[incident.Node].Campaign != k.ID) {
-			latest[incident.Node] = incident
+		// A node that did not pass keeps its incident, in which other campaigns may have worked too.
+		if i := slices.IndexFunc(incident.EarlierCampaigns, func(r bus.CampaignResults) bool { return r.Campaign == k.ID }); i >= 0 {
+			own := incident.EarlierCampaigns[i]
+			incident.Reason, incident.Identity, incident.Findings = own.Reason, own.Identity, own.Findings
+		} else if incident.Campaign != k.ID {
+			continue
 		}
+		incident.Findings = slices.DeleteFunc(slices.Clone(incident.Findings), func(f bus.Finding) bool { return f.At.Before(k.OpenedAt) })
+		latest[incident.Node] = incident
 	}
 	a := Acceptance{Campaign: k.ID, OpenedAt: k.OpenedAt, EndedAt: k.EndedAt}
 	for _, g := range k.Groups {

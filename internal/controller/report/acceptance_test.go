@@ -3,10 +3,8 @@ package report_test
 import (
 	"bytes"
 	"encoding/csv"
-	"fmt"
 	"slices"
 	"testing"
-	"time"
 
 	"github.com/nodemend/nodemend/bus"
 	"github.com/nodemend/nodemend/internal/controller/report"
@@ -48,18 +46,5 @@ func TestAnAcceptancePassesOnlyWhatItsCampaignHasAndIsSafeInASpreadsheet(t *test
 	first := []string{"n1", "", "'=HYPERLINK(1)", "gemm", "fail", "3", "0", "SN 0123456789012345678", "'@a", "700.0", "TFLOPS", "0001-01-01T00:00:00Z", "'-1 +2"}
 	if !slices.Equal(rows[2], first) || rows[3][7] != "SN 7;'=1" {
 		t.Errorf("got %q", rows[2:4])
-	}
-}
-
-func TestEachCampaignShowsItsOwnResultsOfASharedIncident(t *testing.T) {
-	at := func(hour int) time.Time { return time.Date(2026, 3, 2, hour, 0, 0, 0, time.UTC) }
-	shared := bus.Incident{Node: "gpu-1", Campaign: "campaign-2", Findings: []bus.Finding{{Step: "gemm", At: at(2)}, {Step: "nccl", At: at(5)}}}
-	for i, want := range []string{"gemm", "nccl"} {
-		var k campaign.View
-		k.ID, k.OpenedAt, k.EndedAt = fmt.Sprint("campaign-", i+1), at(3*i+1), at(3*i+3)
-		k.Groups = []campaign.Group{{Nodes: "gpu-1"}}
-		if got := report.AcceptanceOf(k, []bus.Incident{shared}).Nodes[0].Tests; len(got) != 1 || got[0].Step != want {
-			t.Errorf("%s shows %+v, want only %s", k.ID, got, want)
-		}
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/nodemend/nodemend/internal/lib/lists"
 	"github.com/nodemend/nodemend/rules"
 )
 
@@ -94,6 +95,24 @@ type Campaign struct {
 	Timed  int           `json:"timed,omitempty"`
 
 	Members *Members `json:"members"`
+	// WorkedOn are the nodes that have had the work of the first rung, but are not done.
+	WorkedOn []string `json:"worked_on,omitempty"`
+}
+
+// HasWorked reports whether the node is in WorkedOn.
+func (c *Campaign) HasWorked(name string) bool { return slices.Contains(c.WorkedOn, name) }
+
+// NoteWork puts the node into WorkedOn or takes it out, and reports whether that is a change.
+func (c *Campaign) NoteWork(name string, worked bool) (changed bool) {
+	switch {
+	case worked == c.HasWorked(name):
+		return false
+	case worked:
+		c.WorkedOn = append(c.WorkedOn, name)
+	default:
+		c.WorkedOn = lists.Without(c.WorkedOn, name)
+	}
+	return true
 }
 
 // Ended reports whether it will do nothing more unless a person says so.

@@ -69,9 +69,16 @@ func (c Conversion) convert(v bus.Incident, convert func(time.Time) time.Time) b
 	for i := range v.Faults {
 		move(&v.Faults[i].Since)
 	}
-	v.Findings = slices.Clone(v.Findings)
-	for i := range v.Findings {
-		move(&v.Findings[i].At)
+	moveFindings := func(findings *[]bus.Finding) {
+		*findings = slices.Clone(*findings)
+		for i := range *findings {
+			move(&(*findings)[i].At)
+		}
+	}
+	moveFindings(&v.Findings)
+	v.EarlierCampaigns = slices.Clone(v.EarlierCampaigns)
+	for i := range v.EarlierCampaigns {
+		moveFindings(&v.EarlierCampaigns[i].Findings)
 	}
 	v.Repairs = slices.Clone(v.Repairs)
 	for i := range v.Repairs {

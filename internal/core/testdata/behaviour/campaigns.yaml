@@ -20,6 +20,36 @@ scenarios:
       - operator: {do: retry, nodes: campaign-1, says: [gpu-1]}
       - {at: 2h, node: gpu-1, expect: {actions: [drain, restart-healthagent, reboot, ib-link-up, undrain], campaign: {state: finished, nodes: {done: "gpu-[1-6]"}}}}
 
+  - name: a retry reboots no node a second time, whether its checks pass by then or not
+    timeline:
+      - {node: gpu-1, results: {gpu-state: fail}}
+      - {node: "gpu-[1-3]", operator: {do: reboot, max: 2}}
+      - {at: 1h, operator: {do: retry, nodes: campaign-1, says: ["get the checks first: gpu-1"]}}
+      - {at: 2h, node: gpu-1, expect: {actions: [drain, reboot], state: attention, timeline: [not repeated], campaign: {state: stopped}}}
+      - {restart: enforce}
+      - {node: gpu-1, results: {gpu-state: pass}}
+      - operator: {do: retry, nodes: campaign-1}
+      - {at: 3h, node: gpu-1, expect: {actions: [drain, reboot, undrain], campaign: {state: finished, nodes: {done: "gpu-[1-3]"}}}}
+
+  - name: a retry only checks a node whose incident a person ended after the work
+    timeline:
+      - {node: gpu-1, results: {gpu-state: fail}}
+      - {node: "gpu-[1-3]", operator: {do: reboot, max: 2}}
+      - {at: 1h, node: gpu-1, results: {gpu-state: pass}, operator: {do: undrain, force: true}}
+      - {at: 2h, operator: {do: retry, nodes: campaign-1}}
+      - {at: 3h, node: gpu-1, expect: {actions: [drain, reboot, undrain, drain, undrain], campaign: {state: finished, nodes: {done: "gpu-[1-3]"}}}}
+
+  - name: a retry repeats the work if the triage shows that it is still needed, or if it did not run to its end
+    files: *upgrade
+    timeline:
+      - {node: gpu-1, results: {gpu-state: fail}}
+      - {node: gpu-2, results: {gpu-state: {verdict: fail, until: reboot}, restart-healthagent: fail}}
+      - {node: "gpu-[1-2]", operator: {do: run, playbook: upgrade, max: 2, stop_after: 2}}
+      - {at: 1h, node: gpu-1, results: {gpu-state: {verdict: fail, until: reboot}}}
+      - {node: gpu-2, results: {restart-healthagent: pass}}
+      - operator: {do: retry, nodes: campaign-1}
+      - {at: 2h, expect: {total: {reboot: 3}, campaign: {state: finished, nodes: {done: "gpu-[1-2]"}}}}
+
   - name: a stop gives back the nodes that still wait for their jobs, and unpause goes on without the failed one
     files: *upgrade
     timeline:

@@ -1,0 +1,16 @@
+package render
+
+import (
+	"testing"
+
+	"github.com/nodemend/nodemend/internal/core/campaign"
+)
+
+func TestANodeThatNeededNothingIsNotCountedAsDone(t *testing.T) {
+	v := campaign.View{ID: "campaign-1", Playbook: "upgrade", State: campaign.Finished, Nodes: 4, Groups: []campaign.Group{
+		{Place: campaign.Place{Stage: campaign.Done}, Count: 1}, {Place: campaign.Place{Stage: campaign.Unneeded}, Count: 3},
+	}}
+	if got, want := CampaignProgress(v), "campaign-1 (upgrade) is finished: 1 of 4 nodes done, 3 unneeded"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

@@ -1,0 +1,38 @@
+package controller
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/nodemend/nodemend/bus"
+	"github.com/nodemend/nodemend/internal/controller/report"
+	"github.com/nodemend/nodemend/internal/core"
+	"github.com/nodemend/nodemend/internal/core/campaign"
+	"github.com/nodemend/nodemend/internal/sim"
+	"github.com/nodemend/nodemend/internal/step"
+)
+
+func TestTwoAcceptancesInOneIncidentEachKeepTheirResults(t *testing.T) {
+	r := newClockRig(t)
+	for _, verdict := range []step.Verdict{step.Fail, step.Pass} {
+		r.world.Script("gpu-1", step.GPUState, sim.Script{Verdict: verdict})
+		r.turn(nil, core.Order{Verb: core.OrderRun, Nodes: []string{"gpu-1"}, Campaign: &campaign.Options{Playbook: "acceptance", Together: true, For: time.Minute}})
+		r.run(2 * time.Hour)
+	}
+	r.restart()
+
+	var got []string
+	for _, k := range r.Status().Campaigns {
+		node := report.AcceptanceOf(k, []bus.Incident{r.incident("gpu-1")}).Nodes[0]
+		got = append(got, node.Verdict)
+		for _, test := range node.Tests {
+			if test.Step == step.GPUState {
+				got = append(got, test.Verdict)
+			}
+		}
+	}
+	if want := []string{report.Rejected, "fail", report.Accepted, "pass"}; !slices.Equal(got, want) {
+		t.Errorf("each campaign's verdict and that of its test: %q, want %q", got, want)
+	}
+}
