@@ -14,6 +14,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/nodemend/nodemend/internal/lib/text"
 	"github.com/nodemend/nodemend/internal/lib/yamlfile"
 	"github.com/nodemend/nodemend/internal/policy/shipped"
 	"github.com/nodemend/nodemend/policies"
@@ -135,18 +136,27 @@ func (p *Plan) convertWholeFiles() {
 		case isAsShipped(part, sum):
 			p.Remove = append(p.Remove, name)
 		default:
-			p.notef("%s is yours, and takes the place of the one in base/", name)
+			p.notef("%s differs from the default, so it takes the place of the one in base/", name)
 		}
 	}
+	var lacking []string
 	for _, part := range slices.Sorted(maps.Keys(oldSums())) {
 		switch name, isFile := strings.CutPrefix(part, "file "); {
 		case !isFile || p.named(name) != "":
 		case path.Dir(name) == "gate":
 			p.put(name+".rego", fmt.Appendf(nil, emptyGate, name+".rego"))
-			p.notef("%s.rego was deleted, so an empty one takes the place of the one in base/", name)
+			p.notef("there is no %s.rego, so an empty one takes the place of the one in base/", name)
 		default:
-			p.notef("%s.yaml was deleted; base/ has it, and only a rule or an order that names it runs it", name)
+			lacking = append(lacking, path.Base(name))
 		}
+	}
+	p.noteList(lacking, "%s has playbooks that the folder lacks, which run only if a rule or an order names them: %s", "base/")
+}
+
+// noteList adds a note about the subject and the names, if there are any.
+func (p *Plan) noteList(names []string, format, subject string) {
+	if len(names) > 0 {
+		p.notef(format, subject, text.Line(strings.Join(names, ", "), 500))
 	}
 }
 

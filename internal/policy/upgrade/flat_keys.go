@@ -8,7 +8,6 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/nodemend/nodemend/internal/lib/text"
 	"github.com/nodemend/nodemend/internal/lib/yamlfile"
 	"github.com/nodemend/nodemend/rules"
 )
@@ -26,24 +25,17 @@ func (p *Plan) convertKeys(section string, changes ruleChanges) error {
 		return err
 	}
 	own := editedKeys(section+" ", written)
-	for _, part := range slices.Sorted(maps.Keys(oldSums())) {
-		if key, found := strings.CutPrefix(part, section+" "); found && newSums()[part] != "" {
-			markIfDeleted(own, written, strings.Split(key, "."))
-		}
+	p.noteList(keysIn(own), "%s keeps what differs from the default: %s", name)
+	if p.before[name] != nil { // with no such file, the site has chosen nothing
+		p.noteList(markLacking(section, own, written), "%s lacks these keys, so null keeps out those of base/: %s", name)
 	}
 	switch section {
 	case "limits":
-		keepLimits(own, written)
+		p.keepLimits(name, own, written)
 	case "checks":
-		keepChecks(own, changes)
+		p.keepChecks(name, own, changes)
 	}
-	var kept []string
-	for key := range yamlfile.Pairs(own) {
-		kept = append(kept, key.Value)
-	}
-	if len(kept) > 0 {
-		p.notef("%s keeps your %s", name, text.Line(strings.Join(kept, ", "), 300))
-	} else if section == "schedules" && p.before[name] == nil {
+	if section == "schedules" && p.before[name] == nil {
 		return nil
 	}
 	return p.encode(name, p.topComment(name, false)+strings.Replace(keysComment, "NAME", section, 1), own)
@@ -73,17 +65,40 @@ func editedKeys(prefix string, written *yaml.Node) *yaml.Node {
 	return own
 }
 
-// markIfDeleted writes null for the first of the keys that the site's file lacks.
-func markIfDeleted(own, written *yaml.Node, keys []string) {
-	for i, key := range keys {
-		if written = yamlfile.Get(written, key); written == nil {
-			set(own, word("null"), keys[:i+1]...)
-			return
+func keysIn(mapping *yaml.Node) (keys []string) {
+	for key := range yamlfile.Pairs(mapping) {
+		keys = append(keys, key.Value)
+	}
+	return keys
+}
+
+// markLacking writes null for each shipped key that the site's file lacks, and returns those.
+// A whole limit needs none, since a limit that is left out has the shipped value.
+func markLacking(section string, own, written *yaml.Node) (marked []string) {
+	for _, part := range slices.Sorted(maps.Keys(oldSums())) {
+		key, found := strings.CutPrefix(part, section+" ")
+		if !found || newSums()[part] == "" {
+			continue
 		}
-		if written.Kind != yaml.MappingNode {
-			return
+		if keys := firstLacking(written, strings.Split(key, ".")); len(keys) > 1 || (len(keys) == 1 && section != "limits") {
+			set(own, word("null"), keys...)
+			marked = append(marked, strings.Join(keys, "."))
 		}
 	}
+	return slices.Compact(marked)
+}
+
+// firstLacking cuts the path of keys after the first that is not written. It gives nil if there is none.
+func firstLacking(written *yaml.Node, keys []string) []string {
+	for i, key := range keys {
+		if written = yamlfile.Get(written, key); written == nil {
+			return keys[:i+1]
+		}
+		if written.Kind != yaml.MappingNode {
+			break
+		}
+	}
+	return nil
 }
 
 func set(in, value *yaml.Node, keys ...string) {
@@ -98,7 +113,7 @@ func set(in, value *yaml.Node, keys ...string) {
 }
 
 // keepLimits adds what an edited limit took from the keys around it.
-func keepLimits(own, written *yaml.Node) {
+func (p *Plan) keepLimits(name string, own, written *yaml.Node) {
 	for key, limit := range yamlfile.Pairs(own) {
 		if atLeast := yamlfile.Get(yamlfile.Get(written, key.Value), "at_least"); atLeast != nil && yamlfile.Get(limit, "max") != nil {
 			set(limit, atLeast, "at_least")
@@ -109,11 +124,12 @@ func keepLimits(own, written *yaml.Node) {
 		follows.LineComment = "# so it is the same as out_of_service"
 		own.Style = 0
 		set(own, follows, "planned")
+		p.notef("%s lets the new limit planned follow your out_of_service", name)
 	}
 }
 
 // keepChecks carries the site's choices over to the steps and the keys that are new.
-func keepChecks(own *yaml.Node, rules ruleChanges) {
+func (p *Plan) keepChecks(name string, own *yaml.Node, rules ruleChanges) {
 	skips := func(step string) bool {
 		return textOf(own, "skip") == step || slices.ContainsFunc(items(own, "skip"), func(n *yaml.Node) bool { return n.Value == step })
 	}
@@ -130,5 +146,6 @@ func keepChecks(own *yaml.Node, rules ruleChanges) {
 	}
 	if rules.leavesXid64Alone && yamlfile.Get(yamlfile.Get(own, "xids"), "replace") == nil {
 		set(own, &yaml.Node{Kind: yaml.SequenceNode, Style: yaml.FlowStyle, Content: []*yaml.Node{word("79"), word("95")}}, "xids", "replace")
+		p.notef("%s leaves Xid 64 out of xids.replace, since no rule of yours takes it", name)
 	}
 }

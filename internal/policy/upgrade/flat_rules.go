@@ -70,7 +70,8 @@ func (p *Plan) convertRules() (ruleChanges, error) {
 	}
 	// A copy of a later policy has no rule for Xid 64, and has the one for the other Xids.
 	xid64 := c.byName[ruleOfXid64]
-	return ruleChanges{(xid64 == nil && c.byName[ruleOfOtherXids] == nil) || (xid64 != nil && !xid64.enabled)}, c.turnOffDeleted()
+	leftAlone := (xid64 == nil && c.byName[ruleOfOtherXids] == nil) || (xid64 != nil && !xid64.enabled)
+	return ruleChanges{leavesXid64Alone: leftAlone && c.byName[ruleOfFatalXids] != nil}, c.turnOffLacking()
 }
 
 func (c *ruleConverter) read(keys *yaml.Node) *flatRule {
@@ -127,7 +128,7 @@ func (c *ruleConverter) convertRule(r *flatRule) *yaml.Node {
 		}
 		entry = switchFor(r.name, r.enabled)
 	} else if r.slot >= 0 {
-		c.notef("the rule %s is yours, and takes the place of the one in base/", r.name)
+		c.notef("the rule %s differs from the default, so it takes the place of the one in base/", r.name)
 	}
 	if after == "" {
 		return entry
@@ -185,20 +186,22 @@ func (c *ruleConverter) changedHarmlessXids() bool {
 	return list != nil && !isAsShipped("checks harmless_xids", checksum(list))
 }
 
-func (c *ruleConverter) turnOffDeleted() error {
+func (c *ruleConverter) turnOffLacking() error {
 	list := &yaml.Node{Kind: yaml.SequenceNode}
+	var lacking, added []string
 	for _, b := range c.base {
 		if !b.Enabled || !c.staysOff(b.Name) {
 			continue
 		}
-		why := "you had deleted it"
-		if oldSums()["rule "+b.Name] == "" {
-			why = "it is new, and would take the events of a rule or a list that you have changed"
-		}
 		entry := switchFor(b.Name, false)
-		entry.LineComment = "# " + why
+		if oldSums()["rule "+b.Name] != "" {
+			entry.LineComment = "# the folder had no such rule"
+			lacking = append(lacking, b.Name)
+		} else {
+			entry.LineComment = "# it is new, and would take events that your rules decide otherwise"
+			added = append(added, b.Name)
+		}
 		list.Content = append(list.Content, entry)
-		c.notef("the rule %s is turned off: %s", b.Name, why)
 	}
 	if len(list.Content) == 0 {
 		return nil
@@ -207,6 +210,8 @@ func (c *ruleConverter) turnOffDeleted() error {
 	for n := 2; c.named(name) != ""; n++ {
 		name = "rules/turned-off-" + strconv.Itoa(n)
 	}
+	c.noteList(lacking, "%s.yaml turns off the shipped rules that the folder lacks: %s", name)
+	c.noteList(added, "%s.yaml turns off the new rules that would take events which your rules decide otherwise: %s", name)
 	return c.encode(name+".yaml", "", &yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{word("rules"), list}})
 }
 

@@ -241,6 +241,52 @@ func TestRulesKeepTheirOrderAndTheirDeletions(t *testing.T) {
 	}
 }
 
+func (f folder) notes(t *testing.T) string {
+	t.Helper()
+	plan, err := NewPlan(f.fs(), rules.Options{})
+	must(t, err)
+	return strings.Join(plan.Notes, "\n")
+}
+
+func TestAPolicyWrittenFromScratchGetsNoNullsAndIsToldOfNoEdits(t *testing.T) {
+	f := folder{
+		"gate/limits.rego":       flat(t, "default")["gate/limits.rego"],
+		"playbooks/general.yaml": []byte("{confirm: [xids], remedies: [[reboot]], verify: [xids]}"),
+		"rules/10-own.yaml":      []byte(`rules: [{name: own, when: 'event.name == "NodeUnhealthy"', issue: own, playbook: general}]`),
+	}
+	before, err := rules.Load(f.fs(), rules.Options{})
+	must(t, err)
+	result, report := f.upgraded(t)
+	for _, s := range report.Suite.Folder().Settings {
+		if !strings.HasPrefix(s.File, "base") {
+			t.Errorf("%s is set in %s", s.Key, s.File)
+		}
+	}
+	if written := string(result["limits.yaml"]) + string(result["checks.yaml"]); strings.Contains(written, ": null") {
+		t.Errorf("it has written:\n%s", written)
+	}
+	if notes := f.notes(t); strings.Contains(notes, "deleted") || strings.Contains(notes, "keeps") || strings.Count(notes, "\n") > 3 {
+		t.Errorf("the notes are:\n%s", notes)
+	}
+	for _, nodes := range []int{4, 1000} {
+		parts := map[string]int{rules.PartPartition + "gpu": nodes}
+		if was, is := fmt.Sprint(before.Limits.For(nodes, parts)), fmt.Sprint(report.Suite.Policy().Limits.For(nodes, parts)); was != is {
+			t.Errorf("the limits were %s, and are %s", was, is)
+		}
+	}
+}
+
+func TestOnlyAValueIsSaidToBeKept(t *testing.T) {
+	f := flat(t, "default")
+	f.edit(t, "limits.yaml", "borrow: {max: 18}\n", "")
+	f.edit(t, "checks.yaml", "gemm: {duration: 60s, timeout: 5m}\n", "")
+	f.edit(t, "checks.yaml", "boot_settle: 3m", "boot_settle: 9m")
+	want := "checks.yaml keeps what differs from the default: boot_settle\nchecks.yaml lacks these keys, so null keeps out those of base/: gemm"
+	if got := f.notes(t); got != want {
+		t.Errorf("the notes are:\n%s", got)
+	}
+}
+
 func TestADeletedGateStaysOut(t *testing.T) {
 	f := flat(t, "default")
 	f["gate/ours.rego"] = f["gate/limits.rego"]
