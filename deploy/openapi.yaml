@@ -1440,6 +1440,8 @@ components:
     campaign.View:
       type: [object]
       properties:
+        at_least:
+          type: [boolean]
         by:
           type: [string]
         ended_at:

@@ -29,7 +29,7 @@ func acceptCommand(s *site) *cobra.Command {
 		Example: "  nodemend accept 'gpu-[65-82]' --for 4h\n  nodemend accept --results campaign-3 --csv > rack7.csv",
 	}
 	cmd.ValidArgsFunction = s.fromServer(nodeNames)
-	order := core.Order{Verb: core.OrderRun, Campaign: &campaign.Options{Playbook: "acceptance", Together: true}}
+	order := core.Order{Verb: core.OrderRun, Campaign: &campaign.Options{Playbook: campaign.Acceptance, Together: true}}
 	var f acceptFlags
 	flags := cmd.Flags()
 	flags.StringVar(&f.length, "for", "4h", "how long the load tests go on")

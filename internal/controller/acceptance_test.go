@@ -13,11 +13,34 @@ import (
 	"github.com/nodemend/nodemend/internal/step"
 )
 
+func acceptance(length time.Duration) core.Order {
+	return core.Order{Verb: core.OrderRun, Nodes: []string{"gpu-1"}, Campaign: &campaign.Options{Playbook: campaign.Acceptance, Together: true, For: length}}
+}
+
+func TestTheEndOfAnAcceptanceDoesNotRecede(t *testing.T) {
+	r := newClockRig(t)
+	want := r.now.Add(4 * time.Hour)
+	r.turn(nil, acceptance(4*time.Hour))
+	for range 3 {
+		r.run(time.Hour)
+		if k := r.Status().Campaigns[0]; k.EndsAt.Sub(want).Abs() > time.Minute || !k.AtLeast {
+			t.Fatalf("at %s it ends at %s, want at least %s", r.now, k.EndsAt, want)
+		}
+	}
+}
+
+func TestTheAuditHasAnAcceptanceAsItWasTyped(t *testing.T) {
+	e := AuditEntry(acceptance(6*time.Second), core.Reply{})
+	if got := e.Order + " " + e.Target + " " + e.Detail; got != "accept gpu-1 --for 6s" {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestTwoAcceptancesInOneIncidentEachKeepTheirResults(t *testing.T) {
 	r := newClockRig(t)
 	for _, verdict := range []step.Verdict{step.Fail, step.Pass} {
 		r.world.Script("gpu-1", step.GPUState, sim.Script{Verdict: verdict})
-		r.turn(nil, core.Order{Verb: core.OrderRun, Nodes: []string{"gpu-1"}, Campaign: &campaign.Options{Playbook: "acceptance", Together: true, For: time.Minute}})
+		r.turn(nil, acceptance(time.Minute))
 		r.run(2 * time.Hour)
 	}
 	r.restart()

@@ -12,6 +12,7 @@ import (
 	"github.com/nodemend/nodemend/internal/cluster"
 	"github.com/nodemend/nodemend/internal/controller/people"
 	"github.com/nodemend/nodemend/internal/core"
+	"github.com/nodemend/nodemend/internal/core/campaign"
 	"github.com/nodemend/nodemend/internal/lib/text"
 	"github.com/nodemend/nodemend/internal/store"
 )
@@ -37,7 +38,7 @@ func (c *Controller) Order(ctx context.Context, order core.Order) (core.Reply, e
 	m := Message{Input: order}
 	if !order.DryRun {
 		m.Keep = func(at time.Time, reply core.Reply) ([]store.Record, error) {
-			return c.audited(at, entryOf(order, reply))
+			return c.audited(at, AuditEntry(order, reply))
 		}
 	}
 	reply, err := c.submitMessage(ctx, m)
@@ -48,7 +49,11 @@ func (c *Controller) Order(ctx context.Context, order core.Order) (core.Reply, e
 	return reply, err
 }
 
-func entryOf(o core.Order, reply core.Reply) people.Entry {
+// AuditEntry has the order as the command line takes it.
+func AuditEntry(o core.Order, reply core.Reply) people.Entry {
+	if k := o.Campaign; k != nil && k.Together && k.Playbook == campaign.Acceptance {
+		o.Verb, o.Campaign = "accept", &campaign.Options{Partition: k.Partition, For: k.For}
+	}
 	return people.Entry{
 		By: cmp.Or(o.By, core.Nameless), OwnLogin: o.OwnLogin, Order: o.Verb, Detail: optionsOf(o), Reason: o.Reason,
 		Target: cmp.Or(cluster.ListTargets(slices.Values(o.Nodes)), text.Suffix("rack ", o.Rack)),
@@ -61,6 +66,9 @@ func optionsOf(o core.Order) string {
 	words := text.Suffix(" --action ", o.Action) + text.Suffix(" --category ", o.Category) + text.Suffix(" --playbook ", strings.Join(o.Playbooks, ","))
 	if k := o.Campaign; k != nil {
 		words = k.Playbook + text.Suffix(" --partition ", k.Partition) + text.Suffix(" --max ", k.Max) + words
+		if k.HasLength() {
+			words += " --for " + text.Duration(k.For)
+		}
 	}
 	if o.Window != nil {
 		words += " " + o.Window.String()

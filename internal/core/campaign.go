@@ -243,10 +243,24 @@ func (c *Core) campaignJobsRead(a Answer) {
 	x.wake()
 	for _, k := range x.all {
 		if !k.Ended() {
-			left := slices.Concat(k.Members.At(campaign.Working), k.Members.At(campaign.Waiting))
-			k.endsAt = x.jobs.Estimate(left, c.paceOf(k.Campaign)).End
+			k.endsAt = c.estimateEnd(k)
 		}
 	}
+}
+
+// estimateEnd allows for the time that a node has already spent in tests of an ordered length.
+func (c *Core) estimateEnd(k *liveCampaign) (end time.Time) {
+	left := k.Members.At(campaign.Waiting)
+	for _, name := range k.Members.At(campaign.Working) {
+		inc := k.incidents[name]
+		if f := inc.campaignFault(k.ID); f != nil && k.HasLength() && inc.drained() && !c.nodeOf(inc).Busy {
+			spent := c.clock.Since(times.Latest(f.Since, inc.view.DrainedAt))
+			end = times.Latest(end, c.clock.Wall.Add(k.For-spent))
+		} else {
+			left = append(left, name)
+		}
+	}
+	return times.Latest(end, c.campaigns.jobs.Estimate(left, c.paceOf(k.Campaign)).End)
 }
 
 func (c *Core) paceOf(k *campaign.Campaign) campaign.Pace {
@@ -264,7 +278,7 @@ func (c *Core) campaignViews() (views []campaign.View) {
 			Max: k.Width(c.plannedLimit()), OpenedAt: k.OpenedAt, EndedAt: k.EndedAt, Nodes: k.Members.Len(), Groups: k.Members.Groups(),
 		}
 		if k.State == campaign.Running && k.endsAt.After(c.clock.Wall) {
-			v.EndsAt = k.endsAt
+			v.EndsAt, v.AtLeast = k.endsAt, k.HasLength()
 		}
 		views = append(views, v)
 	}

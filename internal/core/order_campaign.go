@@ -186,8 +186,11 @@ func (c *Core) describeTrial(o Order, k *campaign.Campaign, reply *Reply) {
 	}
 	pace := c.paceOf(k)
 	e := jobs.Estimate(candidates, pace)
-	reply.add(true, "", fmt.Sprintf("would take about %s, until %s, if jobs run to their time limits and the work on a node takes %s",
-		text.Duration(e.End.Sub(pace.From)), text.Time(e.End), text.Duration(pace.PerNode)))
+	words := "would take about %s, until %s, if jobs run to their time limits and the work on a node takes %s"
+	if k.HasLength() {
+		words = "would take at least %s, until %s, if jobs run to their time limits; the other tests add to the %s of load"
+	}
+	reply.add(true, "", fmt.Sprintf(words, text.Duration(e.End.Sub(pace.From)), text.Time(e.End), text.Duration(pace.PerNode)))
 	if e.Unlimited > 0 {
 		reply.add(true, "", "that leaves out "+text.Count(e.Unlimited, "node")+" under a job with no time limit")
 	}

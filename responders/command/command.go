@@ -84,11 +84,16 @@ func (r *Responder) run(ctx context.Context, req step.Request, env ...string) (s
 			outcome = "was interrupted"
 		}
 	}
-	result := step.Resultf(verdict, "%s %s", req.Step, outcome)
+	result := step.Resultf(verdict, "it %s", outcome)
 	// An action that was cut off may be half done, so a person decides whether it runs again.
 	result.Permanent = err != nil && ctx.Err() == nil && req.Action
-	if said := cmp.Or(text.LastLine(string(out.Stdout), maxLastLine), text.LastLine(string(out.Stderr), maxLastLine)); said != "" {
+	// Whoever shows the summary puts the step and the verdict before it.
+	switch said := cmp.Or(text.LastLine(string(out.Stdout), maxLastLine), text.LastLine(string(out.Stderr), maxLastLine)); {
+	case said == "":
+	case verdict == step.Unknown:
 		result.Summary += ": " + said
+	default:
+		result.Summary = said
 	}
 	// The arguments may hold a password, and the timeline is published.
 	result.Evidence = []bus.Evidence{{Command: r.argv[0], Exit: out.Exit, Output: excerpt(out)}}
@@ -104,9 +109,9 @@ func (r *Responder) execute(ctx context.Context, input []byte, env []string) (pr
 func judge(exit int) (verdict step.Verdict, outcome string) {
 	switch exit {
 	case 0:
-		return step.Pass, "passed"
+		return step.Pass, "exited 0"
 	case 1:
-		return step.Fail, "failed"
+		return step.Fail, "exited 1"
 	case -1:
 		return step.Unknown, "was ended by a signal"
 	}

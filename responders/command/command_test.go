@@ -25,10 +25,11 @@ func TestTheExitStatusIsTheVerdict(t *testing.T) {
 		verdict step.Verdict
 		summary string
 	}{
-		{"echo first; echo All is well.; echo", step.Pass, "site-fix passed: All is well"},
-		{"echo fan 2 stands >&2; exit 1", step.Fail, "site-fix failed: fan 2 stands"},
-		{"exit 2", step.Unknown, "site-fix exited 2, which is neither pass (0) nor fail (1)"},
-		{"kill -9 $$", step.Unknown, "site-fix was ended by a signal"},
+		{"echo first; echo All is well.; echo", step.Pass, "All is well"},
+		{"echo fan 2 stands >&2; exit 1", step.Fail, "fan 2 stands"},
+		{"exit 1", step.Fail, "it exited 1"},
+		{"exit 2", step.Unknown, "it exited 2, which is neither pass (0) nor fail (1)"},
+		{"kill -9 $$", step.Unknown, "it was ended by a signal"},
 	} {
 		got := New(Settings{Argv: shell(c.script)}).Run(t.Context(), request())
 		if got.Verdict != c.verdict || got.Summary != c.summary || got.Permanent || got.Progress != step.NotYet {
@@ -54,7 +55,7 @@ func TestTheProgramIsToldAboutTheIncident(t *testing.T) {
 
 func TestAnActionThatTimesOutGoesToAPerson(t *testing.T) {
 	got := New(Settings{Argv: shell("tail -f /dev/null"), Timeout: 50 * time.Millisecond}).Run(t.Context(), request())
-	if got.Verdict != step.Unknown || !got.Permanent || got.Progress != step.NotYet || got.Summary != "site-fix timed out after 50ms" {
+	if got.Verdict != step.Unknown || !got.Permanent || got.Progress != step.NotYet || got.Summary != "it timed out after 50ms" {
 		t.Errorf("got %+v", got)
 	}
 }
@@ -99,7 +100,7 @@ func TestOutputIsBoundedAndPrintable(t *testing.T) {
 func TestACommandCanSignInToAProviderWithoutPublishingTheSecret(t *testing.T) {
 	t.Setenv("AZURE_CLIENT_SECRET", "hunter2")
 	got := New(Settings{Argv: shell(`echo "using $AZURE_CLIENT_SECRET"; [ "$AZURE_CLIENT_SECRET" = hunter2 ]`)}).Run(t.Context(), request())
-	if got.Summary != "site-fix passed: using [hidden]" || strings.Contains(got.Evidence[0].Output, "hunter2") {
+	if got.Summary != "using [hidden]" || strings.Contains(got.Evidence[0].Output, "hunter2") {
 		t.Errorf("got %+v", got)
 	}
 }

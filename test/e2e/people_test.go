@@ -49,7 +49,7 @@ func TestPeoplesTokensAndTheAuditOutlastACrashAndABackup(t *testing.T) {
 	wantText(t, as(s.Nodemend, "cy", "status"), "the token of cy was revoked")
 	wantText(t, as(s.Nodemend, "bo", "token", "resume", "ada"), "only the shared token")
 	audit := strings.Join(strings.Fields(as(s.Nodemend, "bo", "audit")), " ")
-	wantText(t, audit, "(shared token) token-add ada --role operator", "ada drain "+node+" cable swap accepted", "bo undrain - refused", "cy undrain - refused", "token-resume bo")
+	wantText(t, audit, "(shared token) token-add ada --role operator", "ada drain "+node+" cable swap accepted", "bo undrain "+node+" - refused", "cy undrain "+node+" - refused", "token-resume bo")
 	want(t, "orders in a claimed name", strings.Contains(audit, "mallory"), false)
 	want(t, "lines of ada's", strings.Count(s.Run("audit", "--by", "ADA"), "\n"), 4)
 }

@@ -47,7 +47,7 @@ func TestTheREADMEsLabMendsANode(t *testing.T) {
 	if err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
-	wantText(t, string(out), "lab-health FAILED", "reboot done", "lab-health passed", "undrain done")
+	wantText(t, string(out), "lab-health FAILED: the pretend GPU hangs", "reboot done", "lab-health passed", "undrain done")
 	reboots, _ := os.ReadFile(filepath.Join(dir, "slurm/log/reboots"))
 	want(t, "the reboots", string(reboots), "ccw-gpu-1\n")
 	t.Log(string(out))

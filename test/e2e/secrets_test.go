@@ -137,7 +137,7 @@ func TestNoSecretIsInALogMessagePageBackupOrProcess(t *testing.T) {
 	}
 	unpacked, err := io.ReadAll(backup)
 	want(t, "the error in reading the backup", err, nil)
-	wantText(t, string(unpacked), "site-check failed")
+	wantText(t, string(unpacked), `"step":"site-check","verdict":"fail"`)
 	found.search("the backup", string(unpacked))
 	s.Stop()
 	found.search("the log", s.Log())
@@ -152,7 +152,7 @@ func TestNoSecretIsInALogMessagePageBackupOrProcess(t *testing.T) {
 		return err
 	})
 	want(t, "the error in reading the store", err, nil)
-	wantText(t, stored.String(), "site-check failed")
+	wantText(t, stored.String(), `"step":"site-check","verdict":"fail"`)
 	found.search("the store", stored.String())
 
 	// These cannot be set together with the others, or leave nodemend unable to repair.

@@ -35,7 +35,7 @@ func (x *exam) tryCommand(ctx context.Context, name string, dryRun command.Setti
 		return ready
 	}) {
 		if v.Error != "" {
-			amiss.add(v.node, failed("the dry run of "+strings.ReplaceAll(v.Error, v.node, "NODE"), "put that right, or stop using "+name))
+			amiss.add(v.node, failed("the dry run of "+name+" failed: "+strings.ReplaceAll(v.Error, v.node, "NODE"), "put that right, or stop using "+name))
 		}
 	}
 	return amiss.findings().or(passed("the dry run of %s passes for %s", name, hostlist(names)))

@@ -50,10 +50,14 @@ func CampaignProgress(v campaign.View) string {
 
 // CampaignEstimate follows that line, and is empty if there is none.
 func CampaignEstimate(v campaign.View, now time.Time) string {
-	if !v.EndsAt.After(now) {
+	switch left := v.EndsAt.Sub(now); {
+	case left <= 0 || (v.AtLeast && left < time.Minute):
 		return ""
+	case v.AtLeast:
+		return "; at least " + text.Duration(left.Truncate(time.Minute)) + " left"
+	default:
+		return "; about " + text.Duration(max(time.Minute, left.Round(time.Minute))) + " left"
 	}
-	return "; about " + text.Duration(max(time.Minute, v.EndsAt.Sub(now).Round(time.Minute))) + " left"
 }
 
 func openCampaigns(w io.Writer, all []campaign.View, now time.Time) {

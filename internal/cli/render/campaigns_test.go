@@ -2,6 +2,7 @@ package render
 
 import (
 	"testing"
+	"time"
 
 	"github.com/nodemend/nodemend/internal/core/campaign"
 )
@@ -12,5 +13,14 @@ func TestANodeThatNeededNothingIsNotCountedAsDone(t *testing.T) {
 	}}
 	if got, want := CampaignProgress(v), "campaign-1 (upgrade) is finished: 1 of 4 nodes done, 3 unneeded"; got != want {
 		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestALowerBoundIsNeverRoundedUp(t *testing.T) {
+	now := time.Now()
+	for left, want := range map[time.Duration]string{6 * time.Second: "", 110 * time.Second: "; at least 1m left"} {
+		if got := CampaignEstimate(campaign.View{EndsAt: now.Add(left), AtLeast: true}, now); got != want {
+			t.Errorf("with %s left it says %q, want %q", left, got, want)
+		}
 	}
 }

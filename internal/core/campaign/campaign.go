@@ -51,6 +51,9 @@ type Options struct {
 	Together bool `json:"together,omitempty"`
 }
 
+// Acceptance is the playbook of nodemend accept.
+const Acceptance = "acceptance"
+
 // Validate reports the first mistake.
 func (o Options) Validate() error {
 	if o.StopAfter < 0 || o.For < 0 {
@@ -154,15 +157,21 @@ func (c *Campaign) MustStop(limit int) bool {
 // guessedTime is for the work on one node, and again for its reboot, until some have been timed.
 const guessedTime = 5 * time.Minute
 
+// HasLength reports whether the order says how long its load tests go on. Nothing tells how long its other
+// tests take, so its estimates are only lower bounds.
+func (o Options) HasLength() bool { return o.For > 0 }
+
 // PerNode is how long the work on one idle node takes.
 func (c *Campaign) PerNode() time.Duration {
 	switch {
+	case c.HasLength():
+		return c.For
 	case c.Timed > 0:
 		return c.Worked / time.Duration(c.Timed)
 	case c.Plan.Reboots():
-		return c.For + 2*guessedTime
+		return 2 * guessedTime
 	}
-	return c.For + guessedTime
+	return guessedTime
 }
 
 // View is a campaign as people see it.
@@ -178,9 +187,10 @@ type View struct {
 	Now      string    `json:"now"`
 	Max      int       `json:"max"`
 	OpenedAt time.Time `json:"opened_at"`
-	// EndedAt is set once none of its nodes is under way. EndsAt is an estimate.
+	// EndedAt is set once none of its nodes is under way. EndsAt is an estimate, and with AtLeast only the earliest end.
 	EndedAt time.Time `json:"ended_at,omitzero"`
 	EndsAt  time.Time `json:"ends_at,omitzero"`
+	AtLeast bool      `json:"at_least,omitempty"`
 	Nodes   int       `json:"nodes"`
 	Groups  []Group   `json:"groups"`
 }

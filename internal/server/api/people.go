@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"io"
 	"net/http"
 	"net/url"
 	"strings"
@@ -15,6 +16,7 @@ import (
 	"github.com/nodemend/nodemend/internal/controller"
 	"github.com/nodemend/nodemend/internal/controller/people"
 	"github.com/nodemend/nodemend/internal/controller/report"
+	"github.com/nodemend/nodemend/internal/core"
 )
 
 // This file has the routes of people's tokens, and of the audit.
@@ -109,15 +111,27 @@ func (d *denials) note(r *http.Request, name string, refusal problem) {
 		return
 	}
 	d.last.Store([2]string{name, r.Method}, time.Now())
-	entry := people.Entry{By: name, OwnLogin: true, Order: "read", Refused: 1, Answer: refusal.Message}
-	if r.Method != http.MethodGet {
-		entry.Order = strings.TrimPrefix(r.URL.Path, "/api/v1/")
-	}
+	order := deniedOrder(r)
+	order.By, order.OwnLogin = name, true
+	entry := controller.AuditEntry(order, core.Reply{Refused: []string{refusal.Message}})
 	ctx, cancel := context.WithTimeout(r.Context(), slotTimeout)
 	defer cancel()
 	if err := d.enter(ctx, entry); err != nil {
 		d.Log.Warn().Err(err).Str("by", name).Msg("a refused request could not be entered in the audit")
 	}
+}
+
+// deniedOrder is what the request asked for. It has only the verb if the body is large, or is no order.
+func deniedOrder(r *http.Request) core.Order {
+	if r.Method == http.MethodGet {
+		return core.Order{Verb: "read"}
+	}
+	var order core.Order
+	if err := json.NewDecoder(io.LimitReader(r.Body, largeOrder)).Decode(&order); err != nil {
+		order = core.Order{}
+	}
+	order.Verb = strings.TrimPrefix(r.URL.Path, "/api/v1/")
+	return order
 }
 
 func (d *denials) enter(ctx context.Context, entry people.Entry) error {

@@ -15,6 +15,10 @@ scenarios:
       - {at: 2h, node: gpu-3, expect: {drained: true}}
       - {at: 3h, node: gpu-3, expect: {state: closed, timeline: ["rounds of gemm", "nccl-rack borrows"]}}
 
+  - name: a dry run guesses nothing about the other tests
+    timeline:
+      - {node: gpu-1, operator: {do: run, playbook: acceptance, together: true, for: 6s, dry_run: true, says: ["would take at least 6s"]}, expect: {actions: []}}
+
   - name: of a slow pair, only the node that is also slow with a good one fails
     cluster: *racks
     limits: *roomy

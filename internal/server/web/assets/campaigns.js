@@ -24,7 +24,7 @@ export function campaignCommands({ id, state }) {
 function item(one, now) {
   const at = (stage) => one.groups.filter((group) => group.stage === stage).reduce((sum, group) => sum + group.count, 0);
   const done = at("done"), unneeded = at("unneeded");
-  const left = one.ends_at && Date.parse(one.ends_at) > Date.parse(now) ? `, and about ${between(now, one.ends_at)} left` : "";
+  const left = one.ends_at && Date.parse(one.ends_at) > Date.parse(now) ? `, and ${one.at_least ? "at least" : "about"} ${between(now, one.ends_at)} left` : "";
   return h("li.item", { "data-key": one.id },
     h("div.head", h("h3", one.id), h("span", one.playbook), badge(stateByName[looks[one.state]], sentence(one.state)), ago(one.opened_at, now)),
     h("p", `${number(done)} of ${count(one.nodes, "node")} done${unneeded > 0 ? `, ${number(unneeded)} unneeded` : ""}${left}.`), bar((done + unneeded) / one.nodes),
