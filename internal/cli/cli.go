@@ -102,7 +102,7 @@ func (s *site) find(candidates ...string) string {
 }
 
 // configFile is empty if there is none.
-func (s *site) configFile() string { return s.find(config.FileName, packagedDir+"/"+config.FileName) }
+func (s *site) configFile() string { return s.find(config.FileName, packagedDir()+"/"+config.FileName) }
 
 func (s *site) config() (*config.Config, error) { return s.load(s.configFile()) }
 

@@ -38,8 +38,8 @@ func connectCommand(s *site) *cobra.Command {
 	}
 	neighbours := []*neighbour{
 		{name: "Alertmanager", plan: connect.Alertmanager, units: []string{"alertmanager", "prometheus-alertmanager"},
-			usualFiles: []string{"/etc/alertmanager/alertmanager.yml", "/etc/prometheus/alertmanager.yml"}},
-		{name: "Prometheus", plan: connect.Prometheus, units: []string{"prometheus"}, usualFiles: []string{"/etc/prometheus/prometheus.yml"}},
+			usualFiles: []string{etc + "/alertmanager/alertmanager.yml", etc + "/prometheus/alertmanager.yml"}},
+		{name: "Prometheus", plan: connect.Prometheus, units: []string{"prometheus"}, usualFiles: []string{etc + "/prometheus/prometheus.yml"}},
 	}
 	cmd.Flags().StringVar(&neighbours[0].file, "alertmanager", "", "Alertmanager's configuration `file`")
 	cmd.Flags().StringVar(&neighbours[1].file, "prometheus", "", "Prometheus's configuration `file`")
@@ -136,11 +136,12 @@ func connectAll(cmd *cobra.Command, s *site, c *config.Config, found []*neighbou
 		if n.describe(cmd, "has gained"); len(n.edit.Adds) == 0 {
 			continue
 		}
-		unit := slices.IndexFunc(n.units, func(unit string) bool { return strings.HasPrefix(n.file, "/etc/") && isActive(ctx, unit) })
+		unit := slices.IndexFunc(n.units, func(unit string) bool { return strings.HasPrefix(n.file, etc+"/") && isActive(ctx, unit) })
 		if unit < 0 {
 			cmd.Printf("  Reload %s, with SIGHUP.\n", n.name)
 		} else if err := systemctl(ctx, "reload-or-restart", n.units[unit]); err != nil {
-			return fmt.Errorf("%w; the file as it was is %s", err, n.edit.Backup())
+			return fmt.Errorf("%w; the file as it was is %s\nOnce that is mended, run: systemctl reload-or-restart %s, and then this command again",
+				err, n.edit.Backup(), n.units[unit])
 		} else {
 			cmd.Printf("  Reloaded %s.\n", n.name)
 		}

@@ -1,22 +1,34 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"net"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
 )
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"nodemend": func() { os.Exit(Main()) }})
+	testscript.Main(m, map[string]func(){
+		"nodemend": func() {
+			etc = cmp.Or(os.Getenv("ETC"), etc)
+			os.Exit(Main())
+		},
+		"systemctl": standInSystemctl,
+	})
 }
 
 func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata", RequireExplicitExec: true,
+		Setup: func(env *testscript.Env) error {
+			env.Setenv("ETC", filepath.Join(env.WorkDir, "etc"))
+			return nil
+		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"fails": fails, "private": private, "takeport": takePort},
 	})
 }

@@ -9,14 +9,17 @@ import (
 	"github.com/nodemend/nodemend/internal/config"
 )
 
+// etc is where services have their configuration. Only tests change it.
+var etc = "/etc"
+
 // packagedDir is where the package's service has its configuration.
-const packagedDir = "/etc/nodemend"
+func packagedDir() string { return etc + "/nodemend" }
 
 const ownUnit = "nodemend"
 
 // isPackaged reports whether the configuration is the one that an installed service runs with.
 func isPackaged(ctx context.Context, c *config.Config) bool {
-	return c.Dir == packagedDir && systemctl(ctx, "cat", ownUnit) == nil
+	return c.Dir == packagedDir() && systemctl(ctx, "cat", ownUnit) == nil
 }
 
 func isActive(ctx context.Context, unit string) bool {

@@ -114,6 +114,12 @@ func (e *Edit) routeAlias(routes *yaml.Node, name string) {
 	e.added("a route for " + name)
 }
 
+// Only tests change these. tokenOwners are the users that packages run Alertmanager as.
+var (
+	tokenOwners = []string{"alertmanager", "prometheus"}
+	chown       = (*os.File).Chown
+)
+
 // writeToken leaves a new copy to the user that Alertmanager most likely runs as, and to nobody else.
 func (e *Edit) writeToken() error {
 	if e.token == "" {
@@ -122,7 +128,7 @@ func (e *Edit) writeToken() error {
 	file := e.path(tokenFile)
 	if created, err := os.OpenFile(file, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600); err == nil {
 		if err := errors.Join(e.giveAway(created), created.Close()); err != nil {
-			return err
+			return errors.Join(err, os.Remove(file)) // or the next run would take its owner for the site's choice
 		}
 	} else if !errors.Is(err, os.ErrExist) {
 		return err
@@ -131,11 +137,11 @@ func (e *Edit) writeToken() error {
 }
 
 func (e *Edit) giveAway(file *os.File) error {
-	for _, name := range []string{"alertmanager", "prometheus"} {
+	for _, name := range tokenOwners {
 		if account, err := user.Lookup(name); err == nil && os.Geteuid() == 0 {
 			id, _ := strconv.Atoi(account.Uid) // it is a number wherever there is a root
 			e.Notes = append(e.Notes, tokenFile+" belongs to the user "+name+"; if Alertmanager runs as another, give it to that one")
-			return file.Chown(id, -1)
+			return chown(file, id, -1)
 		}
 	}
 	e.Notes = append(e.Notes, "only you can read "+tokenFile+"; if Alertmanager runs as another user, give it to that one")
