@@ -91,7 +91,7 @@ type link struct {
 	Path string `json:"@odata.id"`
 }
 
-// get reads the parts of a resource that gofish does not give.
+// get reads a resource, or the parts of it that gofish does not give.
 func get[T any](b *bmc, path string) (resource T, err error) {
 	if !strings.HasPrefix(path, "/") {
 		return resource, errors.New("it gives no link to that")

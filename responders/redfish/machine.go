@@ -53,9 +53,13 @@ func (b *bmc) members(collection string) ([]string, error) {
 }
 
 func (b *bmc) readSystem(path string) (s system, err error) {
-	if s.ComputerSystem, err = schema.GetComputerSystem(b, path); err != nil {
+	// gofish's own reading panics if the answer is null.
+	document, err := get[schema.ComputerSystem](b, path)
+	if err != nil {
 		return s, err
 	}
+	s.ComputerSystem = &document
+	s.SetClient(b)
 	s.DisableEtagMatch(true) // some BMCs reject If-Match
 	return s, json.Unmarshal(s.RawData, &s.links)
 }
