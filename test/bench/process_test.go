@@ -26,11 +26,17 @@ func peakMemory(t *testing.T, pid int) size {
 }
 
 // cpuTime is the user and system time of a process, and of all the programs that it has run to their end.
-func cpuTime(t *testing.T, pid int) (sum time.Duration) {
+func cpuTime(t *testing.T, pid int) time.Duration { return sumTicks(t, pid, 4) }
+
+// ownCPUTime leaves those programs out.
+func ownCPUTime(t *testing.T, pid int) time.Duration { return sumTicks(t, pid, 2) }
+
+// sumTicks adds up the first few of utime, stime, cutime and cstime.
+func sumTicks(t *testing.T, pid, fields int) (sum time.Duration) {
 	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
 	must(t, err)
 	_, afterName, _ := strings.Cut(string(stat), ") ")
-	for _, field := range strings.Fields(afterName)[11:15] { // utime, stime, cutime and cstime
+	for _, field := range strings.Fields(afterName)[11:][:fields] {
 		ticks, err := strconv.Atoi(field)
 		must(t, err)
 		sum += time.Duration(ticks) * clockTick

@@ -61,10 +61,10 @@ func (l drainLog) await(nodes int) time.Time {
 	return at.Add(time.Millisecond / 2) // the log cuts off what is below a millisecond
 }
 
-// startSlurm puts off slurmctld's rounds of pings: the placeholders' answers would take the CPU for seconds.
-// So the pings that it does send must not time out.
+// startSlurm has slurmctld ping only the nodes that were just resumed. A placeholder never registers, so each resume
+// would otherwise ping them all, which a real cluster is spared. One slurmd answers, so the pings must not time out.
 func startSlurm(t *testing.T, nodes int) *lab.Lab {
-	return lab.Start(t, lab.Options{Live: 1, Total: nodes, Conf: []string{"SlurmdTimeout=3600", "MessageTimeout=90"}})
+	return lab.Start(t, lab.Options{Live: 1, Total: nodes, Conf: []string{"SlurmdTimeout=0", "MessageTimeout=90"}})
 }
 
 func nodeRange(first, nodes int) string {

@@ -90,25 +90,35 @@ func jobReadings(slurm *lab.Lab) int {
 // TestWorkingIncidents has the last release and this version each repair every node of a cluster of its own.
 func TestWorkingIncidents(t *testing.T) {
 	nodes := scaled(largeCluster)
-	measure := func(name string, setUp func(*testing.T, *lab.Lab) *site.Nodemend) (ours, slurmctld time.Duration, each size) {
+	type costs struct {
+		ours, withPrograms, slurmctld time.Duration
+		each                          size
+	}
+	measure := func(name string, setUp func(*testing.T, *lab.Lab) *site.Nodemend) (c costs) {
 		t.Run(name, func(t *testing.T) {
 			slurm := startSlurm(t, nodes)
 			n := enforcing(t, setUp(t, slurm))
 			n.repairByFix()
 			n.Serve()
-			ours, slurmctld = -cpuTime(t, n.PID()), -cpuTime(t, slurm.ControllerPID())
+			c = costs{ours: ownCPUTime(t, n.PID()), withPrograms: cpuTime(t, n.PID()), slurmctld: cpuTime(t, slurm.ControllerPID())}
 			n.mend(nodes)
-			ours, slurmctld = ours+cpuTime(t, n.PID()), slurmctld+cpuTime(t, slurm.ControllerPID())
+			c.ours = ownCPUTime(t, n.PID()) - c.ours
+			c.withPrograms = cpuTime(t, n.PID()) - c.withPrograms
+			c.slurmctld = cpuTime(t, slurm.ControllerPID()) - c.slurmctld
 			n.Stop()
-			each = n.stored() / size(nodes)
+			c.each = n.stored() / size(nodes)
 		})
-		return ours, slurmctld, each
+		return c
 	}
-	oursBefore, slurmctldBefore, eachBefore := measure("the last release", func(t *testing.T, slurm *lab.Lab) *site.Nodemend { return site.InitLastRelease(t, slurm) })
-	ours, slurmctld, each := measure("this version", func(t *testing.T, slurm *lab.Lab) *site.Nodemend { return site.Init(t, slurm) })
+	before := measure("the last release", func(t *testing.T, slurm *lab.Lab) *site.Nodemend { return site.InitLastRelease(t, slurm) })
+	now := measure("this version", func(t *testing.T, slurm *lab.Lab) *site.Nodemend { return site.Init(t, slurm) })
 	const work = "10,000 incidents that check, fix and close: "
-	within(slurmLoad, work+"our CPU", "the last release", oursBefore, ours, 0.5)
-	within(slurmLoad, work+"slurmctld's CPU", "the last release", slurmctldBefore, slurmctld, 0.5)
+	within(slurmLoad, work+"our CPU", "the last release", before.ours, now.ours, 0.5)
+	within(slurmLoad, work+"with Slurm's commands and the site's 30,000 scripts", "the last release", before.withPrograms, now.withPrograms, 1)
+	within(slurmLoad, work+"slurmctld's CPU", "the last release", before.slurmctld, now.slurmctld, 0.5)
 	kilobytes := func(s size) string { return fmt.Sprintf("%.1f KB", float64(s)/1000) }
-	table = append(table, row{footprint, work + "stored for each", kilobytes(eachBefore) + ": the last release", kilobytes(each), fmt.Sprintf("%.2f", ratio(each, eachBefore)), "at most 6 KB", each <= 6000})
+	table = append(table, row{
+		footprint, work + "stored for each", kilobytes(before.each) + ": the last release", kilobytes(now.each),
+		fmt.Sprintf("%.2f", ratio(now.each, before.each)), "at most 6 KB", now.each <= 6000,
+	})
 }

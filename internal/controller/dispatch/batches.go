@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/nodemend/nodemend/internal/lib/times"
+	"github.com/nodemend/nodemend/internal/step"
 )
 
 // batcher lets an item go at once when it is idle, and otherwise together with the others that come meanwhile.
@@ -61,8 +62,12 @@ func (p *batchPool) take(now time.Time, jobs []*Job) ([]*Job, time.Time) {
 }
 
 func (p *batchPool) release(now time.Time, job *Job) {
-	if len(job.calls) > 1 {
-		now = now.Add(p.limits.BatchRest)
+	switch size := len(job.calls); {
+	case size == 1:
+		p.finish(times.Earliest(p.holdUntil, now), job.batch)
+	case job.Request().Step == step.Undrain:
+		p.finish(now.Add(min(time.Duration(size)*p.limits.UndrainRest, p.limits.MaxYield)), job.batch)
+	default:
+		p.finish(times.Earliest(p.holdUntil, now.Add(p.limits.BatchRest)), job.batch)
 	}
-	p.finish(times.Earliest(p.holdUntil, now), job.batch)
 }

@@ -30,6 +30,8 @@ type Limits struct {
 	BatchHold time.Duration
 	// BatchRest follows a batch of several. Batches back to back would spend the CPU on starting Slurm's commands.
 	BatchRest time.Duration
+	// Undrains can wait, so the rest after a batch of them is UndrainRest for each of its nodes, up to MaxYield.
+	UndrainRest time.Duration
 
 	// Other work yields to drains until none has started for DrainLull, but for no longer than MaxYield.
 	// A job can land on a faulty node for as long as it is in service, whereas its checks can wait.
@@ -40,7 +42,7 @@ type Limits struct {
 func Live() Limits {
 	return Limits{
 		Slots: 512, FirstSlice: 3 * time.Second, InterruptEvery: 10 * time.Millisecond,
-		MaxBatches: 16, BatchHold: 250 * time.Millisecond, BatchRest: 40 * time.Millisecond,
+		MaxBatches: 16, BatchHold: 250 * time.Millisecond, BatchRest: 40 * time.Millisecond, UndrainRest: 20 * time.Millisecond,
 		DrainLull: 100 * time.Millisecond, MaxYield: 2 * time.Second,
 	}
 }

@@ -90,6 +90,21 @@ func TestDrainsGoFirstAndTogether(t *testing.T) {
 	r.expect(150*ms, "run xids/9, answer drain/2, answer drain/3")
 }
 
+func TestAWaveOfUndrainsGoesInFewBatches(t *testing.T) {
+	r := newRig(t, 4)
+	var wave []string
+	for node := range 50 {
+		wave = append(wave, fmt.Sprint("undrain/", node))
+	}
+	r.start(wave...)
+	r.expect(0, "run "+strings.Join(wave, "+"))
+	r.finish(wave[0])
+	r.expect(0, "answer "+strings.Join(wave, ", answer "))
+	r.start("undrain/a", "drain/b")
+	r.expect(0, "run drain/b, wake 1s")
+	r.expect(time.Second, "run undrain/a")
+}
+
 func TestACheckYieldsToEndlessDrainsForOnlySoLong(t *testing.T) {
 	r := newRig(t, 4)
 	r.start("xids/9", "drain/1")

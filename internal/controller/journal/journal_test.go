@@ -8,6 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/rs/zerolog"
+
 	"github.com/nodemend/nodemend/bus"
 	"github.com/nodemend/nodemend/internal/cluster"
 	"github.com/nodemend/nodemend/internal/cluster/metrics"
@@ -51,7 +53,7 @@ func TestMetricsComeBackAsTheyWere(t *testing.T) {
 func TestAnExportHasTheEventsFromBeforeTheJournalAndNoOutput(t *testing.T) {
 	f := framer{}
 	answer := core.Answer{ID: "i/1", Result: step.Result{Verdict: step.Pass, Evidence: []bus.Evidence{{Command: "cat key", Output: "secret"}}}}
-	page, err := encodePage(f.frames(newTurn(noon, 1, []core.Input{core.Resume{}, answer}, core.Output{})))
+	page, err := encodePage(NewRecorder(core.Settings{}, nil, zerolog.Nop()).packer, f.frames(newTurn(noon, 1, []core.Input{core.Resume{}, answer}, core.Output{})))
 	if err != nil {
 		t.Fatal(err)
 	}

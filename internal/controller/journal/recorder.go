@@ -2,11 +2,11 @@ package journal
 
 import (
 	"bytes"
-	"compress/gzip"
 	"context"
 	"encoding/json"
 	"time"
 
+	"github.com/klauspost/compress/gzip"
 	"github.com/rs/zerolog"
 
 	"github.com/nodemend/nodemend/internal/core"
@@ -34,6 +34,8 @@ type Recorder struct {
 	dropped bool
 	framer  framer
 	frames  []Frame
+	// packer is kept from one page to the next, since a new one takes a megabyte.
+	packer *gzip.Writer
 	// failures counts the writes in a row that have failed, and failedAt is the last.
 	failures int
 	failedAt time.Time
@@ -42,7 +44,7 @@ type Recorder struct {
 // NewRecorder takes the function that stores a page: frames as gzipped JSON lines.
 func NewRecorder(settings core.Settings, write func(context.Context, []byte) error, log zerolog.Logger) *Recorder {
 	return &Recorder{
-		write: write, log: log, framer: framer{settings: settings},
+		write: write, log: log, framer: framer{settings: settings}, packer: gzip.NewWriter(nil),
 		turns: make(chan turn, maxBacklog), flushes: make(chan chan struct{}),
 	}
 }
@@ -127,7 +129,7 @@ func (r *Recorder) store() {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), writeTimeout)
 	defer cancel()
-	page, err := encodePage(r.frames)
+	page, err := encodePage(r.packer, r.frames)
 	if r.frames = nil; err == nil {
 		err = r.write(ctx, page)
 	}
@@ -141,9 +143,9 @@ func (r *Recorder) store() {
 	}
 }
 
-func encodePage(frames []Frame) ([]byte, error) {
+func encodePage(packer *gzip.Writer, frames []Frame) ([]byte, error) {
 	var page bytes.Buffer
-	packer := gzip.NewWriter(&page)
+	packer.Reset(&page)
 	encoder := json.NewEncoder(packer)
 	for _, frame := range frames {
 		if err := encoder.Encode(frame); err != nil {

@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"sync"
 	"time"
 )
 
@@ -22,6 +23,16 @@ func (w *cappedWriter) Write(p []byte) (int, error) {
 	w.room -= len(kept)
 	w.overflowed = w.overflowed || len(kept) < len(p)
 	return len(p), nil
+}
+
+// buffers are reused, since most programs print a line and would cost two buffers each.
+var buffers = sync.Pool{New: func() any { return new([32 << 10]byte) }}
+
+// ReadFrom is what io.Copy calls. The struct hides each side's own way to copy, which would make a buffer.
+func (w *cappedWriter) ReadFrom(r io.Reader) (int64, error) {
+	buffer := buffers.Get().(*[32 << 10]byte)
+	defer buffers.Put(buffer)
+	return io.CopyBuffer(struct{ io.Writer }{w}, struct{ io.Reader }{r}, buffer[:])
 }
 
 // copyOutput copies a pipe until its end. If the pipe's deadline comes first, it still copies what is
