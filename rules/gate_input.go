@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"reflect"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/open-policy-agent/opa/v1/ast"
@@ -24,8 +25,7 @@ func regoTerm(v reflect.Value) (*ast.Term, error) {
 	case kind == reflect.String:
 		return regoString(v.String()), nil
 	case kind == reflect.Struct:
-		fields, err := regoFields(make([][2]*ast.Term, 0, v.NumField()), v)
-		return ast.ObjectTerm(fields...), err
+		return regoStruct(v)
 	case kind != reflect.Pointer && kind != reflect.Slice && kind != reflect.Map:
 		return nil, fmt.Errorf("the gate's input cannot hold a %s", v.Type())
 	case v.IsNil():
@@ -46,26 +46,45 @@ func regoString(s string) *ast.Term {
 	return ast.StringTerm(s)
 }
 
-// regoFields appends a struct's fields under their JSON names, and those of the structs that it embeds.
-func regoFields(fields [][2]*ast.Term, v reflect.Value) (_ [][2]*ast.Term, err error) {
-	for i := range v.NumField() {
-		field, value := v.Type().Field(i), v.Field(i)
-		name, option, _ := strings.Cut(field.Tag.Get("json"), ",")
-		switch {
-		case field.Anonymous:
-			fields, err = regoFields(fields, value)
-		case name == "-":
-		case option == "omitempty" && (value.IsZero() || (value.Kind() == reflect.Map && value.Len() == 0)):
-		default:
-			var term *ast.Term
-			term, err = regoTerm(value)
-			fields = append(fields, ast.Item(ast.StringTerm(name), term))
+// regoField is a struct's field under its JSON name.
+type regoField struct {
+	index     []int
+	name      *ast.Term
+	omitEmpty bool
+}
+
+// regoFieldsByType keeps what regoFields has found, which takes longer to find than to convert.
+var regoFieldsByType sync.Map
+
+// regoFields lists a struct's fields, and those of the structs that it embeds.
+func regoFields(of reflect.Type) []regoField {
+	if fields, found := regoFieldsByType.Load(of); found {
+		return fields.([]regoField)
+	}
+	var fields []regoField
+	for _, field := range reflect.VisibleFields(of) {
+		if name, option, _ := strings.Cut(field.Tag.Get("json"), ","); !field.Anonymous && name != "-" {
+			fields = append(fields, regoField{field.Index, ast.StringTerm(name), option == "omitempty"})
 		}
+	}
+	regoFieldsByType.Store(of, fields)
+	return fields
+}
+
+func regoStruct(v reflect.Value) (*ast.Term, error) {
+	items := make([][2]*ast.Term, 0, 16) // enough for most, and so not on the heap
+	for _, field := range regoFields(v.Type()) {
+		value := v.FieldByIndex(field.index)
+		if field.omitEmpty && (value.IsZero() || (value.Kind() == reflect.Map && value.Len() == 0)) {
+			continue
+		}
+		term, err := regoTerm(value)
 		if err != nil {
 			return nil, err
 		}
+		items = append(items, ast.Item(field.name, term))
 	}
-	return fields, nil
+	return ast.ObjectTerm(items...), nil
 }
 
 func regoArray(list reflect.Value) (_ *ast.Term, err error) {

@@ -80,7 +80,7 @@ func (a Answer) applyTo(c *Core) {
 		c.nodes.Update(*r.Node)
 		c.noteAway(inc)
 		inc.live.pollAfter = c.clock.Now
-		c.gate.RetryIf(r.Node.Available())
+		c.gate.SlotFreedIf(r.Node.Available())
 	}
 	c.listJobs(inc, r.Jobs)
 	c.notePassedTest(inc, a)

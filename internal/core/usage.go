@@ -50,7 +50,7 @@ func (c *Core) recount(inc *incident) {
 			Rebooting: grant != nil && c.policy.Steps().LimitOf(grant.Action) == step.LimitReboots,
 		})
 	}
-	c.gate.RetryIf(inc.live.share.Become(share))
+	c.gate.SlotFreedIf(inc.live.share.Become(share))
 }
 
 func (inc *incident) heldFor() limits.Purpose {

@@ -18,8 +18,9 @@ const defaultRetry = time.Minute
 type Queue[T any] struct {
 	fresh []*Entry[T]
 	lines map[lineKey]*line[T]
-	// dirty is set if room may have been freed since the lines were last tried.
-	dirty bool
+	// dirty is set if any room may have been freed since the lines were last tried, and slotFreed if
+	// a node or a reboot's slot has come back, which is no room for a limit over time.
+	dirty, slotFreed bool
 }
 
 // Entry is one action in the queue. Faults go before planned work, then the highest rank, then the oldest incident.
@@ -51,6 +52,8 @@ type Refusal struct {
 	Observed bool
 	// RetryAfter is 0 if the gate named no time.
 	RetryAfter time.Duration
+	// OverTime is set if the limit counts what was done within a window.
+	OverTime bool
 }
 
 type lineKey struct {
@@ -61,6 +64,8 @@ type lineKey struct {
 type line[T any] struct {
 	waiting []*Entry[T] // worst first
 	retryAt time.Time
+	// overTime is the action that a limit over time has refused last, or "" for any other limit.
+	overTime string
 }
 
 func (e *Entry[T]) withdrawn() bool { return e.number != e.ticket.number }
@@ -107,8 +112,11 @@ func (q *Queue[T]) Leave(ticket *Ticket) {
 // RetryIf has the waiting actions decided again, if room may have been freed.
 func (q *Queue[T]) RetryIf(freed bool) { q.dirty = q.dirty || freed }
 
+// SlotFreedIf is RetryIf for room that a limit over time does not count.
+func (q *Queue[T]) SlotFreedIf(freed bool) { q.slotFreed = q.slotFreed || freed }
+
 // HasWork reports whether Decide has anything to do.
-func (q *Queue[T]) HasWork() bool { return q.dirty || len(q.fresh) > 0 }
+func (q *Queue[T]) HasWork() bool { return q.dirty || q.slotFreed || len(q.fresh) > 0 }
 
 // NextRetry is when a window may have freed room; zero for never.
 func (q *Queue[T]) NextRetry() (next time.Time) {
@@ -144,11 +152,11 @@ func (q *Queue[T]) Decide(now time.Time, decide func(from T, action string) *Ref
 	}
 }
 
-// takeTurn takes the new entries, the head of each limit's line, and the others if room may have been freed.
+// takeTurn takes the new entries, and those that may now pass: the head of a limit's line, and all that name no limit.
 func (q *Queue[T]) takeTurn() []*Entry[T] {
 	turn := q.fresh
 	for key, l := range q.lines {
-		if key.limit == "" && !q.dirty {
+		if !q.isDue(key, l) {
 			continue
 		}
 		l.retryAt = time.Time{}
@@ -160,9 +168,20 @@ func (q *Queue[T]) takeTurn() []*Entry[T] {
 			delete(q.lines, key)
 		}
 	}
-	q.fresh, q.dirty = nil, false
+	q.fresh, q.dirty, q.slotFreed = nil, false, false
 	slices.SortFunc(turn, worstFirst)
 	return turn
+}
+
+// isDue reports whether a line gets a turn. One that waits for time gets it only so that no new entry passes a worse one.
+func (q *Queue[T]) isDue(key lineKey, l *line[T]) bool {
+	switch {
+	case q.dirty:
+		return true
+	case l.overTime != "":
+		return slices.ContainsFunc(q.fresh, func(e *Entry[T]) bool { return e.Action == l.overTime })
+	}
+	return q.slotFreed || key.limit != ""
 }
 
 func (q *Queue[T]) keep(e *Entry[T], r Refusal, now time.Time) *line[T] {
@@ -176,6 +195,9 @@ func (q *Queue[T]) keep(e *Entry[T], r Refusal, now time.Time) *line[T] {
 	l := q.lines[key]
 	e.head, e.ticket.queued = nil, true
 	l.waiting = insert(l.waiting, e)
+	if l.overTime = ""; r.OverTime {
+		l.overTime = e.Action
+	}
 	l.retryAt = times.Earliest(l.retryAt, now.Add(max(cmp.Or(r.RetryAfter, defaultRetry), time.Second)))
 	return l
 }

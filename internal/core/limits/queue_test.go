@@ -36,3 +36,31 @@ func TestAFreedSlotGoesToTheWorstFaultAndCostsTwoDecisions(t *testing.T) {
 		t.Errorf("with room for one, asked about %q; want %q", asked, want)
 	}
 }
+
+func TestALimitOverTimeIsNotAskedAboutForAFreedSlot(t *testing.T) {
+	var q Queue[string]
+	var asked []string
+	now := time.Date(2026, 3, 2, 12, 0, 0, 0, time.UTC)
+	expect := func(after string, want ...string) {
+		t.Helper()
+		asked = nil
+		q.Decide(now, func(from, action string) *Refusal {
+			if asked = append(asked, from); action == "replace" {
+				return &Refusal{Limit: "replace", RetryAfter: time.Hour, OverTime: true}
+			}
+			return nil
+		})
+		if !slices.Equal(asked, want) || !q.NextRetry().Equal(now.Add(time.Hour)) {
+			t.Errorf("after %s: asked about %q, and again at %s; want %q", after, asked, q.NextRetry(), want)
+		}
+	}
+	q.Ask(&Ticket{}, Entry[string]{From: "bad", Action: "replace", Rank: 9})
+	expect("the first", "bad")
+	q.SlotFreedIf(true)
+	q.Ask(&Ticket{}, Entry[string]{From: "other", Action: "reboot"})
+	expect("a freed slot and another action", "other")
+	q.Ask(&Ticket{}, Entry[string]{From: "mild", Action: "replace", Rank: 1})
+	expect("a milder fault", "bad", "mild")
+	q.RetryIf(true)
+	expect("a refund", "bad")
+}
