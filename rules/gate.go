@@ -11,7 +11,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/open-policy-agent/opa/v1/metrics"
 	"github.com/open-policy-agent/opa/v1/rego"
+	"github.com/open-policy-agent/opa/v1/topdown"
 
 	"github.com/nodemend/nodemend/internal/lib/text"
 	"github.com/nodemend/nodemend/internal/lib/yamlfile"
@@ -193,13 +195,17 @@ func (p *Policy) decide(q Question) (Decision, error) {
 	if err != nil {
 		return Decision{}, err
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), gateTimeout)
-	defer cancel()
+	// For a context with a deadline, OPA would start a goroutine for each file.
+	stop := topdown.NewCancel()
+	defer time.AfterFunc(gateTimeout, stop.Cancel).Stop()
+	options := []rego.EvalOption{
+		rego.EvalParsedInput(input.Value), rego.EvalTime(time.Unix(0, q.Now)), rego.EvalExternalCancel(stop), rego.EvalMetrics(metrics.NoOp()),
+	}
 	var strictest, wait *Decision
 	var asked []string // one approval answers every file that asks for one, so the approver must see them all
 	for _, f := range p.gate {
-		results, err := f.query.Eval(ctx, rego.EvalParsedInput(input.Value), rego.EvalTime(time.Unix(0, q.Now)))
-		if err != nil && ctx.Err() != nil {
+		results, err := f.query.Eval(context.Background(), options...)
+		if err != nil && stop.Cancelled() {
 			return Decision{}, fmt.Errorf("%s: %w", f.name, ErrGateTimeout)
 		}
 		if err != nil {

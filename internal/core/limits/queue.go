@@ -19,7 +19,7 @@ type Queue[T any] struct {
 	fresh []*Entry[T]
 	lines map[lineKey]*line[T]
 	// dirty is set if any room may have been freed since the lines were last tried, and slotFreed if
-	// a node or a reboot's slot has come back, which is no room for a limit over time.
+	// a node, a reboot's slot or a place in a line has come free, which is no room for a limit over time.
 	dirty, slotFreed bool
 }
 
@@ -105,7 +105,7 @@ func (q *Queue[T]) Ask(ticket *Ticket, e Entry[T]) {
 
 // Leave withdraws the ticket's entry.
 func (q *Queue[T]) Leave(ticket *Ticket) {
-	q.RetryIf(ticket.queued)
+	q.SlotFreedIf(ticket.queued)
 	*ticket = Ticket{number: ticket.number + 1}
 }
 
@@ -173,13 +173,14 @@ func (q *Queue[T]) takeTurn() []*Entry[T] {
 	return turn
 }
 
-// isDue reports whether a line gets a turn. One that waits for time gets it only so that no new entry passes a worse one.
+// isDue reports whether a line gets a turn. One that waits for time gets it only for a new head,
+// and so that no new entry passes a worse one.
 func (q *Queue[T]) isDue(key lineKey, l *line[T]) bool {
 	switch {
 	case q.dirty:
 		return true
 	case l.overTime != "":
-		return slices.ContainsFunc(q.fresh, func(e *Entry[T]) bool { return e.Action == l.overTime })
+		return len(l.waiting) == 0 || l.waiting[0].withdrawn() || slices.ContainsFunc(q.fresh, func(e *Entry[T]) bool { return e.Action == l.overTime })
 	}
 	return q.slotFreed || key.limit != ""
 }
