@@ -105,7 +105,7 @@ func (l *Loop) Restore(ctx context.Context, each func(bus.Incident), eachJob fun
 	var ids []string
 	latest := map[string]*core.Record{}
 	recoveries := map[string]*core.RecoveryRecord{}
-	decoder := core.Decoder{}
+	decoder := core.NewDecoder()
 	var err error
 	l.checkpoint, err = l.Store.Claim(ctx, func(r store.Record) (err error) {
 		if strings.HasPrefix(r.ID, store.OwnPrefix) {

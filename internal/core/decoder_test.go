@@ -4,7 +4,7 @@ import "testing"
 
 func TestRestoredFaultsShareEqualPlaybooksAndNoOthers(t *testing.T) {
 	const private = `{"faults": [{"plan": {"name": "gpu", "retries": 3}}, {"plan": {"name": "gpu", "retries": 4}}]}`
-	decoder := Decoder{}
+	decoder := NewDecoder()
 	var records [2]*Record
 	for i := range records {
 		var err error

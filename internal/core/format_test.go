@@ -7,7 +7,7 @@ import (
 )
 
 func TestARecordOfANewerFormatIsRefused(t *testing.T) {
-	if _, err := (core.Decoder{}).Decode([]byte(`{"version": 2}`), []byte(`{}`)); err == nil {
+	if _, err := core.NewDecoder().Decode([]byte(`{"version": 2}`), []byte(`{}`)); err == nil {
 		t.Error("it was restored")
 	}
 }

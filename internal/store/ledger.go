@@ -3,6 +3,7 @@ package store
 import (
 	"fmt"
 	"hash/fnv"
+	"hash/maphash"
 	"strconv"
 	"strings"
 	"time"
@@ -35,7 +36,9 @@ func (t tally) String() string {
 // ledger follows STATE message by message, in the same way for whoever writes it and whoever reads it.
 type ledger struct {
 	tally
-	latest map[string]uint64 // by subject
+	// latest is by the hash of the subject, since the subjects of closed incidents would take megabytes.
+	latest map[uint64]uint64
+	seed   maphash.Seed
 	// dropping has the ids of dropped incidents that may not have been purged yet.
 	dropping []string
 
@@ -45,7 +48,9 @@ type ledger struct {
 	headAt      time.Time
 }
 
-func newLedger() *ledger { return &ledger{latest: map[string]uint64{}, headMessage: &nats.Msg{}} }
+func newLedger() *ledger {
+	return &ledger{latest: map[uint64]uint64{}, seed: maphash.MakeSeed(), headMessage: &nats.Msg{}}
+}
 
 func (l *ledger) add(message *nats.Msg, sequence uint64, storedAt time.Time) {
 	switch subject := message.Subject; {
@@ -63,16 +68,17 @@ func (l *ledger) add(message *nats.Msg, sequence uint64, storedAt time.Time) {
 		}
 	case isRecord(message), IsChange(subject), strings.HasPrefix(subject, SubjectMachine):
 		l.forget(subject)
-		l.latest[subject] = sequence
+		l.latest[maphash.String(l.seed, subject)] = sequence
 		l.count(subject, sequence, 1)
 	}
 	l.head, l.headMessage, l.headAt = sequence, message, storedAt
 }
 
 func (l *ledger) forget(subject string) (known bool) {
-	sequence, known := l.latest[subject]
+	key := maphash.String(l.seed, subject)
+	sequence, known := l.latest[key]
 	if known {
-		delete(l.latest, subject)
+		delete(l.latest, key)
 		l.count(subject, sequence, -1)
 	}
 	return known

@@ -64,7 +64,7 @@ func (u *Usage) moments(key useKey) []time.Time {
 func (u *Usage) Add(incidentKey string, use Use) {
 	for _, key := range use.keys(incidentKey) {
 		moments := after(u.moments(key), use.At.Add(-rules.LongestWindow))
-		i, _ := slices.BinarySearchFunc(moments, use.At, time.Time.Compare)
+		i := len(moments) - len(after(moments, use.At)) // behind its equals, of which a storm makes thousands
 		u.uses[key] = slices.Insert(moments, i, use.At)
 	}
 }

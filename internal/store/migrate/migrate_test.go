@@ -180,7 +180,7 @@ func TestAMigrationKeepsEverythingAndPublishesNothing(t *testing.T) {
 func wantLatestVersions(t *testing.T, s *store.Store, records []store.Record) {
 	t.Helper()
 	for _, r := range records {
-		_, err := core.Decoder{}.Decode(r.Data, r.Private)
+		_, err := core.NewDecoder().Decode(r.Data, r.Private)
 		must(t, err)
 		versions, err := s.History(t.Context(), r.ID)
 		must(t, err)
