@@ -52,6 +52,5 @@ samples:
 
 # Needs what e2e needs, and Debian's webhook.
 bench:
-	$(GO) test -tags bench -count=1 -timeout 60m -v ./test/bench
-	$(GO) test -tags bench -count=1 -v ./test/flood
+	$(GO) test -tags bench -count=1 -p 1 -timeout 90m -v ./test/bench ./test/flood
 	$(GO) test -tags bench -count=1 -v -run RollingReboot ./internal/sim/scenario
