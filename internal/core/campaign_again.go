@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/nodemend/nodemend/bus"
+	"github.com/nodemend/nodemend/internal/core/campaign"
 	"github.com/nodemend/nodemend/internal/lib/lists"
 	"github.com/nodemend/nodemend/rules"
 )
@@ -24,6 +25,14 @@ func (f *fault) noteWorked() {
 func (f *fault) noteMoreWork() {
 	if f.Order.worked() && f.hasRung() {
 		f.Order.Worked = false
+	}
+}
+
+// rememberWork tells the campaign what a retry must know of a node that is no longer under way, since its incident may close.
+func (c *Core) rememberWork(k *liveCampaign, inc *incident, stage campaign.Stage) {
+	f := inc.campaignFault(k.ID)
+	if f != nil && stage != campaign.Working && k.NoteWork(inc.key, f.Order.Worked && stage != campaign.Done) {
+		c.saveNotes()
 	}
 }
 

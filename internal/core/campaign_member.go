@@ -38,9 +38,11 @@ func (inc *incident) isUntouched(id string) bool {
 	return f != nil && !f.Cleared && (f.Order.isPending() || (f.Plan.Drain && !inc.begun()))
 }
 
-// isUnneededWork reports whether the fault is a campaign's order that its triage has cleared.
-func (f *fault) isUnneededWork() bool {
-	return f.Order.is(OrderRun) && !f.Evidence.PassedAt.IsZero() && !f.Evidence.Verified
+// neededNoWork reports whether each fault is a campaign's order that its triage has cleared.
+func (inc *incident) neededNoWork() bool {
+	return !inc.observed && !slices.ContainsFunc(inc.faults, func(f *fault) bool {
+		return !f.Order.is(OrderRun) || f.Evidence.PassedAt.IsZero() || f.Evidence.Verified
+	})
 }
 
 // orderedLength is the length of time that the incident's campaign was given, or 0.
@@ -113,9 +115,7 @@ func (c *Core) reviewMember(k *liveCampaign, inc *incident) {
 		c.withdrawMember(k, inc, f.Issue+" comes first")
 	}
 	was, now := k.Members.Of(inc.key), inc.placeIn(k.ID)
-	if f := inc.campaignFault(k.ID); f != nil && now.Stage != campaign.Working && k.NoteWork(inc.key, f.Order.Worked && now.Stage != campaign.Done) {
-		c.saveNotes()
-	}
+	c.rememberWork(k, inc, now.Stage)
 	if inc.view.State == bus.Closed || (now.Stage != campaign.Working && now.Stage != campaign.Failed) {
 		delete(k.incidents, inc.key)
 	}

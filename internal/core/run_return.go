@@ -106,7 +106,7 @@ func (c *Core) endCleared(inc *incident) progress {
 		c.end(inc, outcomeResolved, "the alert resolved; nothing was changed")
 	case !checked:
 		c.end(inc, outcomeResolved, "the alert resolved before anything was done")
-	case !inc.observed && !slices.ContainsFunc(inc.faults, func(f *fault) bool { return !f.isUnneededWork() }):
+	case inc.neededNoWork():
 		c.end(inc, outcomeUnneeded, "the node passed the playbook's triage, so the work was not needed"+back)
 	case inc.account.Remedied() && !inc.observed:
 		c.end(inc, outcomeMended, inc.howItPassed("was mended, passed", back))
