@@ -27,12 +27,15 @@ func (r *clockRig) wantState(node string, want bus.State) bus.Incident {
 
 func TestAnOldViewApprovesNoLaterRequestWithTheSameWords(t *testing.T) {
 	r := newClockRig(t)
+	r.orderAsShown(core.OrderDrain, "gpu-1", "") // which keeps the incident open
 	for range 5 { // until it has had its reboots
 		r.orderAsShown(core.OrderReboot, "gpu-1", "")
 		r.run(10 * time.Minute)
 	}
 	first := r.wantState("gpu-1", bus.Approval)
-	r.orderAsShown(core.OrderDrain, "gpu-1", "")
+	r.orderAsShown(core.OrderApprove, first.ID, first.Stamp)
+	r.run(10 * time.Minute)
+	r.wantState("gpu-1", bus.Waiting)
 	r.orderAsShown(core.OrderReboot, "gpu-1", "")
 	r.run(time.Minute)
 	later := r.wantState("gpu-1", bus.Approval)
@@ -45,7 +48,7 @@ func TestAnOldViewApprovesNoLaterRequestWithTheSameWords(t *testing.T) {
 	r.wantState("gpu-1", bus.Approval)
 	r.orderAsShown(core.OrderApprove, later.ID, later.Stamp)
 	r.run(10 * time.Minute)
-	r.wantState("gpu-1", bus.Waiting) // it is rebooted, and the drain keeps it
+	r.wantState("gpu-1", bus.Waiting)
 }
 
 func TestAnOldViewRetriesAndCancelsNothing(t *testing.T) {
