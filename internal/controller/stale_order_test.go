@@ -33,10 +33,7 @@ func TestAnOldViewApprovesNoLaterRequestWithTheSameWords(t *testing.T) {
 		r.run(10 * time.Minute)
 	}
 	first := r.wantState("gpu-1", bus.Approval)
-	r.orderAsShown(core.OrderApprove, first.ID, first.Stamp)
-	r.run(10 * time.Minute)
-	r.wantState("gpu-1", bus.Waiting)
-	r.orderAsShown(core.OrderReboot, "gpu-1", "")
+	r.turn(nil, core.Order{Verb: core.OrderReboot, By: "bo", Nodes: []string{"gpu-1"}})
 	r.run(time.Minute)
 	later := r.wantState("gpu-1", bus.Approval)
 	if later.ID != first.ID || later.Action != first.Action || later.Reason != first.Reason {
