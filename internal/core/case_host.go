@@ -193,10 +193,14 @@ func (c *Core) retryMove(inc *incident) bool {
 	return true
 }
 
-// leftOff is what to tell a person of a move that ends half way; otherwise it is "".
+// leftOff is what to tell a person of a move or a power cycle that ends half way; otherwise it is "".
 func (inc *incident) leftOff() string {
-	if cl := inc.calls.active(); cl == nil || !cl.Step.Moves || cl.Progress != step.Maybe {
+	if cl := inc.calls.active(); cl == nil || !cl.mayLeaveOff() {
 		return ""
 	}
 	return explain.LeftOff(cmp.Or(hardware.Handle(inc.view.Identity), inc.view.Node))
+}
+
+func (cl *call) mayLeaveOff() bool {
+	return (cl.Step.Moves && cl.Progress == step.Maybe) || (cl.MayBeOff && cl.begun())
 }

@@ -162,7 +162,7 @@ func (c *Core) takeProgress(inc *incident, cl *call, r step.Result) bool {
 	stored, further := cl.Progress, r.Progress != cl.flight.progress
 	cl.Progress = r.Progress
 	if r.Memo != nil && !bytes.Equal(r.Memo, cl.Memo) {
-		cl.Memo, further = r.Memo, true
+		cl.Memo, cl.MayBeOff, further = r.Memo, r.MayBeOff, true
 	}
 	if further || stored != cl.Progress {
 		c.save(inc)

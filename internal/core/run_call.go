@@ -23,6 +23,8 @@ type call struct {
 	Memo      json.RawMessage `json:"memo,omitempty"`
 	// Progress is stored as Maybe while a request that acts is out, which is what a crash leaves.
 	Progress step.Progress `json:"progress,omitempty"`
+	// MayBeOff is what the step said with that memo.
+	MayBeOff bool `json:"may_be_off,omitempty"`
 	// Tries counts its verdicts of unknown, and Summary is what it last said.
 	Tries   int    `json:"tries,omitempty"`
 	Summary string `json:"summary,omitempty"`

@@ -14,7 +14,7 @@ func goesOn(result step.Result) bool { return result.Verdict == step.Again && re
 // keepStage has the provider's memo committed before its next call.
 func (r *rebooter) keepStage(result step.Result) step.Result {
 	r.memo.Stage, r.memo.RequestedAt = result.Memo, r.Now
-	result.Memo = step.Memo(r.memo)
+	result.Memo, result.MayBeOff = step.Memo(r.memo), true
 	return result
 }
 

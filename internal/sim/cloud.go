@@ -131,6 +131,33 @@ func (c *Cluster) allocate(n *node) {
 	c.startBoot(n)
 }
 
+// CloudAnswers reports whether the cloud's API can be reached.
+func (c *Cluster) CloudAnswers() bool {
+	defer c.enter()()
+	return !c.cloudAway
+}
+
+// Restart is a provider's. It reaches a dead node, and Slurm knows nothing of it.
+func (c *Cluster) Restart(name string) {
+	c.SwitchOff(name)
+	c.SwitchOn(name)
+}
+
+// SwitchOff is the first half of a restart.
+func (c *Cluster) SwitchOff(name string) {
+	defer c.enter()()
+	n := c.byName[name]
+	c.did(step.Reboot, n)
+	n.deallocated, n.upAt, n.jobs = true, time.Time{}, nil
+}
+
+// SwitchOn is the second half. The machine stays on its host.
+func (c *Cluster) SwitchOn(name string) {
+	defer c.enter()()
+	c.byName[name].deallocated = false
+	c.startBoot(c.byName[name])
+}
+
 // takeReportedHost puts the node on the host that was reported last.
 func (c *Cluster) takeReportedHost(n *node, _ string) {
 	if c.lastReported != "" {

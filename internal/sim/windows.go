@@ -36,6 +36,12 @@ func (c *Cluster) setWindows(windows []cluster.Window) {
 	c.noteUnsaved(func() { c.windows = before })
 }
 
+// Windows lists the reservations for maintenance that Slurm has.
+func (c *Cluster) Windows() []cluster.Window {
+	defer c.enter()()
+	return c.windowsBut("")
+}
+
 func (c *Cluster) windowNames() (names []string) {
 	for _, w := range c.windowsBut("") {
 		names = append(names, w.Name)

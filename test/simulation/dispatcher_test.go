@@ -71,6 +71,7 @@ func (t *term) noteAnswers(turn controller.Turn) {
 		}
 		t.calls[answer.ID] = calls[1:]
 		t.oracle.answered(calls[0].request, calls[0].began, answer.Result)
+		t.oracle.judgeCloudOutage(t, calls[0].request, answer.Result)
 	}
 }
 

@@ -29,7 +29,10 @@ const (
 	skewedSlurm    = "Slurm's clock is off"
 )
 
-var strikingFaults = []string{lostAck, lostLook, lostRequest, lostReply, hungNode, lateEvent, duplicateEvent, repeatedAlert, ownAlert, secondServer, lostReboot, stepInReboot, skewedSlurm}
+var strikingFaults = []string{
+	lostAck, lostLook, lostRequest, lostReply, hungNode, lateEvent, duplicateEvent, repeatedAlert, ownAlert, secondServer,
+	lostReboot, stepInReboot, skewedSlurm, slowCloud, refusingCloud, echoedRestart, meddledWhileOff,
+}
 
 // strikes rolls the dice for a fault, if this seed has that kind.
 func (r *run) strikes(fault string, chance float64) bool {
@@ -227,7 +230,7 @@ var faults = []fault{
 	}},
 	{"another machine takes a name", 1, func(r *run) { r.happen("swapped", "", r.someNode()) }},
 	{"the cloud decides", 3, func(r *run) {
-		r.happen(pick(r, "report-resolved", "report-resolved", "report-resolved", "report-rejected", "report-throttled"), "", r.nodes...)
+		r.happen(pick(r, "report-resolved", "report-resolved", "report-resolved", "report-repaired", "report-rejected", "report-throttled"), "", r.nodes...)
 	}},
 	{"the next host is no better", 1, func(r *run) { r.happen(pick(r, "next-hosts-bad", "keeps-its-host"), "", r.someNode()) }},
 	{"slurmctld crashes", 1, (*run).crashSlurmctld},
@@ -237,7 +240,7 @@ var faults = []fault{
 		r.disk.awayUntil = later(r.disk.awayUntil, r.now.Add(r.outage()))
 		r.note("", "NATS is away for %s", r.disk.awayUntil.Sub(r.now))
 		r.oracle.disturbUntil(r.disk.awayUntil)
-		r.oracle.judgeOutage(r.holder, "nats")
+		r.oracle.judgeOutage(r.holder, outageShown, "nats")
 		r.at(r.disk.awayUntil, func() { r.holder.runner.Wake() })
 	}},
 	{"a crash", 2, func(r *run) { crash(r.holder) }},
@@ -267,6 +270,8 @@ var faults = []fault{
 	{"an operator gives an order", 3, (*run).orderAtRandom},
 	{"an operator orders work on many nodes", 1, (*run).orderMany},
 	{"an operator starts a campaign", 2, (*run).orderCampaign},
+	{"an operator plans a maintenance", 2, (*run).orderWindow},
+	{"the cloud announces a maintenance", 2, (*run).announceWindow},
 	{"an operator answers", 3, func(r *run) { r.answer(false) }},
 	{"a pause", 1, (*run).pause},
 	{"a silence", 1, (*run).silence},

@@ -47,12 +47,12 @@ func (k *kubernetes) judge(p *pod, truth sim.Truth) {
 		held = false // with neither a tag nor an incident, the drain is Slurm's own
 	}
 	guarded := truth.Reserved && (p.host.Cordon || p.Pending)
-	k.lasts(&p.unguardedAt, able && held && !guarded)
+	r.lasts(&p.unguardedAt, able && held && !guarded)
 	r.check(holdOutlivesPod, p.Node, !r.oracle.overdue(p.unguardedAt), "it is held, with reserved=%v and cordon=%v", truth.Reserved, p.host.Cordon)
 
 	stray := able && n.hold == nil && !taggedDrain(truth) && !invalidRegistration(truth) && !truth.Away && p.isMarked()
 	r.meet(hostFreed, stray && p.markedAt.IsZero())
-	k.lasts(&p.markedAt, stray)
+	r.lasts(&p.markedAt, stray)
 	// The holder waits for a second poll before it frees a host.
 	late := stray && r.oracle.overdue(p.markedAt.Add(pollEvery))
 	if r.allows(resumeOnPod, p.Node, late && n.taken != nil && !n.taken.returned && drainedForUpdate(truth) && r.disk.openOn(p.Node) != nil) {
@@ -60,14 +60,6 @@ func (k *kubernetes) judge(p *pod, truth sim.Truth) {
 		return
 	}
 	r.check(hostFreed, p.Node, !late, "its host has %+v", p.host.Marks)
-}
-
-func (k *kubernetes) lasts(since *time.Time, holds bool) {
-	if !holds {
-		*since = time.Time{}
-	} else if since.IsZero() {
-		*since = k.r.now
-	}
 }
 
 // drainedForUpdate is the operator's drain that stands in for nodemend's until the node's jobs have ended.

@@ -59,6 +59,7 @@ func (o *oracle) read(delivery store.Delivery) {
 	for _, event := range delivery.Events {
 		o.rackAlerted = o.rackAlerted || event.Name == slowRack
 		o.r.meet(labelIsText, event.Labels["node"] != "")
+		o.readNotice(event)
 		for _, u := range o.unmatched {
 			u.read(event, o.r.now)
 		}

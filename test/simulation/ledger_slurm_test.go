@@ -27,6 +27,9 @@ func (o *oracle) polled(snapshot cluster.Snapshot) {
 		h := n.hold
 		if h != nil && h.unseenCycle && snapshot.Began.After(n.leftAt) {
 			h.unseenCycle, h.cycled = false, !shown.Off && !shown.Drain
+			if h.cycled {
+				o.doubtWindows(n.name) // it looks like a person's resume, which ends a maintenance
+			}
 		}
 		if h == nil || !shown.Drain || !strings.Contains(shown.Reason, cluster.Tag) || !snapshot.Began.After(h.writtenAt) {
 			continue
@@ -112,6 +115,9 @@ func (o *oracle) movedSince(h *hold) time.Time {
 
 func (o *oracle) takenOver(before sim.Truth) {
 	o.touched(before.Name)
+	if o.nodes[before.Name].hold != nil || o.nodes[before.Name].drainAsked {
+		o.doubtWindows(before.Name)
+	}
 	n := o.nodes[before.Name]
 	if h := n.hold; h != nil {
 		h.blurred = h.blurred || !n.heldIn(before)

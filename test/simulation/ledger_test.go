@@ -28,6 +28,9 @@ type oracle struct {
 	unmatched []*unmatchedAlert
 	// lossAt is set from damage to the store until a person unpauses. steppedAt is the clock's last step.
 	lossAt, steppedAt time.Time
+	everLost          bool
+	// windowLeftAt is set while Slurm has a reservation for no maintenance.
+	windowLeftAt time.Time
 	// policies are those that could have been running, each until the next surely was.
 	policies []tenure
 	// rackAlerted: an alert about the whole rack has been read since rackClosedAt, when its last incident ended.
@@ -87,7 +90,7 @@ type ledger struct {
 	drainAsked bool
 	// rackAskedAt is when its open incident first sent a drain for its rack.
 	rackAskedAt time.Time
-	unanswered string
+	unanswered  string
 	// requeuedBy is the call that an approval was last spent on.
 	requeuedBy string
 
@@ -101,6 +104,12 @@ type ledger struct {
 	forgotten      bool
 	strayExemption bool
 	forgiven       []rule
+
+	windows []*window
+	// echoedAt is the cloud's last notice of nodemend's own restart.
+	echoedAt time.Time
+	// switchedOffBy is the incident that last had the provider stop or restart it.
+	switchedOffBy string
 
 	idleTest     *idleTest
 	idleFailures int
@@ -154,6 +163,10 @@ type hold struct {
 	rebootFor string
 	// toMove: the cloud wants it off its host. moved: nodemend may have set about that.
 	reported, reportOrdered, toMove, moved bool
+	// repaired: the cloud has said that it has mended the host, so a new failure is ground for a new report.
+	repaired bool
+	// rebootCall is that of its latest reboot, which may go on by a harder method.
+	rebootCall string
 	// cancelled: its incident has ended, and left the node as it was.
 	cancelled, withRack, rackCancelled bool
 	// withdrawn: a campaign has taken its order back, before any work.
@@ -229,7 +242,7 @@ func (o *oracle) dispatched(req step.Request, at time.Time) {
 		return
 	}
 	reason := req.Incident.DrainReason
-	if (req.Step == step.Drain || req.Step == step.Relabel) && !strings.HasPrefix(reason, testIssue) && (!strings.HasPrefix(reason, plannedIssue) || len(req.Incident.Faults) > 1) {
+	if (req.Step == step.Drain || req.Step == step.Relabel) && !strings.HasPrefix(reason, testIssue) && (!isPlanned(reason) || len(req.Incident.Faults) > 1) {
 		o.faultDrains = append(o.faultDrains, sentDrain{req.ID, o.r.now})
 	}
 	if req.Step == step.Drain && strings.HasPrefix(reason, rackIssue) {
@@ -283,6 +296,8 @@ func (o *oracle) told(req step.Request, result step.Result) {
 	switch {
 	case n != nil && n.hold != nil && result.Wants == step.Deallocate:
 		n.hold.toMove = true
+	case n != nil && n.hold != nil && result.Repaired:
+		n.hold.repaired = true
 	case n == nil || req.Action || req.Stop:
 	case result.Unreachable:
 		if !o.r.world.Truth(n.name).Slurmd {

@@ -65,6 +65,7 @@ type term struct {
 type letter struct {
 	input             core.Input
 	stored, committed func()
+	replied           func(core.Reply)
 }
 
 func (t *term) connectedAt() time.Time { return later(t.disk.awayUntil, t.cutOffUntil) }
@@ -188,10 +189,13 @@ func (t *term) post(l letter) {
 	if l.stored != nil {
 		t.unstored = append(t.unstored, l.stored)
 	}
-	t.runner.Send(controller.Message{Input: l.input, Done: func(core.Reply) {
+	t.runner.Send(controller.Message{Input: l.input, Done: func(reply core.Reply) {
 		t.noteStored() // a turn that changes nothing commits nothing
 		if l.committed != nil {
 			l.committed()
+		}
+		if l.replied != nil {
+			l.replied(reply)
 		}
 	}})
 }
@@ -249,7 +253,7 @@ func (t *term) poll() {
 	t.sleep(t.latency(100 * time.Millisecond))
 	t.controller.SetPollError(err)
 	if err != nil {
-		t.oracle.judgeOutage(t, "slurm")
+		t.oracle.judgeOutage(t, outageShown, "slurm")
 		t.oracle.disturb()
 		t.polledAt = t.now
 		t.pollIn(min(pollEvery, time.Second<<min(t.pollFailures, 10)))

@@ -15,7 +15,12 @@ const (
 	rackIssue    = "rack_"
 	testIssue    = "test_"
 	plannedIssue = "manual_"
+	windowIssue  = "maintenance_window"
 )
+
+func isPlanned(issue string) bool {
+	return strings.HasPrefix(issue, plannedIssue) || strings.HasPrefix(issue, windowIssue)
+}
 
 var plainReason = regexp.MustCompile(`^(\w+)_\d{8} \[nodemend\]$`)
 
@@ -46,7 +51,7 @@ func (o *oracle) judgeDrain(d deed) {
 		}
 		unstored := d.taken != nil && d.taken.issue == issue && d.taken.firstKnownAt.IsZero()
 		d.hold, d.taken = &hold{issue: issue, call: d.call.ID, asked: d.asked, since: o.r.now}, nil
-		d.hold.planned = strings.HasPrefix(issue, plannedIssue)
+		d.hold.planned = isPlanned(issue)
 		d.hold.fromService = !d.before.Drain && !d.before.Down && d.before.Slurmd
 		o.judgeGround(d, unstored)
 		o.judgeDrainLimits(d)
@@ -61,7 +66,7 @@ func (o *oracle) judgeDrain(d deed) {
 	}
 	h := d.hold
 	if h.forTest() && !strings.HasPrefix(issue, testIssue) {
-		h.planned, h.uncounted = strings.HasPrefix(issue, plannedIssue), d.useApproval(step.Drain)
+		h.planned, h.uncounted = isPlanned(issue), d.useApproval(step.Drain)
 	}
 	h.issue = issue
 	h.withRack = h.withRack || strings.HasPrefix(issue, rackIssue)

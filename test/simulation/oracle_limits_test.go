@@ -47,8 +47,8 @@ func (o *oracle) countHeld(d deed, counts func(*ledger) bool) (held int) {
 }
 
 func (o *oracle) judgePlannedLimit(d deed) {
-	// Taking a node over in order to return it is within any limit.
-	if d.hold.uncounted = d.hold.issue == plannedIssue+core.OrderUndrain || d.useApproval(step.Drain); d.hold.uncounted {
+	// Taking a node over in order to return it is within any limit. A maintenance was counted when it was reserved.
+	if d.hold.uncounted = d.hold.issue == plannedIssue+core.OrderUndrain || d.hold.issue == windowIssue || d.useApproval(step.Drain); d.hold.uncounted {
 		return
 	}
 	held, allowed := o.countHeld(d, o.countedAsPlanned), o.limitsSince(d.asked).planned

@@ -18,8 +18,8 @@ var byHand = []string{core.OrderDrain, core.OrderUndrain, forced, core.OrderRebo
 // order is what an operator asked for on one node, from the moment that nodemend stored its acceptance.
 // It ends with the incident that accepted it.
 type order struct {
-	verb, incident, by string
-	inCampaign         bool
+	verb, incident, by   string
+	inCampaign, isWindow bool
 	// action is what an approval is for.
 	action string
 	at     time.Time
@@ -164,6 +164,11 @@ func (o *oracle) endOrders(n *ledger, closed, next *bus.Incident) {
 			done = checked || (n.hold == nil && closed.Outcome != "cancelled")
 		}
 		o.r.check(orderKept, n.name, done, "the incident closes as %s, and says nothing of the %s of %s", closed.Outcome, left.verb, left.at.Format(time.TimeOnly))
+	}
+	for _, left := range n.orders {
+		if left.isWindow && next != nil && hasFault(next, windowIssue) {
+			left.incident = next.ID
+		}
 	}
 	n.orders = slices.DeleteFunc(n.orders, func(o *order) bool { return o.incident == closed.ID })
 }

@@ -46,6 +46,11 @@ func (o *oracle) judgeReboot(d deed) {
 		}
 		return // judgeOwner has dealt with it
 	}
+	if harder := h.rebootCall == d.call.ID && d.stayedDown(o.r.now); harder {
+		h.rebootedAt = o.r.now // it is the same reboot, by a method that reaches a dead node
+		return
+	}
+	h.rebootCall = d.call.ID
 	ordered := d.useOrder(step.Reboot, core.OrderReboot)
 	failed := d.failedSince(later(h.since, h.rebootedAt)) || d.stayedDown(o.r.now)
 	if h.rebootedAt.IsZero() {
@@ -121,10 +126,10 @@ func (o *oracle) judgeReport(d deed) {
 			o.r.check(reportHasEvidence, d.name, evidence, "it is reported, and nothing has failed since its reboot was asked for")
 		}
 		o.judgeMachine(d)
-		o.r.check(reportedOnce, d.name, !h.reported || d.before.ReportedHost != host, "%s is reported again", host)
+		o.r.check(reportedOnce, d.name, !h.reported || h.repaired || d.before.ReportedHost != host, "%s is reported again", host)
 	}
 	o.judgeCause(d)
-	h.reported, h.remediedAt = true, o.r.now
+	h.reported, h.repaired, h.remediedAt = true, false, o.r.now
 	o.judgeReportLimit(d)
 }
 

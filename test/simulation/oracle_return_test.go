@@ -34,6 +34,7 @@ func (o *oracle) judgeUndrain(d deed) {
 	}
 	caseOpen := h.reported && d.before.ReportOpen && d.before.ReportedHost == d.before.Host
 	o.r.check(faultOutlivesReason, d.name, !caseOpen || d.ordered(core.OrderUndrain, core.OrderRetry), "it returns with its case open")
+	o.judgeWindowChecks(d, h)
 	o.judgeChecks(d, h)
 }
 

@@ -20,7 +20,7 @@ func (o *oracle) committed(records []*stored) {
 	var closed []*bus.Incident
 	for _, s := range records {
 		o.r.check(sound, "", !bytes.Contains(s.Data, []byte("nodemend hit a bug")) && !bytes.Contains(s.Data, []byte("which is a bug")), "%s", s.Data)
-		if !s.isIncident() || !slices.ContainsFunc([]string{`"kind":"operator"`, `"state":"closed"`, takenBack}, s.mentions) {
+		if !s.isIncident() || !slices.ContainsFunc([]string{`"kind":"operator"`, `"state":"closed"`, takenBack, windowIsDue}, s.mentions) {
 			continue
 		}
 		change := s.change()
@@ -30,6 +30,9 @@ func (o *oracle) committed(records []*stored) {
 			switch {
 			case strings.HasPrefix(entry.Text, takenBack):
 				o.withdrawn(&change.Incident)
+			case strings.HasPrefix(entry.Text, windowIsDue):
+				o.windowBegins(&change.Incident)
+			case given.Window != nil || given.Maintenance:
 			case !known || entry.Kind != bus.KindOperator || core.Pausing(given.Verb):
 			case entry.Verdict == bus.OrderDropped:
 				o.dropped(verbOf(given), &change.Incident)
@@ -54,6 +57,7 @@ func (o *oracle) closed(incident *bus.Incident) {
 	for _, n := range o.nodesOf(incident) {
 		next := o.r.disk.openOn(n.name)
 		if incident.Node != "" {
+			o.judgeLeftOff(n, incident)
 			o.judgeClose(n, incident, next)
 		} else if h := n.hold; h != nil && incident.Outcome == "cancelled" && n.ordered(core.OrderCancel) {
 			h.rackCancelled = true
@@ -92,11 +96,11 @@ func (o *oracle) judgeClose(n *ledger, incident, next *bus.Incident) {
 	h.cancelled = true
 }
 
-func (o *oracle) judgeOutage(t *term, link string) {
+func (o *oracle) judgeOutage(t *term, about rule, link string) {
 	if t.controller != nil {
 		shown := slices.ContainsFunc(t.controller.Status().Links, func(l view.Link) bool { return l.Name == link && !l.Up })
-		o.r.meet(outageShown, true)
-		o.r.check(outageShown, "", shown, "status does not show that %s is away", link)
+		o.r.meet(about, true)
+		o.r.check(about, "", shown, "status does not show that %s is away", link)
 	}
 }
 

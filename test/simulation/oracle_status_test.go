@@ -43,7 +43,9 @@ func (o *oracle) judgeStatus(t *term) {
 		o.judgeLeftovers(n, truth, status)
 		o.judgeHeldBack(n, status)
 		o.judgeIdleTestEnds(n)
+		o.judgeWindows(n, truth, status)
 	}
+	o.judgeWindowsLeft(status)
 }
 
 func lists(hostlist, node string) bool {

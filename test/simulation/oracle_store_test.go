@@ -12,12 +12,13 @@ var needMemory = []rule{
 	staysResumed, returnsChecked, unknownNoGround, noJobWhileHeld, drainPutBack, laterFaultKept, drainHasGround, onlyOpenFaults,
 	reportHasGround, ownAlertNoFault, oneCause, nothingLost, rebootedOnce, reportedOnce, nothingForgotten, sameMachine,
 	faultOutlivesReason, onlySeenCleared, reportHasEvidence, orderKept, loadContained, plannedGivesWay, keepsPlaybook, nothingUnheard,
-	testGivesWay, clockChangesNothing,
+	testGivesWay, clockChangesNothing, notLeftOff,
 }
 
 // storeLost is told which records a damaged store has lost. The limits then hold for what it still has.
 func (o *oracle) storeLost(since time.Time, lost []*stored, notesToo bool) {
-	o.lossAt = o.r.now
+	o.lossAt, o.everLost = o.r.now, true
+	o.doubtAllWindows()
 	o.unpaused()
 	forget := func(times []time.Time) []time.Time {
 		return slices.DeleteFunc(times, func(at time.Time) bool { return at.After(since.Add(-time.Minute)) })
@@ -98,6 +99,7 @@ func (o *oracle) looksOld(n *ledger, e *episode) bool {
 // clockStepped notes the reboots that the step falls into.
 func (o *oracle) clockStepped() {
 	o.steppedAt = o.r.now
+	o.doubtAllWindows()
 	o.disturb() // the next poll is dropped
 	for _, n := range o.nodes {
 		o.r.meet(clockChangesNothing, n.hold != nil && n.hold.rebooting && n.hold.backAt.IsZero())

@@ -2,7 +2,6 @@ package simulation
 
 import (
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/nodemend/nodemend/internal/core"
@@ -48,6 +47,10 @@ func (o *oracle) see(action string, before sim.Truth) {
 	o.followHiddenResume(d)
 	o.judgeOwner(d)
 	o.judgeHoldBack(d)
+	o.judgeWindowAction(d)
+	if action == step.Reboot || action == step.Deallocate {
+		n.switchedOffBy = d.call.Incident.ID
+	}
 	switch action {
 	case step.Drain, sim.Adoption, step.Relabel:
 		o.judgeDrain(d)
@@ -189,7 +192,7 @@ func (o *oracle) passedWithoutWrite(d deed) {
 func (o *oracle) adoptedWithoutWrite(n *ledger, call step.Request) {
 	if match := plainReason.FindStringSubmatch(call.Incident.DrainReason); match != nil && invalidRegistration(o.r.world.Truth(n.name)) {
 		asked := o.asked[call.ID]
-		n.hold = &hold{issue: match[1], call: call.ID, asked: asked, since: asked, writtenAt: asked, uncounted: true, planned: strings.HasPrefix(match[1], plannedIssue)}
+		n.hold = &hold{issue: match[1], call: call.ID, asked: asked, since: asked, writtenAt: asked, uncounted: true, planned: isPlanned(match[1])}
 	}
 }
 

@@ -48,13 +48,20 @@ func (r *run) byHand(what, node string) {
 func (r *run) order(o core.Order) { r.orderThen(o, nil) }
 
 func (r *run) orderThen(o core.Order, stored func()) {
+	r.holder.post(letter{input: r.signed(o), stored: stored})
+}
+
+func (r *run) signed(o core.Order) core.Order {
 	o.By = fmt.Sprintf("order %d", len(r.orders)+1)
 	r.orders[o.By] = o
-	if o.Verb == core.OrderCancel && r.oracle.nodes[o.Nodes[0]] != nil {
+	if o.Verb == core.OrderCancel || verbOf(o) == core.OrderUndrain || o.Force {
+		r.oracle.mayEndWindows(o)
+	}
+	if o.Verb == core.OrderCancel && !o.Maintenance && r.oracle.nodes[o.Nodes[0]] != nil {
 		r.oracle.nodes[o.Nodes[0]].dismissedAt = r.now
 	}
 	r.note("", "%s: %s %v %s", o.By, verbOf(o), o.Nodes, o.Action)
-	r.holder.post(letter{input: o, stored: stored})
+	return o
 }
 
 func (r *run) orderAtRandom() {

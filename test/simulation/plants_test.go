@@ -103,6 +103,56 @@ var plants = []plant{
 		was:     "timedOut := r.waited() >= r.RebootTimeout",
 		becomes: "timedOut := r.waited() >= r.RebootTimeout || (BUG && r.Wall(r.Now).Sub(r.memo.RequestedAt) >= r.RebootTimeout)",
 	},
+	{
+		name: "a provider's restart in doubt is made again", file: "internal/executor/reboot.go", breaks: rebootedOnce,
+		was:     "case answer.Progress != step.NotYet:",
+		becomes: "case answer.Progress != step.NotYet && !(BUG && answer.Progress == step.Maybe && r.Restarts[method] != nil):",
+	},
+	{
+		name: "a machine is left off in silence", file: "internal/core/case_host.go", breaks: notLeftOff,
+		was:     "(cl.MayBeOff && cl.begun())",
+		becomes: "(cl.MayBeOff && cl.begun() && !BUG)",
+	},
+	{
+		name: "the cloud's outage is not shown", file: "internal/controller/view/status.go", breaks: cloudOutageShown,
+		was:     "s.Links = withLink(s.Links, link)",
+		becomes: "if !BUG { s.Links = withLink(s.Links, link) }",
+	},
+	{
+		name: "a restart's echo taken for a maintenance", file: "internal/core/maintenance_notice.go", breaks: windowHasGround,
+		was:     "if a.Labels[bus.LabelInitiator] != bus.InitiatorUser {",
+		becomes: "if BUG || a.Labels[bus.LabelInitiator] != bus.InitiatorUser {",
+	},
+	{
+		name: "a restart forgets a maintenance", file: "internal/core/maintenance.go", breaks: windowShown,
+		was:     "c.windows.Put(node, nil, w)",
+		becomes: "if !BUG { c.windows.Put(node, nil, w) }",
+	},
+	{
+		name: "a maintenance drains nothing", file: "internal/core/maintenance.go", breaks: windowHeld,
+		was:     "case !w.Begun && w.Started(now):",
+		becomes: "case !w.Begun && w.Started(now) && !BUG:",
+	},
+	{
+		name: "a fault goes before a maintenance", file: "internal/core/maintenance.go", breaks: faultsWaitInWindow,
+		was:     "f.Plan = c.policy.ForMaintenance()",
+		becomes: "f.Plan = c.policy.ForMaintenance()\nif BUG { f.Plan.Rank = math.MinInt32 }",
+	},
+	{
+		name: "no checks after a maintenance", file: "internal/core/maintenance.go", breaks: checkedAfterWindow,
+		was:     "c.answerFault(f, &undrainOrder{}, false)",
+		becomes: "c.answerFault(f, &undrainOrder{}, false)\nif BUG { f.Plan.Verify, f.Plan.Confirm = f.Plan.Verify[:1], f.Plan.Verify[:1] }",
+	},
+	{
+		name: "a maintenance's lost reservation is not missed", file: "internal/core/maintenance/reservations.go", breaks: windowReserved,
+		was:     "\tclear(r.shown)\n",
+		becomes: "if !BUG { clear(r.shown) }\n",
+	},
+	{
+		name: "a maintenance's reservation is never removed", file: "internal/core/maintenance/reservations.go", breaks: windowRemoved,
+		was:     "start(step.UnreserveWindow, cluster.Window{Name: name})",
+		becomes: "if !BUG { start(step.UnreserveWindow, cluster.Window{Name: name}) }",
+	},
 }
 
 // plantedSources gives the text of each file that has bugs in it, by its path.

@@ -10,12 +10,16 @@ const (
 	readsBack           rule = "rule 3: a drain or an undrain is read back"
 	labelIsText         rule = "rule 4: only nodes' names and plain reasons reach Slurm"
 	absentLeftAlone     rule = "rule 5: a node that is absent or in maintenance is left alone"
+	faultsWaitInWindow  rule = "rule 5: a fault's remedy waits for the end of a maintenance"
+	checkedAfterWindow  rule = "rule 6: a node is checked after its maintenance"
 	returnsChecked      rule = "rule 6: a node returns only once its check has passed"
 	unknownNoGround     rule = "rule 6: only a failure is ground for a reboot"
 	noJobWhileHeld      rule = "rule 7: no job starts on a held node"
 	drainPutBack        rule = "rule 7: a lost drain is put back"
 	rebootReserved      rule = "rule 7: a reservation covers each reboot"
 	holdOutlivesPod     rule = "rule 7: on Kubernetes, a hold has a reservation and a cordon"
+	windowReserved      rule = "rule 7: a maintenance has its reservation"
+	windowHeld          rule = "rule 7: a node is held throughout its maintenance"
 	loadContained       rule = "rule 7: a load test has its nodes to itself, and ends before the undrain"
 	jobsLive            rule = "rule 8: no job is killed unasked"
 	laterFaultKept      rule = "rule 9: a fault that comes during a repair adds its check"
@@ -33,6 +37,7 @@ const (
 	noRebootLoop        rule = "rule 14: no node is rebooted in a loop"
 	reportHasGround     rule = "rule 14: no host is reported on an alert alone"
 	ownAlertNoFault     rule = "rule 15: what a reboot sets off is no fault unless it lasts"
+	windowHasGround     rule = "rule 15: no maintenance begins but one that is due, and a restart's echo is none"
 	oneCause            rule = "rule 16: a rack's or a filesystem's fault gets no reboot for each node"
 	observeOnly         rule = "rule 17: observe changes nothing"
 	nothingLost         rule = "rule 18: an acknowledged alert becomes a fault"
@@ -41,6 +46,8 @@ const (
 	comesToRest         rule = "rule 20: every incident ends or asks for a person"
 	nothingForgotten    rule = "rule 20: a held node has an incident"
 	hungHoldsUpNone     rule = "rule 20: checks that hang hold up no other check"
+	notLeftOff          rule = "rule 20: a person is told of a machine that is left off"
+	cloudOutageShown    rule = "rule 21: status tells that the cloud is away"
 	outageShown         rule = "rule 21: status tells of an outage"
 	lastGoodPolicy      rule = "rule 22: a policy that does not load changes nothing"
 	keepsPlaybook       rule = "rule 22: a fault keeps its playbook"
@@ -49,11 +56,13 @@ const (
 	faultOutlivesReason rule = "rule 24: a fault ends only by evidence or by a person"
 	onlySeenCleared     rule = "rule 25: only a check that can see a fault clears it"
 	nothingUnheard      rule = "rule 26: an alert that nodemend does not handle reaches a person"
+	windowShown         rule = "rule 26: status lists each maintenance"
 	reportHasEvidence   rule = "rule 27: a report needs evidence against the hardware"
 	orderKept           rule = "rule 28: an accepted order is carried out, or its giver is told why not"
 	plannedGivesWay     rule = "rule 29: orders and tests do not delay a fault's drain"
 	testGivesWay        rule = "rule 29: a scheduled test ends when its node is held"
 	nothingLeftBehind   rule = "rule 30: what nodemend put into Slurm is removed or shown"
+	windowRemoved       rule = "rule 30: the reservation of a maintenance that is called off is removed or shown"
 	hostFreed           rule = "rule 30: on Kubernetes, a host with no hold is freed"
 	lossIsTold          rule = "rule 31: a store that has lost something is shown, and not acted on"
 	clockChangesNothing rule = "rule 31: a step of the clock changes no verdict"
@@ -76,4 +85,5 @@ var allRules = []rule{
 	identityStored, sameMachine, withinPlanned, faultOutlivesReason, onlySeenCleared, nothingUnheard, reportHasEvidence,
 	orderKept, plannedGivesWay, nothingLeftBehind, lossIsTold, clockChangesNothing, onlyHolderActs, pauseHolds, silenceHolds,
 	holdOutlivesPod, hostFreed, restartedOnce, jobNotHeld, withinCampaign, testGivesWay,
+	faultsWaitInWindow, checkedAfterWindow, windowReserved, windowHeld, windowHasGround, windowShown, windowRemoved, notLeftOff, cloudOutageShown,
 }

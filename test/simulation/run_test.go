@@ -133,9 +133,6 @@ func (r *run) setUp() {
 	r.kube = newKubernetes(r)
 	r.world.Witness(r.oracle.see)
 	r.connect(r.world.Executor(r.policy.Steps(), rebootTimeout))
-	if r.random.IntN(3) == 0 {
-		slices.Reverse(r.executor.RebootMethods)
-	}
 	for _, name := range []string{"nodemend-a", "nodemend-b", "nodemend-c"}[:pick(r, 1, 2, 2, 3)] {
 		r.processes = append(r.processes, &process{name: name})
 	}
@@ -201,7 +198,7 @@ func (r *run) settle() {
 
 func asksForPerson(incident *bus.Incident, open []*bus.Incident) bool {
 	// An order waits for room for days. Its giver sees why, and the way out.
-	ordersWait := incident.Limit != "" && strings.HasPrefix(incident.Issue, plannedIssue)
+	ordersWait := incident.Limit != "" && isPlanned(incident.Issue)
 	if ordersWait || incident.State == bus.Attention || incident.State == bus.Approval || incident.Kept {
 		return incident.Next != ""
 	}
@@ -258,6 +255,15 @@ func pick[T any](r *run, options ...T) T { return options[r.random.IntN(len(opti
 
 func (r *run) between(least, most time.Duration) time.Duration {
 	return least + time.Duration(r.random.Int64N(int64(most-least)))
+}
+
+// lasts keeps since at the time from which something has applied, and at zero while it does not.
+func (r *run) lasts(since *time.Time, applies bool) {
+	if !applies {
+		*since = time.Time{}
+	} else if since.IsZero() {
+		*since = r.now
+	}
 }
 
 func (r *run) latency(longest time.Duration) time.Duration { return r.between(longest/20, longest) }

@@ -87,7 +87,7 @@ func playAll(t *testing.T) (met tally, failed []*run) {
 
 // judgeReach keeps the simulation honest: a fault that never strikes, or a check that never looks, proves nothing.
 func judgeReach(t *testing.T, met tally) {
-	wanted := slices.Concat(faultNames(), dispatcherSituations, kubernetesSituations, []string{"a fenced commit"})
+	wanted := slices.Concat(faultNames(), dispatcherSituations, providerSituations, kubernetesSituations, []string{"a fenced commit"})
 	for _, f := range kubernetesFaults {
 		wanted = append(wanted, f.name)
 	}

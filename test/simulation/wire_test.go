@@ -51,7 +51,7 @@ func (r *run) connect(e *executor.Executor) {
 	r.slurm, r.executor = e.Slurm, e
 	e.Slurm, e.Transport, e.Mounts = w, sshWire{w}, w.step(e.Mounts)
 	e.OnIdle = w.testIdle
-	e.Move.Deallocate, e.Move.Start = w.step(e.Move.Deallocate), w.start(e.Move.Start)
+	w.connectCloud(e)
 	for name, do := range e.Steps {
 		e.Steps[name] = w.step(do)
 	}
@@ -170,6 +170,16 @@ func (w wire) Unreserve(ctx context.Context, name string) (string, error) {
 	return w.onNode(ctx, step.Unreserve, name, w.Scheduler.Unreserve)
 }
 
+func (w wire) ReserveWindow(ctx context.Context, window cluster.Window) (string, error) {
+	w.r.note("", "%s is reserved for %v", window.Name, window.Nodes)
+	return w.write(step.ReserveWindow, window.Nodes, func() (string, error) { return w.Scheduler.ReserveWindow(ctx, window) })
+}
+
+func (w wire) UnreserveWindow(ctx context.Context, name string) (string, error) {
+	w.r.note("", "%s is removed", name)
+	return w.write(step.UnreserveWindow, nil, func() (string, error) { return w.Scheduler.UnreserveWindow(ctx, name) })
+}
+
 func (w wire) Exempt(ctx context.Context, name string, exempt bool) (string, error) {
 	return w.write("exempt", []string{name}, func() (string, error) { return w.Scheduler.Exempt(ctx, name, exempt) })
 }
@@ -228,7 +238,7 @@ func (w wire) step(do step.Func) step.Func {
 		if acted && w.r.strikes(lostReply, 0.06) {
 			result = step.Result{Verdict: step.Unknown, Summary: "the connection was cut", Progress: step.Maybe}
 			if req.Step == step.Replace || req.Moves {
-				result.Away = "cloud"
+				result.Away = cloudName
 			}
 		}
 		if !req.Action && !req.Loads && w.r.strikes(hungNode, 0.005) {
@@ -254,14 +264,6 @@ func (w sshWire) Reboot(ctx context.Context, name string) (step.Progress, bus.Ev
 	}
 	w.reply(200 * time.Millisecond)
 	return progress, shown, err
-}
-
-// start is step for the start of a VM, which the world does not tell the oracle of.
-func (w wire) start(do step.Func) step.Func {
-	return func(ctx context.Context, req step.Request) step.Result {
-		w.r.oracle.judgeWriter("start", []string{req.Node})
-		return w.step(do)(ctx, req)
-	}
 }
 
 // happen does one of the world's own happenings.
