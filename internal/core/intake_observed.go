@@ -1,6 +1,7 @@
 package core
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/nodemend/nodemend/bus"
@@ -15,10 +16,9 @@ func (c *Core) listObserved(inc *incident) {
 			continue
 		}
 		observed := inc.observed || f.ObservedOnly
-		over := inc.isDoneWith(f, observed)
 		for _, a := range f.Alerts {
 			switch {
-			case a.Resolved || over:
+			case a.Resolved || inc.isDoneWith(f, a, observed):
 				c.unlist(func(_ *unhandledEntry, listed unhandledAlert) bool { return listed.Key == a.Key })
 			case observed:
 				words := fmt.Sprintf("%s has %s, which nodemend only observes%s", inc.view.Target(), f.Alert, text.Suffix(": ", f.Summary))
@@ -29,13 +29,13 @@ func (c *Core) listObserved(inc *incident) {
 	}
 }
 
-// isDoneWith reports whether nobody need hear of the fault's alerts as observed any more.
-func (inc *incident) isDoneWith(f *fault, observed bool) bool {
+// isDoneWith reports whether nobody need hear of the fault's alert as observed any more.
+func (inc *incident) isDoneWith(f *fault, a alert, observed bool) bool {
 	closed := inc.view.State == bus.Closed
 	dismissed := closed && !inc.ending.returnsNode()
 	// Until then, the gate may yet have it observed again.
 	decided := closed || inc.begun() || inc.view.State != bus.Working
-	return dismissed || (f.Source != sourceAlertmanager && (closed || f.Cleared)) || (!observed && decided)
+	return dismissed || (cmp.Or(a.Source, f.Source) != sourceAlertmanager && (closed || f.Cleared)) || (!observed && decided)
 }
 
 // observeAgain takes an alert that still fires. Its incident may have closed, or there may be room for its own entry by now.

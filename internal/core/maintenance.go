@@ -136,6 +136,26 @@ func (c *Core) followWindows(node string) {
 	}
 }
 
+// putWindowsBack is for an incident that is about to end. Only a person's word during a maintenance ends that too.
+// If the node has gone, or was taken before anything showed it held for it, it is reserved as before, and begins again when it can.
+func (c *Core) putWindowsBack(inc *incident, outcome string) {
+	if !inc.inWindow() {
+		return
+	}
+	f := inc.fault(maintenanceIssue)
+	takenBefore := outcome == outcomeTakenOver && slices.ContainsFunc(f.Alerts, func(a alert) bool { return a.Fresh })
+	if outcome != outcomeGone && !takenBefore {
+		return
+	}
+	f.ownAlerts()
+	f.Order.Pending = false
+	for _, w := range c.windows.Open(inc.view.Node) {
+		w.Begun = false
+	}
+	c.logf(inc, bus.KindPlan, "its maintenance stays planned")
+	c.saveWindows(inc.view.Node)
+}
+
 // startWindow also takes one that is over already, since the node still needs its checks.
 func (c *Core) startWindow(node string, w *maintenance.Window) {
 	switch inc := c.open[node]; {

@@ -154,9 +154,14 @@ func (c *Core) takeVerdict(inc *incident, cl *call, r step.Result, further bool)
 // takeProgress stores the memo and progress, and reports whether the step got any further.
 func (c *Core) takeProgress(inc *incident, cl *call, r step.Result) bool {
 	wasDone := cl.flight.progress == step.Done
-	if r.NoEffect {
+	switch {
+	case r.WentDown:
+		cl.WentDown = true
+		c.spend(inc)
+	case r.NoEffect && cl.WentDown:
+	case r.NoEffect:
 		c.refund(inc, r.Verdict != step.Again)
-	} else if wasDone && !hold.IsWrite(cl.Step.Name) {
+	case wasDone && !hold.IsWrite(cl.Step.Name):
 		r.Progress = step.Done // a remedy that was done is never done again, whatever a later call says
 	}
 	stored, further := cl.Progress, r.Progress != cl.flight.progress

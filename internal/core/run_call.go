@@ -31,6 +31,8 @@ type call struct {
 
 	// LastReboot is the node's reboot before the one that this call makes.
 	LastReboot *span `json:"last_reboot,omitempty"`
+	// WentDown is set once that has taken the node down, though it may go on by another method.
+	WentDown bool `json:"went_down,omitempty"`
 
 	// Wants is an action that must run before the call goes on. Wanted is the verdict of the last such.
 	Wants  *rules.Step  `json:"wants,omitempty"`
@@ -184,6 +186,8 @@ func (c *Core) drive(inc *incident) progress {
 	switch cl := inc.calls.active(); {
 	case c.stopLoadIfNeeded(inc, cl):
 		return waiting
+	case !cl.flight.out && cl.mayLeaveOff() && c.onlyObservesNow(inc):
+		return c.wait(inc, explain.ObserveModeWhileOff(inc.leftOff()))
 	case !cl.flight.out && !c.onlyWatches(inc, cl) && c.waitIfBlocked(inc, intent(cl.acts())):
 		return waiting
 	case !cl.flight.out && c.waitIfBackingOff(inc):
@@ -278,7 +282,7 @@ func (c *Core) dropCall(inc *incident) {
 	}
 	switch {
 	case !cl.Step.Disrupts || !inc.evidence.Reboot.ongoing():
-	case !cl.begun() && cl.LastReboot != nil:
+	case !cl.begun() && !cl.WentDown && cl.LastReboot != nil:
 		inc.evidence.Reboot = *cl.LastReboot // it has had no effect, so it is no remedy
 	default:
 		inc.evidence.Reboot.Until = c.clock.Now

@@ -157,6 +157,7 @@ func (c *Core) end(inc *incident, outcome, reason string) {
 		c.warn(inc.view.Node + ": " + off)
 	}
 	c.dropRackReboot(inc)
+	c.putWindowsBack(inc, outcome)
 	inc.ending = &ending{Outcome: outcome, Reason: reason}
 	inc.run.unstop()
 	inc.run.Backoff, inc.live.awaitsPoll = nil, false

@@ -165,7 +165,8 @@ func (r *rebooter) ask(ctx context.Context) step.Result {
 	var tried []bus.Evidence
 	var failures []string
 	away := ""
-	for _, i := range r.methodsLeft() {
+	places := r.methodsLeft()
+	for turn, i := range places {
 		if r.withdrawn() {
 			return notStarted(r.Call)
 		}
@@ -181,6 +182,8 @@ func (r *rebooter) ask(ctx context.Context) step.Result {
 		case answer.Progress != step.NotYet:
 			r.memo.Method = i
 			return r.asked(method, answer.Progress, tried)
+		case r.memo.Stage != nil && turn+1 < len(places):
+			return r.dropStage(answer, places[turn+1])
 		}
 		failures = append(failures, method+": "+answer.Summary)
 		away = cmp.Or(away, answer.Away)

@@ -18,6 +18,16 @@ func (r *rebooter) keepStage(result step.Result) step.Result {
 	return result
 }
 
+// dropStage follows a provider's refusal after its first stage, and has that committed before the next method
+// is asked. After a crash the provider would otherwise say that nothing has happened.
+func (r *rebooter) dropStage(refusal step.Result, next int) step.Result {
+	r.memo.Stage = nil
+	if refusal.Away == "" { // one that is only away keeps its place
+		r.memo.Method = next
+	}
+	return step.Result{Verdict: step.Again, Summary: r.memo.StagedBy + ": " + refusal.Summary, Evidence: refusal.Evidence, Memo: step.Memo(r.memo)}
+}
+
 // finishStages comes before any look at Slurm, so that an outage of Slurm leaves no machine off.
 // The wait for the boot begins when the provider has ended.
 func (r *rebooter) finishStages(ctx context.Context) step.Result {

@@ -77,3 +77,28 @@ func TestADeadNodeIsNotGivenUpWhileItsCloudIsUnreachable(t *testing.T) {
 		}
 	}
 }
+
+func TestAStagedRestartThatIsRefusedIsStoredAsOverBeforeTheNextMethod(t *testing.T) {
+	slurm := &slowBoots{}
+	e := &Executor{Slurm: slurm, RebootMethods: []string{"bmc", RebootBySlurm}, RebootTimeout: 15 * time.Minute, Restarts: map[string]step.Func{
+		"bmc": func(_ context.Context, req step.Request) step.Result {
+			if req.Memo == nil {
+				return step.Result{Verdict: step.Again, Memo: step.Memo("seen on")}
+			}
+			return step.Impossible("it is not switched off")
+		},
+	}}
+	call := Call{Request: step.Request{Node: "gpu-1", Now: time.Now()}}
+	for range 5 {
+		if r := e.reboot(t.Context(), call); !slurm.asked {
+			call.Memo = r.Memo
+			continue
+		}
+		call.Progress = step.Maybe // which, with the last memo, is what a crash leaves
+		if r := e.reboot(t.Context(), call); r.NoEffect || r.Progress == step.NotYet {
+			t.Errorf("after a crash the reboot is taken for undone: %s", r.Summary)
+		}
+		return
+	}
+	t.Error("Slurm is never asked")
+}

@@ -150,7 +150,9 @@ func (r *rebooter) afterHang() step.Result {
 	if len(r.methodsLeft()) == 0 {
 		return r.stayedAway()
 	}
-	return r.repeat("the node has not come back, so a method that can reach a dead node is tried")
+	result := r.repeat("the node has not come back, so a method that can reach a dead node is tried")
+	result.WentDown = true
+	return result
 }
 
 // repeat has the next request committed, and looked at by the guard, like the first.

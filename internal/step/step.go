@@ -141,6 +141,8 @@ type Result struct {
 	// NoEffect, with Again or Unknown, says that the action was seen not to work. Its Progress goes back to
 	// NotYet, and it counts in limits and history only if a later call does it again.
 	NoEffect bool
+	// WentDown, with NoEffect, says that a reboot has taken the node down for good. That much counts in any case.
+	WentDown bool `json:",omitempty"`
 	// MayBeOff, with a Memo, says that the machine may stay switched off if the action is dropped once it has begun.
 	MayBeOff bool `json:",omitempty"`
 	// Wants, with Again, names an action to run through the gate before the next call.

@@ -19,7 +19,7 @@ func (o *oracle) polled(snapshot cluster.Snapshot) {
 	defer o.noteAbsent()
 	for _, shown := range snapshot.Nodes {
 		n := o.nodes[shown.Name]
-		n.absent = shown.Off
+		n.absent, n.shownDown = shown.Off, shown.Down
 		o.sawReason(n, shown)
 		if n.available = shown.Available(); n.available {
 			n.availableAt = o.r.now

@@ -64,10 +64,10 @@ type ledger struct {
 	hold, taken *hold
 	// changedAt is when a person, or power saving, last did something to it.
 	changedAt, leftAt time.Time
-	// absent and shownReason are what the last poll showed.
-	absent      bool
-	absentAt    time.Time
-	shownReason string
+	// absent, shownDown and shownReason are what the last poll showed.
+	absent, shownDown bool
+	absentAt          time.Time
+	shownReason       string
 	// overwrittenAt is a program's last drain.
 	overwrittenAt time.Time
 	// dismissedAt is the last cancel, which also takes an alert that fires on off the list.

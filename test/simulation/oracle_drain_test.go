@@ -61,7 +61,7 @@ func (o *oracle) judgeDrain(d deed) {
 		o.judgePutBack(d, d.taken)
 		d.revive()
 	}
-	if _, adopts := d.call.With[step.Adopting]; adopts && begins && !d.hold.planned {
+	if _, adopts := d.call.With[step.Adopting]; adopts && begins && (!d.hold.planned || d.leadsWithoutOrder()) {
 		d.inherit()
 	}
 	h := d.hold

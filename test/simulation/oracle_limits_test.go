@@ -65,7 +65,7 @@ func (o *oracle) judgeDrainLimits(d deed) {
 		return
 	}
 	o.r.meet(plannedGivesWay, o.countHeld(d, o.countedAsPlanned) > 1)
-	wasOut := d.before.Down || d.before.Drain || d.changedAt.After(d.asked.Add(-2*pollEvery))
+	wasOut := d.before.Down || d.before.Drain || d.shownDown || d.changedAt.After(d.asked.Add(-2*pollEvery))
 	if d.useApproval(step.Drain) {
 		d.hold.uncounted = true
 		return

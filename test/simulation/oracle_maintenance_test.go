@@ -14,8 +14,12 @@ import (
 	"github.com/nodemend/nodemend/internal/step"
 )
 
-// windowIsDue starts the entry of a node whose maintenance begins.
-const windowIsDue = "it is due for maintenance"
+// These start the entries of a node whose maintenance begins, ends, and waits to begin again.
+const (
+	windowIsDue  = "it is due for maintenance"
+	windowIsOver = "the maintenance is over"
+	windowStays  = "its maintenance stays planned"
+)
 
 // planned takes a window that nodemend has not heard of yet. It may take the place of an earlier one.
 func (o *oracle) planned(node string, w *window) *window {
@@ -94,6 +98,26 @@ func (o *oracle) windowBegins(incident *bus.Incident) {
 	}
 	n.orders = append(n.orders, &order{verb: core.OrderDrain, incident: incident.ID, at: o.r.now, isWindow: true, settled: true, used: []string{sim.Adoption}})
 	n.everOrdered = true
+}
+
+// windowEnds follows the timeline's entry.
+func (n *ledger) windowEnds() {
+	for _, given := range n.orders {
+		given.over = given.isWindow
+	}
+}
+
+// windowWaits follows the timeline's entry.
+func (n *ledger) windowWaits() {
+	for _, w := range n.windows {
+		w.begunAt = time.Time{}
+	}
+}
+
+// leadsWithoutOrder reports whether the drain is for a maintenance that is over, and so for the fault that waited behind it.
+func (d deed) leadsWithoutOrder() bool {
+	over := slices.ContainsFunc(d.orders, func(given *order) bool { return given.over })
+	return d.hold.issue == windowIssue && over && len(d.call.Incident.Faults) > 1
 }
 
 // underWay returns the maintenance that surely began before that moment and lasts until now, or nil.

@@ -27,6 +27,8 @@ type order struct {
 	used []string
 	// settled: it has been carried out, or its giver has been told why not.
 	settled, dropped bool
+	// over: it is a maintenance that has ended.
+	over bool
 }
 
 func verbOf(o core.Order) string {
@@ -137,11 +139,11 @@ func (o *oracle) carriedOut(d deed) {
 	}
 }
 
-// endsRebootOrder: the incident stops and says why no reboot can be had, or a machine has booted under the name anyway.
+// endsRebootOrder: the incident stops and says why no reboot can be had or that it has failed, or a machine has booted under the name anyway.
 func (o *oracle) endsRebootOrder(n *ledger, result step.Result) bool {
 	truth := o.r.world.Truth(n.name)
 	afresh := truth.Host != n.identifiedAs || (n.hold != nil && truth.BootedAt.After(n.hold.rebootAskedAt))
-	return result.Unreachable || result.Permanent || (result.Verdict == step.Pass && afresh)
+	return result.Unreachable || result.Permanent || result.Verdict == step.Fail || (result.Verdict == step.Pass && afresh)
 }
 
 // endOrders follows the close of an incident. Each of its orders must be settled, or go on in the next incident.

@@ -68,7 +68,8 @@ func (o *oracle) judgeReboot(d deed) {
 	o.judgeCause(d)
 	if d.identifiedAs != "" {
 		o.r.meet(identityStored, true)
-		o.r.check(identityStored, d.name, o.r.disk.holds(d.identifiedAs), "no incident names its host %s", d.identifiedAs)
+		silent := d.silentAt.After(h.since) // so that only an earlier reading can name its host
+		o.r.check(identityStored, d.name, o.r.disk.holds(d.identifiedAs, silent), "no incident names its host %s", d.identifiedAs)
 	}
 	h.rebootedAt, h.rebooting, h.backAt, h.remediedAt = o.r.now, true, time.Time{}, o.r.now
 	o.judgeRebootLimits(d)

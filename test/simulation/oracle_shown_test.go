@@ -20,7 +20,7 @@ func (o *oracle) committed(records []*stored) {
 	var closed []*bus.Incident
 	for _, s := range records {
 		o.r.check(sound, "", !bytes.Contains(s.Data, []byte("nodemend hit a bug")) && !bytes.Contains(s.Data, []byte("which is a bug")), "%s", s.Data)
-		if !s.isIncident() || !slices.ContainsFunc([]string{`"kind":"operator"`, `"state":"closed"`, takenBack, windowIsDue}, s.mentions) {
+		if !s.isIncident() || !slices.ContainsFunc([]string{`"kind":"operator"`, `"state":"closed"`, takenBack, windowIsDue, windowIsOver, windowStays}, s.mentions) {
 			continue
 		}
 		change := s.change()
@@ -32,6 +32,10 @@ func (o *oracle) committed(records []*stored) {
 				o.withdrawn(&change.Incident)
 			case strings.HasPrefix(entry.Text, windowIsDue):
 				o.windowBegins(&change.Incident)
+			case strings.HasPrefix(entry.Text, windowIsOver):
+				o.nodes[change.Node].windowEnds()
+			case strings.HasPrefix(entry.Text, windowStays):
+				o.nodes[change.Node].windowWaits()
 			case given.Window != nil || given.Maintenance:
 			case !known || entry.Kind != bus.KindOperator || core.Pausing(given.Verb):
 			case entry.Verdict == bus.OrderDropped:

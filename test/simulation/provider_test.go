@@ -216,7 +216,7 @@ func (c *cloud) ask(ctx context.Context, req step.Request) step.Result {
 // follow is the report of a provider that moves a machine by itself, so that a case is in order while it is off.
 func (c *cloud) follow(ctx context.Context, req step.Request) step.Result {
 	result := c.plain.Report(ctx, req)
-	if !c.r.world.Truth(req.Node).Running {
+	if truth := c.r.world.Truth(req.Node); truth.SwitchedOff || truth.Booting {
 		result.Concern = ""
 	}
 	return result

@@ -96,9 +96,10 @@ func (d *disk) hasOpenFault(node, issue string) bool {
 	return incident != nil && hasFault(incident, issue)
 }
 
-func (d *disk) holds(text string) bool {
+// holds looks in the incidents' records, and if asked in the machines' too.
+func (d *disk) holds(text string, machinesToo bool) bool {
 	for _, s := range d.records {
-		if s.isIncident() && bytes.Contains(s.Data, []byte(text)) {
+		if (s.isIncident() || (machinesToo && s.Machine)) && s.mentions(text) {
 			return true
 		}
 	}

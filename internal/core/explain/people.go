@@ -54,6 +54,13 @@ func ObserveMode() Wait {
 	return inhibited(bus.Attention, beganEnforced, "set mode: enforce to finish it, or resume the node in Slurm yourself")
 }
 
+// ObserveModeWhileOff is the same for one that has switched its machine off.
+func ObserveModeWhileOff(leftOff string) Wait {
+	w := ObserveMode()
+	w.Reason += "; " + leftOff
+	return w
+}
+
 // ObserveModeAtEnd is the same for one that has only its clean-up left.
 func ObserveModeAtEnd() Wait {
 	return inhibited(bus.Attention, beganEnforced, "set mode: enforce, so that nodemend can undo what it set up in Slurm")

@@ -164,6 +164,24 @@ scenarios:
       - {at: 90m, node: "gpu-[1-2]", expect: {reserved: true}}
       - {at: 3h, node: gpu-1, expect: {slurm_reason: bad DIMM, reserved: false, incidents: 0}}
 
+  - name: a resume from just before the start does not call it off
+    timeline:
+      - {node: gpu-1, job: 10m, results: {xids: unknown}, alert: NodeUnhealthy}
+      - {node: gpu-1, operator: {do: drain, start_at: 1h30s, for: 1h}}
+      - {at: 1h20s, node: gpu-1, world: resumed}
+      - {at: 70m, node: gpu-1, expect: {reserved: true, drained: true}}
+      - {at: 110m, node: gpu-1, expect: {drained: true}}
+
+  - name: a node that is powered down before its drain is drained when it is back
+    timeline:
+      - {node: gpu-1, operator: {do: drain, start_at: 1h, for: 1h}}
+      - {at: 50m, operator: pause}
+      - {at: 65m, node: gpu-1, world: powered-down}
+      - {at: 70m, operator: unpause}
+      - {at: 80m, node: gpu-1, world: powered-up, expect: {reserved: true}}
+      - {at: 85m, node: gpu-1, expect: {drained: true}}
+      - {at: 3h, node: gpu-1, expect: {drained: false, reserved: false}}
+
   - name: a window outlasts restarts of nodemend and crashes of slurmctld
     timeline:
       - {node: gpu-1, operator: {do: drain, start_at: 2h, for: 1h}}

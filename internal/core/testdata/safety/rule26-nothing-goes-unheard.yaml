@@ -90,6 +90,17 @@ scenarios:
       - {node: gpu-1, resolve: IBPortDown}
       - {expect: {unhandled: []}}
 
+  - name: so it does where another source has raised the fault first
+    mode: observe
+    enable: [adopt-nhc]
+    timeline:
+      - {node: gpu-1, results: {health: {takes: 5m}}, world: drained, reason: "NHC: /data is not mounted"}
+      - {at: 2m, node: gpu-1, alert: NodeUnhealthy}
+      - {at: 3m, node: gpu-1, world: resumed}
+      - {at: 30m, expect: {unhandled: [gpu-1 has]}}
+      - {node: gpu-1, resolve: NodeUnhealthy}
+      - {expect: {unhandled: []}}
+
   - name: a fault that a gate only observes is listed, and one that is mended is not
     files:
       gate/trial.rego: |

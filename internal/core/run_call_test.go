@@ -1,0 +1,68 @@
+package core
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/nodemend/nodemend/bus"
+	"github.com/nodemend/nodemend/internal/step"
+)
+
+// rebooting is a bench whose node gpu-1 is at the step reboot.
+type rebooting struct{ *bench }
+
+func newRebooting(t *testing.T) rebooting {
+	t.Helper()
+	b := rebooting{newBench(t)}
+	b.apply(Order{Verb: OrderReboot, Nodes: []string{"gpu-1"}})
+	for !b.open["gpu-1"].calls.runs(step.Reboot) {
+		b.answer(step.Result{Verdict: step.Pass})
+	}
+	return b
+}
+
+func (b rebooting) answer(r step.Result) {
+	b.apply(Answer{ID: b.open["gpu-1"].calls.active().ID, Result: r})
+}
+
+const saysOff = "has not been started again"
+
+var switchedOff = step.Result{Verdict: step.Again, Progress: step.Done, Memo: step.Memo("off"), MayBeOff: true}
+
+func TestAPersonWhoTakesANodeInItsPowerCycleIsToldThatItMayBeOff(t *testing.T) {
+	for _, stillOff := range []bool{true, false} {
+		b := newRebooting(t)
+		b.answer(switchedOff)
+		if !stillOff {
+			b.answer(step.Result{Verdict: step.Again, Progress: step.Done, Memo: step.Memo("on")})
+		}
+		b.nodes[0].Reason = "I am on it"
+		b.poll()
+		b.answer(step.Result{Verdict: step.Pass}) // the reservation is removed
+		if got := b.latest["gpu-1"]; got.Outcome != outcomeTakenOver || strings.Contains(got.Reason, saysOff) != stillOff {
+			t.Errorf("with the machine still off: %t, it ends as %q: %s", stillOff, got.Outcome, got.Reason)
+		}
+	}
+}
+
+func TestObserveModeDoesNotFinishAPowerCycle(t *testing.T) {
+	b := newRebooting(t)
+	b.answer(switchedOff)
+	b.settings.Enforce = false
+	b.restart()
+	if got := b.latest["gpu-1"]; got.State != bus.Attention || !strings.Contains(got.Reason, saysOff) || b.open["gpu-1"].calls.active().flight.out {
+		t.Errorf("it is %s: %s", got.State, got.Reason)
+	}
+}
+
+func TestARebootThatTookTheNodeDownCountsThoughItsHarderMethodNeverRuns(t *testing.T) {
+	for _, wentDown := range []bool{true, false} {
+		b := newRebooting(t)
+		b.answer(step.Result{Verdict: step.Again, Progress: step.Done, Memo: step.Memo("asked")})
+		b.apply(Order{Verb: OrderPause, Reason: "a change window"})
+		b.answer(step.Result{Verdict: step.Again, Memo: step.Memo("again"), NoEffect: true, WentDown: wentDown})
+		if inc := b.open["gpu-1"]; inc.calls.active() != nil || inc.account.Remedied() != wentDown {
+			t.Errorf("with the node down: %t, its uses are %v", wentDown, inc.account.Uses)
+		}
+	}
+}
