@@ -62,6 +62,8 @@ type episode struct {
 	// readAt and endReadAt are when a commit took its start, and then its end, off the stream.
 	// earlyEndAt is set instead if the end came while no start had taken effect.
 	readAt, endReadAt, earlyEndAt time.Time
+	// endTakenAt is the start of the turn that read its end, which a freeze can put long before the commit.
+	endTakenAt time.Time
 	// heardAt is when its start was last read.
 	heardAt time.Time
 	// readObserving: its start was read in observe mode. observed: it latches, and had ended in that mode.

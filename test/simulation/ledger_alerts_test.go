@@ -87,6 +87,7 @@ func (o *oracle) readOf(e *episode, event bus.Event) {
 			e.earlyEndAt = o.r.now
 		} else if e.endReadAt.IsZero() {
 			e.endReadAt, e.observed = o.r.now, e.latches && !o.r.running.term.enforce
+			e.endTakenAt = o.r.running.term.turnBegan
 		}
 		return
 	}
@@ -99,7 +100,7 @@ func (o *oracle) readOf(e *episode, event bus.Event) {
 	o.r.meet(staysResumed, e.spent && n.changedAt.After(e.readAt))
 	o.r.meet(drainHasGround, e.spent && n.changedAt.IsZero())
 	// nodemend keeps an end in mind for ten minutes, and not from observe into enforce.
-	if forgotten := e.readObserving || o.r.since(e.endReadAt) > 10*time.Minute; forgotten && !e.endReadAt.IsZero() && !e.spent && !e.closedAt.IsZero() {
+	if forgotten := e.readObserving || o.r.since(e.endTakenAt) > 10*time.Minute; forgotten && !e.endReadAt.IsZero() && !e.spent && !e.closedAt.IsZero() {
 		e.earlyEndAt, e.endReadAt, e.adrift = e.endReadAt, time.Time{}, true
 		e.mayRequeue = e.mayRequeue || o.mayRequeue()
 		return
@@ -152,7 +153,7 @@ func (o *oracle) disownRack() {
 // have been dropped, and count when they are sent again.
 func (n *ledger) spend(readBefore time.Time) {
 	for _, e := range n.episodes {
-		if !e.spent && !e.readAt.IsZero() && e.readAt.Before(readBefore) && !e.adrift && e.outcome != "resolved" {
+		if !e.spent && !e.readAt.IsZero() && e.readAt.Before(readBefore) && !e.adrift && e.outcome != "resolved" && !e.closedObserving {
 			e.spent, e.spentAt = true, readBefore
 		}
 	}

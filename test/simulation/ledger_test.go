@@ -84,6 +84,7 @@ type ledger struct {
 	downAt, checkedAt, unknownAt time.Time
 	// identifiedAs is the host that it last told nodemend of.
 	identifiedAs string
+	identifiedAt time.Time
 	reboots      []time.Time
 
 	// drainAsked: its open incident has sent a drain. unanswered is an action whose result is not stored yet.
@@ -163,6 +164,9 @@ type hold struct {
 	rebootFor string
 	// toMove: the cloud wants it off its host. moved: nodemend may have set about that.
 	reported, reportOrdered, toMove, moved bool
+	// reportedFor and reportedAt are of its latest report.
+	reportedFor string
+	reportedAt  time.Time
 	// repaired: the cloud has said that it has mended the host, so a new failure is ground for a new report.
 	repaired bool
 	// rebootCall is that of its latest reboot, which may go on by a harder method.
@@ -304,7 +308,7 @@ func (o *oracle) told(req step.Request, result step.Result) {
 			n.silentAt = o.r.now
 		}
 	case result.Identity != nil:
-		n.identifiedAs = result.Identity.PhysicalHost
+		n.identifiedAs, n.identifiedAt = result.Identity.PhysicalHost, o.r.now
 	case result.Verdict != step.Again:
 		check := req.Step
 		if check == step.Mounts {

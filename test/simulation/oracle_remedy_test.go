@@ -66,10 +66,9 @@ func (o *oracle) judgeReboot(d deed) {
 		o.judgeMachine(d)
 	}
 	o.judgeCause(d)
-	if d.identifiedAs != "" {
+	if d.identifiedAs != "" && !d.silentAt.After(d.identifiedAt) { // a dead node cannot tell it again
 		o.r.meet(identityStored, true)
-		silent := d.silentAt.After(h.since) // so that only an earlier reading can name its host
-		o.r.check(identityStored, d.name, o.r.disk.holds(d.identifiedAs, silent), "no incident names its host %s", d.identifiedAs)
+		o.r.check(identityStored, d.name, o.r.disk.holds(d.identifiedAs), "no incident names its host %s", d.identifiedAs)
 	}
 	h.rebootedAt, h.rebooting, h.backAt, h.remediedAt = o.r.now, true, time.Time{}, o.r.now
 	o.judgeRebootLimits(d)
@@ -86,13 +85,13 @@ func (n *ledger) stayedDown(now time.Time) bool {
 }
 
 // judgeTimeout follows a reboot that is called failed.
-func (o *oracle) judgeTimeout(n *ledger) {
+func (o *oracle) judgeTimeout(n *ledger, asked time.Time) {
 	if h, truth := n.hold, o.r.world.Truth(n.name); h != nil {
 		wentDown := n.downAt.After(h.since) || !truth.Slurmd || truth.Down
 		o.r.check(reportHasEvidence, n.name, wentDown, "its reboot counts as failed, and it never went down")
 	}
 	if h := n.hold; h != nil && !o.steppedAt.IsZero() {
-		waited := o.r.since(h.rebootAskedAt)
+		waited := o.r.since(asked)
 		o.r.check(clockChangesNothing, n.name, waited >= rebootTimeout-time.Minute, "its reboot has failed after %s", waited)
 	}
 }
@@ -127,10 +126,13 @@ func (o *oracle) judgeReport(d deed) {
 			o.r.check(reportHasEvidence, d.name, evidence, "it is reported, and nothing has failed since its reboot was asked for")
 		}
 		o.judgeMachine(d)
-		o.r.check(reportedOnce, d.name, !h.reported || h.repaired || d.before.ReportedHost != host, "%s is reported again", host)
+		// A person may have had the case of another fault set aside, and that fault's checks have then passed.
+		setAside := h.reportedFor != d.call.Incident.Issue && d.orderedSince(h.reportedAt, core.OrderUndrain, core.OrderRetry)
+		o.r.check(reportedOnce, d.name, !h.reported || h.repaired || setAside || d.before.ReportedHost != host, "%s is reported again", host)
 	}
 	o.judgeCause(d)
 	h.reported, h.repaired, h.remediedAt = true, false, o.r.now
+	h.reportedFor, h.reportedAt = d.call.Incident.Issue, o.r.now
 	o.judgeReportLimit(d)
 }
 

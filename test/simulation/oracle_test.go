@@ -168,7 +168,7 @@ func (o *oracle) judgeResults(e *errand, results []step.Result) {
 			n.settle(core.OrderReboot)
 		}
 		if call.Step == step.Reboot && result.Verdict == step.Fail {
-			o.judgeTimeout(o.nodes[call.Node])
+			o.judgeTimeout(o.nodes[call.Node], o.asked[call.ID])
 		}
 		if !call.Withdrawn() { // its incident has moved on, and takes no answer
 			for _, event := range result.Events {
@@ -209,7 +209,7 @@ func (o *oracle) judgeStep() {
 			n.downAt = o.r.now
 		}
 		able := o.r.holder.enforce && !o.r.holder.ended && o.r.holder.pollFailures == 0
-		if able && truth.Booting && h.rebooting && !truth.Reserved && !truth.Maintenance && !truth.Away {
+		if able && truth.Booting && truth.BootedAt.Before(h.rebootedAt) && h.rebooting && !truth.Reserved && !truth.Maintenance && !truth.Away {
 			o.r.check(rebootReserved, name, !o.overdue(n.reservationLostAt), "it reboots, and its lost reservation is not put back")
 		}
 		if n.heldIn(truth) || truth.Away || !able || h.knownAt.IsZero() {

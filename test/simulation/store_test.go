@@ -96,10 +96,9 @@ func (d *disk) hasOpenFault(node, issue string) bool {
 	return incident != nil && hasFault(incident, issue)
 }
 
-// holds looks in the incidents' records, and if asked in the machines' too.
-func (d *disk) holds(text string, machinesToo bool) bool {
+func (d *disk) holds(text string) bool {
 	for _, s := range d.records {
-		if (s.isIncident() || (machinesToo && s.Machine)) && s.mentions(text) {
+		if s.isIncident() && s.mentions(text) {
 			return true
 		}
 	}

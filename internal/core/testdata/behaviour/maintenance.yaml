@@ -167,8 +167,8 @@ scenarios:
   - name: a resume from just before the start does not call it off
     timeline:
       - {node: gpu-1, job: 10m, results: {xids: unknown}, alert: NodeUnhealthy}
-      - {node: gpu-1, operator: {do: drain, start_at: 1h30s, for: 1h}}
-      - {at: 1h20s, node: gpu-1, world: resumed}
+      - {node: gpu-1, operator: {do: drain, start_at: 1h5s, for: 1h}}
+      - {at: 1h4s, node: gpu-1, world: resumed}
       - {at: 70m, node: gpu-1, expect: {reserved: true, drained: true}}
       - {at: 110m, node: gpu-1, expect: {drained: true}}
 

@@ -95,8 +95,8 @@ scenarios:
     enable: [adopt-nhc]
     timeline:
       - {node: gpu-1, results: {health: {takes: 5m}}, world: drained, reason: "NHC: /data is not mounted"}
+      - {at: 1m, node: gpu-1, world: resumed}
       - {at: 2m, node: gpu-1, alert: NodeUnhealthy}
-      - {at: 3m, node: gpu-1, world: resumed}
       - {at: 30m, expect: {unhandled: [gpu-1 has]}}
       - {node: gpu-1, resolve: NodeUnhealthy}
       - {expect: {unhandled: []}}
