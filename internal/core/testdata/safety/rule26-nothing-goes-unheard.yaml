@@ -92,10 +92,10 @@ scenarios:
 
   - name: so it does where another source has raised the fault first
     mode: observe
-    enable: [adopt-nhc]
+    enable: [adopt-nhc, adopt-kill-task-failed]
     timeline:
       - {node: gpu-1, results: {health: {takes: 5m}}, world: drained, reason: "NHC: /data is not mounted"}
-      - {at: 1m, node: gpu-1, world: resumed}
+      - {at: 1m, node: gpu-1, world: drained, reason: Kill task failed}
       - {at: 2m, node: gpu-1, alert: NodeUnhealthy}
       - {at: 30m, expect: {unhandled: [gpu-1 has]}}
       - {node: gpu-1, resolve: NodeUnhealthy}
