@@ -164,12 +164,13 @@ scenarios:
       - {at: 90m, node: "gpu-[1-2]", expect: {reserved: true}}
       - {at: 3h, node: gpu-1, expect: {slurm_reason: bad DIMM, reserved: false, incidents: 0}}
 
-  - name: a resume from just before the start does not call it off
+  - name: a person's drain from just before the start does not call it off
     timeline:
       - {node: gpu-1, job: 10m, results: {xids: unknown}, alert: NodeUnhealthy}
       - {node: gpu-1, operator: {do: drain, start_at: 1h5s, for: 1h}}
-      - {at: 1h4s, node: gpu-1, world: resumed}
-      - {at: 70m, node: gpu-1, expect: {reserved: true, drained: true}}
+      - {at: 1h4s, node: gpu-1, world: drained, reason: I am on it}
+      - {at: 70m, node: gpu-1, expect: {reserved: true, slurm_reason: I am on it}}
+      - {node: gpu-1, world: resumed}
       - {at: 110m, node: gpu-1, expect: {drained: true}}
 
   - name: a node that is powered down before its drain is drained when it is back
