@@ -166,6 +166,7 @@ func (c *Core) drainForClaim(inc *incident, claim *hold.Claim) progress {
 		loan = hold.NotLent
 	}
 	c.beginHold(inc, claim.Issue, loan)
+	inc.hold.Disturbed = claim.Fault && c.claimant(inc).run.workingState() != draining // the rack's checks have begun without it
 	return c.start(inc, ownStep(step.Drain))
 }
 

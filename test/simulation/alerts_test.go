@@ -74,6 +74,8 @@ type episode struct {
 	adrift bool
 	// optional: nodemend may take it for one that it has dealt with, so it is a ground and no duty.
 	optional bool
+	// lost: a damaged store may have lost how its incident ended.
+	lost bool
 	// usedFor is the reboot that it has been the ground for.
 	usedFor alertUse
 

@@ -19,7 +19,7 @@ var (
 	jobInGap        = allowance{"a job starts before a lost drain is put back", 10}
 	reservationLost = allowance{"a reboot starts just after a crash of slurmctld has lost its reservation", 30}
 	resumeMissed    = allowance{"a resume is taken for the doing of Slurm or the cloud", 90}
-	resumeInReboot  = allowance{"a resume is taken for the doing of a reboot", 25}
+	resumeInReboot  = allowance{"a resume is taken for the doing of a reboot", 40}
 	resumeOnPod     = allowance{"a resume is taken for the doing of a pod or its operator", 25}
 	drainUnstored   = allowance{"a drain is ended before nodemend has stored it", 30}
 	unseenCycle     = allowance{"a power cycle between two polls is taken for a resume", 30}

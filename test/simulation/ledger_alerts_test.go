@@ -185,7 +185,7 @@ func (n *ledger) reopenReasons() {
 // inherit follows an adoption, which takes up the alerts that have fired on since a person took the node.
 func (n *ledger) inherit() {
 	for _, e := range n.episodes {
-		if e.outcome == "taken_over" && e.firing() && !e.ofSlurm {
+		if (e.outcome == "taken_over" || e.lost) && e.firing() && !e.ofSlurm {
 			e.spent, e.closedAt, e.outcome = false, time.Time{}, ""
 		}
 	}

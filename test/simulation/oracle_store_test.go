@@ -72,7 +72,7 @@ func (o *oracle) endLoss(n *ledger, truth sim.Truth) {
 	}
 	for _, e := range n.episodes {
 		if !e.readAt.IsZero() {
-			e.spent, e.adrift, e.optional, e.closedAt = false, true, true, o.r.now
+			e.spent, e.adrift, e.optional, e.lost, e.closedAt = false, true, true, true, o.r.now
 		}
 	}
 }

@@ -134,9 +134,9 @@ var plants = []plant{
 		becomes: "case !w.Begun && w.Started(now) && !BUG:",
 	},
 	{
-		name: "a fault goes before a maintenance", file: "internal/core/maintenance.go", breaks: faultsWaitInWindow,
-		was:     "f.Plan = c.policy.ForMaintenance()",
-		becomes: "f.Plan = c.policy.ForMaintenance()\nif BUG { f.Plan.Rank = math.MinInt32 }",
+		name: "a fault goes before a maintenance", file: "internal/core/fault.go", breaks: faultsWaitInWindow,
+		was:     "falseFirst(f.Plan.Drain, other.Plan.Drain),",
+		becomes: "falseFirst(f.Plan.Drain && !(BUG && f.Order.isWindow()), other.Plan.Drain && !(BUG && other.Order.isWindow())),",
 	},
 	{
 		name: "no checks after a maintenance", file: "internal/core/maintenance.go", breaks: checkedAfterWindow,

@@ -51,7 +51,7 @@ type Hold struct {
 	Reboot      Reboot `json:"reboot,omitzero"`
 	// Away is set if the node was seen powered down, or not at all, and has not been seen up and drained since.
 	Away bool `json:"away,omitempty"`
-	// Disturbed is set once the node has been away or in maintenance while held.
+	// Disturbed is set once the node has been away or in maintenance while held, or has come late to its rack's checks.
 	Disturbed bool `json:"disturbed,omitempty"`
 	// Missing is set while the drain is lost and, in observe mode, not put back.
 	Missing bool `json:"missing,omitempty"`

@@ -165,6 +165,7 @@ scenarios:
       - {at: 3h, node: gpu-1, expect: {slurm_reason: bad DIMM, reserved: false, incidents: 0}}
 
   - name: a person's drain from just before the start does not call it off
+    cluster: {power_saving: new}
     timeline:
       - {node: gpu-1, job: 10m, results: {xids: unknown}, alert: NodeUnhealthy}
       - {node: gpu-1, operator: {do: drain, start_at: 1h5s, for: 1h}}
