@@ -51,3 +51,26 @@ func TestAPollDuringAnUndrainShowsThatSlurmHasSavedTheDrain(t *testing.T) {
 		t.Errorf("after a resume and a restart of slurmctld it is %s, with %d calls: %s", got.State, len(out.Calls), got.Reason)
 	}
 }
+
+func TestANodeThatItsRackTakesOnItsWayBackGetsChecksOfItsOwn(t *testing.T) {
+	b := newBench(t)
+	b.Core = New(Settings{Enforce: true, RackSources: cluster.RackSources(), RackLabel: "rack"}, b.policy)
+	for i := range 6 {
+		b.nodes[i].Rack = "r1"
+	}
+	b.poll()
+	b.apply(b.alerts("gpu-1"))
+	undrain := b.apply(Order{Verb: OrderUndrain, Force: true, Nodes: []string{"gpu-1"}}).Calls[0]
+	b.apply(Delivery{Source: sourceAlertmanager, Events: []bus.Event{{At: b.at, Name: "RackFault", Status: bus.Firing, Labels: map[string]string{"rack": "r1"}}}})
+	rack := b.open[rackKey("r1")]
+	b.apply(Order{Verb: OrderApprove, Action: step.Drain, Nodes: []string{rack.view.ID}})
+	if rack.run.State != confirming {
+		t.Fatalf("the rack's checks have not begun: %s", rack.view.Reason)
+	}
+
+	b.nodes[0].Drain, b.nodes[0].Reason = false, ""
+	b.apply(Answer{ID: undrain.ID, Result: step.Result{Verdict: step.Pass, Node: &b.nodes[0]}})
+	if late, other := b.open["gpu-1"], b.open["gpu-2"]; !late.drained() || !late.hold.Disturbed || other.hold.Disturbed {
+		t.Errorf("the late node's hold is %+v, and another's %+v", late.hold, other.hold)
+	}
+}
