@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 	"time"
 
@@ -177,8 +176,9 @@ func racksOf(ctx context.Context, c *config.Config, nodes []cluster.Node, runnin
 	for _, n := range nodes {
 		by := map[string]string{cluster.RackFromFile: c.RackOf[n.Name], cluster.RackFromTopology: n.Rack}
 		for _, source := range c.RackSources {
-			if rack := by[source]; rack != "" && !slices.Contains(racks[rack], n.Name) {
+			if rack := by[source]; rack != "" {
 				racks[rack] = append(racks[rack], n.Name)
+				break
 			}
 		}
 	}

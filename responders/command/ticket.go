@@ -68,7 +68,7 @@ func (r *Responder) saveBundle(ctx context.Context, req step.Request) (path stri
 }
 
 func (t ticket) wait(req step.Request) step.Result {
-	stall := req.Duration("stall", ticketStall)
+	stall := cmp.Or(req.Duration("stall", 0), ticketStall)
 	result := step.Resultf(step.Again, "the ticket is open: %s", t.Name)
 	result.Report, result.Ticket, result.Progress, result.Memo = t.Name, true, step.Done, step.Memo(t)
 	if result.After = t.OpenedAt.Add(stall).Sub(req.Now); result.After <= 0 {
