@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/nodemend/nodemend/bus"
+	"github.com/nodemend/nodemend/internal/lib/lists"
 	"github.com/nodemend/nodemend/test/lab"
 )
 
@@ -135,8 +136,11 @@ func (n *Nodemend) logAccounts() {
 	}
 	show("status")
 	incidents := n.Incidents()
-	for i, incident := range incidents {
-		if i >= len(incidents)-incidentsExplained || incident.State == bus.Attention {
+	waiting := slices.DeleteFunc(slices.Clone(incidents), func(incident bus.Incident) bool { return incident.State != bus.Attention })
+	shown := map[string]bool{}
+	for _, incident := range slices.Concat(lists.Last(waiting, incidentsExplained), lists.Last(incidents, incidentsExplained)) {
+		if !shown[incident.ID] {
+			shown[incident.ID] = true
 			show("explain", incident.ID)
 		}
 	}
