@@ -1,6 +1,7 @@
 package core
 
 import (
+	"slices"
 	"time"
 
 	"github.com/nodemend/nodemend/bus"
@@ -111,7 +112,7 @@ func (c *Core) startAfreshOn(inc *incident, read bus.Identity) {
 	inc.calls.dropShelved()
 	for _, f := range inc.faults {
 		f.Ladder.Rung, f.Ladder.Attempt = 0, 0
-		if seen := inc.evidence.ReadAt; seen.IsZero() || !f.Since.After(seen) { // a later fault may be the new machine's
+		if seen := inc.evidence.ReadAt; seen.IsZero() || f.wasKnownBy(seen) { // a later fault may be the new machine's
 			f.onOtherMachine()
 		}
 		f.checkAnew()
@@ -121,6 +122,11 @@ func (c *Core) startAfreshOn(inc *incident, read bus.Identity) {
 		c.enter(inc, rechecking)
 	}
 	c.dropReplaceOrder(inc)
+}
+
+// wasKnownBy goes by when the fault's alerts came, since their starts are by another clock.
+func (f *fault) wasKnownBy(moment time.Time) bool {
+	return !f.Since.After(moment) && (len(f.Alerts) == 0 || slices.ContainsFunc(f.Alerts, func(a alert) bool { return !a.Seen.After(moment) }))
 }
 
 // recallIdentity falls back on what was read while the node was healthy, if it has not booted since.

@@ -277,7 +277,7 @@ func (o *oracle) answered(req step.Request, began time.Time, result step.Result)
 	n.unanswered = ""
 	// A later step shows the same, where a crash came between the commit and this.
 	switch h, drains := n.hold, req.Step == step.Drain || req.Step == step.Redrain; {
-	case h.knownAt.IsZero() && (result.Verdict == step.Pass || !drains) && req.Incident.ID != "" && !req.Incident.Observed && began.After(h.writtenAt.Add(-time.Second)):
+	case h.knownAt.IsZero() && (result.Verdict == step.Pass || !drains) && (drains || req.Incident.Drained) && req.Incident.ID != "" && !req.Incident.Observed && began.After(h.writtenAt.Add(-time.Second)):
 		h.knownAt = o.r.now
 		h.firstKnownAt = cmp.Or(h.firstKnownAt, o.r.now)
 	case h.rebooting && h.backAt.IsZero() && req.Step == step.Reboot && result.Verdict == step.Pass:

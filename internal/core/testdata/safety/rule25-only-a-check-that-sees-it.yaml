@@ -108,6 +108,14 @@ scenarios:
       - {at: 20m, node: gpu-1, alert: RAIDDegraded}
       - {at: 3h, node: gpu-1, expect: {state: attention, drained: true, issue: raid}}
 
+  - name: so it may if its start, by its sender's clock, lies before that reading
+    files: *raid
+    timeline:
+      - {at: 1h, node: gpu-1, job: 1h, alert: GPUThermalFailure}
+      - {at: 70m, node: gpu-1, world: swapped}
+      - {at: 80m, node: gpu-1, alert: {name: RAIDDegraded, since: 20m}}
+      - {at: 4h, node: gpu-1, expect: {state: attention, drained: true, issue: raid}}
+
   - name: a reboot that Slurm's state refused is no remedy
     files: *raid
     never: [reboot]
