@@ -54,6 +54,13 @@ func (f *fault) ownAlerts() {
 	}
 }
 
+// seenAnew is the reverse, until something shows that the node is still the incident's.
+func (f *fault) seenAnew(now time.Time) {
+	for i := range f.Alerts {
+		f.Alerts[i].Fresh, f.Alerts[i].Seen = true, now
+	}
+}
+
 func alertKey(event bus.Event) string {
 	buffer := strconv.AppendQuote(strconv.AppendQuote(make([]byte, 0, 256), event.Node), event.Name)
 	for _, name := range slices.Sorted(maps.Keys(event.Labels)) {

@@ -166,6 +166,7 @@ func (c *Core) startWindow(node string, w *maintenance.Window) {
 		}
 		return
 	case inc.inWindow():
+		inc.fault(maintenanceIssue).seenAnew(c.clock.Now)
 	case inc != nil && !inc.takesWindow(), c.windowIsSilenced(node, w):
 		return
 	default:

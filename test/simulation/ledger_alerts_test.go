@@ -187,6 +187,7 @@ func (n *ledger) inherit() {
 	for _, e := range n.episodes {
 		if (e.outcome == "taken_over" || e.lost) && e.firing() && !e.ofSlurm {
 			e.spent, e.closedAt, e.outcome = false, time.Time{}, ""
+			e.optional = e.optional || slices.ContainsFunc(n.episodes, func(copied *episode) bool { return copied.twin == e && !copied.closedAt.IsZero() })
 		}
 	}
 }

@@ -82,6 +82,8 @@ type ledger struct {
 	failedOn           string
 	// downAt is the last time that it was seen not to run, and unknownAt that a check could not tell.
 	downAt, checkedAt, unknownAt time.Time
+	// checkSentAt is when a check was last sent to it, whatever came of that.
+	checkSentAt time.Time
 	// identifiedAs is the host that it last told nodemend of.
 	identifiedAs string
 	identifiedAt time.Time
@@ -97,8 +99,8 @@ type ledger struct {
 
 	// leftoverAt is set while Slurm has something of nodemend's with no hold, and roomAt while a limit that has room holds its drain back.
 	leftoverAt, roomAt time.Time
-	// releasedAt is when nodemend last removed its drain or its reservation.
-	releasedAt time.Time
+	// releasedAt is when nodemend last removed its drain or its reservation, and returnedAt when its drain.
+	releasedAt, returnedAt time.Time
 	// reservationLostAt is set from a crash of slurmctld that may have lost its reservation until the next is made.
 	reservedAt, reservationLostAt time.Time
 	// forgotten: the store has lost records of it. forgiven are the rules that this has excused.
@@ -251,6 +253,9 @@ func (o *oracle) dispatched(req step.Request, at time.Time) {
 	}
 	if req.Step == step.Drain && strings.HasPrefix(reason, rackIssue) {
 		n.rackAskedAt = cmp.Or(n.rackAskedAt, at)
+	}
+	if !req.Action {
+		n.checkSentAt = o.r.now
 	}
 	n.drainAsked = n.drainAsked || req.Step == step.Drain
 	if h := cmp.Or(n.hold, n.taken); h != nil {

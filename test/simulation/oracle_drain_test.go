@@ -132,7 +132,7 @@ func (o *oracle) judgeAlerts(d deed) {
 	}
 	narrow(ownAlertNoFault, "which its reboot set off", func(e *episode) bool {
 		setOff := e.setOff && o.r.since(e.start) < bootLength+time.Minute && d.changedAt.Before(e.start.Add(-time.Minute))
-		return setOff && !o.r.allows(senderBehind, d.name, o.r.ahead > 0 && e.readAt.After(d.releasedAt))
+		return setOff && !o.r.allows(senderBehind, d.name, o.r.ahead > 0 && e.readAt.After(d.returnedAt))
 	})
 	if dead := d.silentAt.After(d.asked.Add(-pollEvery)); issue == staleMount.issue && !dead {
 		narrow(oneCause, "while the filesystem is full", func(e *episode) bool { return e.shared })

@@ -163,7 +163,7 @@ func (o *oracle) endOrders(n *ledger, closed, next *bus.Incident) {
 		case core.OrderUndrain, forced:
 			// An undrain runs the checks, and returns the node only if they pass.
 			checked := left.verb != forced && n.checkedAt.After(left.at)
-			cutShort := left.verb != forced && o.crashedAt.After(left.at) && n.orderedSince(left.at, core.OrderCancel) // in its first check
+			cutShort := left.verb != forced && !n.checkSentAt.Before(left.at) && n.orderedSince(left.at, core.OrderCancel) // in its first check
 			done = checked || cutShort || (n.hold == nil && closed.Outcome != "cancelled")
 		}
 		o.r.check(orderKept, n.name, done, "the incident closes as %s, and says nothing of the %s of %s", closed.Outcome, left.verb, left.at.Format(time.TimeOnly))

@@ -11,7 +11,7 @@ import (
 func (o *oracle) judgeUndrain(d deed) {
 	o.expect(loadContained, d, !d.before.Loaded, "a load test still runs")
 	h := d.hold
-	d.available, d.availableAt, d.releasedAt = true, o.r.now, o.r.now
+	d.available, d.availableAt, d.releasedAt, d.returnedAt = true, o.r.now, o.r.now, o.r.now
 	if h == nil {
 		// Only a drain that a crash has brought back after a return needs no checks.
 		o.expect(returnsChecked, d, d.taken != nil && d.taken.returned, "nodemend had not ended this drain")

@@ -64,7 +64,13 @@ func (o *oracle) judgeObserved(n *ledger, status view.Status) {
 		listed := slices.ContainsFunc(status.Unhandled, func(shown core.Unhandled) bool { return shown.Target == n.name })
 		incident := o.r.disk.openOn(n.name)
 		asksAnyway := incident != nil && !incident.Observed && incident.State == bus.Attention
-		o.r.check(nothingUnheard, n.name, listed || asksAnyway, "its fault is only observed, and nobody is paged")
+		told := listed || asksAnyway
+		for _, e := range n.episodes {
+			if !told && unheard(e) {
+				e.optional = o.r.allows(clockAhead, n.name, o.looksOld(n, e))
+			}
+		}
+		o.r.check(nothingUnheard, n.name, told || !slices.ContainsFunc(n.episodes, unheard), "its fault is only observed, and nobody is paged")
 	}
 }
 

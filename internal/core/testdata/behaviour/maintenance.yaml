@@ -174,6 +174,13 @@ scenarios:
       - {node: gpu-1, world: resumed}
       - {at: 110m, node: gpu-1, expect: {drained: true}}
 
+  - name: nor does it call off one that follows another
+    timeline:
+      - {node: gpu-1, operator: {do: drain, start_at: 10m, for: 50m10s}}
+      - {node: gpu-1, operator: {do: drain, start_at: 1h10s, for: 1h}}
+      - {at: 1h9s, node: gpu-1, world: drained, reason: I am on it}
+      - {at: 70m, node: gpu-1, expect: {reserved: true, slurm_reason: I am on it}}
+
   - name: a node that is powered down before its drain is drained when it is back
     timeline:
       - {node: gpu-1, operator: {do: drain, start_at: 1h, for: 1h}}
