@@ -3,6 +3,7 @@
 package bench
 
 import (
+	"fmt"
 	"io/fs"
 	"path/filepath"
 	"strconv"
@@ -84,4 +85,32 @@ func TestManyClosed(t *testing.T) {
 	const work = "A restart with 100,000 closed incidents"
 	within(growth, work, "with none", median(ofEmpty.times), median(ofFull.times), 5)
 	under(growth, work+": peak memory", median(ofFull.peaks), 200*megabyte)
+	timeReads(empty, full)
+}
+
+// timeReads asks the two in turn for what people read most, by the command line and as the page does.
+func timeReads(empty, full server) {
+	const rounds = 5
+	for _, read := range []string{
+		"status", "incidents --state all", "report",
+		"/api/v1/page/status", "/api/v1/page/fleet", "/api/v1/page/incidents?state=all", "/api/v1/page/nodes/" + lab.Node(2), "/api/v1/page/report", "/metrics",
+	} {
+		var ofEmpty, ofFull []time.Duration
+		for range rounds {
+			ofEmpty, ofFull = append(ofEmpty, empty.timeRead(read)), append(ofFull, full.timeRead(read))
+		}
+		table = append(table, row{
+			reading, "With 100,000 closed incidents: `" + read + "`", show(median(ofEmpty)) + ": with none", show(median(ofFull)),
+			fmt.Sprintf("%.2f", ratio(median(ofFull), median(ofEmpty))), "under 1 s", median(ofFull) < time.Second,
+		})
+	}
+}
+
+func (n server) timeRead(commandOrPath string) time.Duration {
+	if !strings.HasPrefix(commandOrPath, "/") {
+		return n.timeCommand(strings.Fields(commandOrPath))
+	}
+	began := time.Now()
+	n.Get(commandOrPath)
+	return time.Since(began)
 }

@@ -21,6 +21,7 @@ const (
 	slurmLoad
 	footprint
 	growth
+	reading
 	agents
 	backtests
 	checking

@@ -32,6 +32,11 @@ func (v *View) snapshot(period report.Period) (incidents []bus.Incident, first t
 			targets[incident.Target()] = true
 		}
 	}
+	count := 0
+	for target := range targets {
+		count += len(v.incidents.byTarget[target])
+	}
+	incidents = make([]bus.Incident, 0, count)
 	for e, incident := range v.incidents.oldestFirst() {
 		if targets[incident.Target()] {
 			incidents = append(incidents, *e.known(&bus.Incident{}))
