@@ -92,7 +92,7 @@ func TestManyClosed(t *testing.T) {
 func timeReads(empty, full server) {
 	const rounds = 5
 	for _, read := range []string{
-		"status", "incidents --state all", "report",
+		"status", "incidents --state all --node ccw-gpu-[1-100]", "report",
 		"/api/v1/page/status", "/api/v1/page/fleet", "/api/v1/page/incidents?state=all", "/api/v1/page/nodes/" + lab.Node(2), "/api/v1/page/report", "/metrics",
 	} {
 		var ofEmpty, ofFull []time.Duration
