@@ -10,12 +10,11 @@ import (
 func Eventually(t testing.TB, limit time.Duration, what string, holds func() bool) {
 	t.Helper()
 	deadline := time.Now().Add(limit)
-	tick := time.NewTicker(100 * time.Millisecond)
-	defer tick.Stop()
-	for !holds() {
+	for began := time.Now(); !holds(); began = time.Now() {
 		if time.Now().After(deadline) {
 			t.Fatalf("waited %s in vain until %s", limit, what)
 		}
-		<-tick.C
+		// A look that starts programs must leave the CPU to what it waits for.
+		time.Sleep(min(max(100*time.Millisecond, 4*time.Since(began)), 500*time.Millisecond))
 	}
 }
