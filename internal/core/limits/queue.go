@@ -134,14 +134,13 @@ func (q *Queue[T]) Decide(now time.Time, decide func(from T, action string) *Ref
 	for turn := q.takeTurn(); len(turn) > 0; {
 		e := turn[0]
 		turn = turn[1:]
-		if e.withdrawn() {
-			continue
-		}
 		from := e.head
-		e.ticket.queued = false
 		var joined *line[T]
-		if refusal := decide(e.From, e.Action); refusal != nil {
-			joined = q.keep(e, *refusal, now)
+		if !e.withdrawn() {
+			e.ticket.queued = false
+			if refusal := decide(e.From, e.Action); refusal != nil {
+				joined = q.keep(e, *refusal, now)
+			}
 		}
 		if from == nil || joined == from {
 			continue
@@ -156,16 +155,13 @@ func (q *Queue[T]) Decide(now time.Time, decide func(from T, action string) *Ref
 func (q *Queue[T]) takeTurn() []*Entry[T] {
 	turn := q.fresh
 	for key, l := range q.lines {
-		if !q.isDue(key, l) {
-			continue
+		if l.overTime == "" && (q.dirty || q.slotFreed || key.limit != "") {
+			turn = q.takeFrom(key, turn)
 		}
-		l.retryAt = time.Time{}
-		if key.limit == "" {
-			turn, l.waiting = append(turn, l.waiting...), nil
-		} else if e := l.pop(); e != nil {
-			turn = append(turn, e)
-		} else {
-			delete(q.lines, key)
+	}
+	for key, l := range q.lines {
+		if l.overTime != "" && (q.dirty || l.needsTurnBeside(turn)) {
+			turn = q.takeFrom(key, turn)
 		}
 	}
 	q.fresh, q.dirty, q.slotFreed = nil, false, false
@@ -173,16 +169,24 @@ func (q *Queue[T]) takeTurn() []*Entry[T] {
 	return turn
 }
 
-// isDue reports whether a line gets a turn. One that waits for time gets it only for a new head,
-// and so that no new entry passes a worse one.
-func (q *Queue[T]) isDue(key lineKey, l *line[T]) bool {
-	switch {
-	case q.dirty:
-		return true
-	case l.overTime != "":
-		return len(l.waiting) == 0 || l.waiting[0].withdrawn() || slices.ContainsFunc(q.fresh, func(e *Entry[T]) bool { return e.Action == l.overTime })
+// takeFrom adds a line's part to the turn.
+func (q *Queue[T]) takeFrom(key lineKey, turn []*Entry[T]) []*Entry[T] {
+	l := q.lines[key]
+	l.retryAt = time.Time{}
+	if key.limit == "" {
+		turn, l.waiting = append(turn, l.waiting...), nil
+	} else if e := l.pop(); e != nil {
+		turn = append(turn, e)
+	} else {
+		delete(q.lines, key)
 	}
-	return q.slotFreed || key.limit != ""
+	return turn
+}
+
+// needsTurnBeside is for a line that waits for time. It gets a turn only for a new head, and so that
+// no entry of the turn passes a worse one.
+func (l *line[T]) needsTurnBeside(turn []*Entry[T]) bool {
+	return len(l.waiting) == 0 || l.waiting[0].withdrawn() || slices.ContainsFunc(turn, func(e *Entry[T]) bool { return e.Action == l.overTime })
 }
 
 func (q *Queue[T]) keep(e *Entry[T], r Refusal, now time.Time) *line[T] {

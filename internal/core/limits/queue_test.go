@@ -64,3 +64,46 @@ func TestALimitOverTimeIsNotAskedAboutForAFreedSlot(t *testing.T) {
 	q.RetryIf(true)
 	expect("a refund", "bad")
 }
+
+func TestALineGoesOnWhenItsHeadIsWithdrawnDuringItsTurn(t *testing.T) {
+	var q Queue[string]
+	var member Ticket
+	now := time.Date(2026, 3, 2, 12, 0, 0, 0, time.UTC)
+	decide := func(from, _ string) *Refusal {
+		if from == "rack" {
+			q.Leave(&member)
+			return nil
+		}
+		return &Refusal{Limit: "drain", RetryAfter: time.Hour, OverTime: true}
+	}
+	q.Ask(&member, Entry[string]{From: "member", Action: "drain", Rank: 5})
+	q.Ask(&Ticket{}, Entry[string]{From: "other", Action: "drain", Rank: 1})
+	q.Decide(now, decide)
+	q.Ask(&Ticket{}, Entry[string]{From: "rack", Action: "drain", Rank: 9})
+	for q.HasWork() {
+		q.Decide(now, decide)
+	}
+	if got := q.NextRetry(); !got.Equal(now.Add(time.Hour)) {
+		t.Errorf("the rest of the line is asked about again at %s", got)
+	}
+}
+
+// A window has room up to a second before the time that the gate has named.
+func TestAFreedSlotLetsNoMilderFaultPassOneThatWaitsForTime(t *testing.T) {
+	var q Queue[string]
+	now := time.Date(2026, 3, 2, 12, 0, 0, 0, time.UTC)
+	refusals := map[string]*Refusal{"bad": {Limit: "drain", RetryAfter: time.Second, OverTime: true}, "mild": {Limit: "out_of_service:rack:r1"}}
+	q.Ask(&Ticket{}, Entry[string]{From: "bad", Action: "drain", Rank: 9})
+	q.Ask(&Ticket{}, Entry[string]{From: "mild", Action: "drain", Rank: 1})
+	q.Decide(now, func(from, _ string) *Refusal { return refusals[from] })
+
+	var allowed []string
+	q.SlotFreedIf(true)
+	q.Decide(now.Add(time.Second/2), func(from, _ string) *Refusal {
+		allowed = append(allowed, from)
+		return nil
+	})
+	if want := []string{"bad", "mild"}; !slices.Equal(allowed, want) {
+		t.Errorf("allowed %q, want %q", allowed, want)
+	}
+}
