@@ -118,13 +118,11 @@ func (e *Edit) Write(ctx context.Context) error {
 	if err := e.writeToken(); err != nil || !e.changed {
 		return err
 	}
-	var edited bytes.Buffer
-	encoder := yaml.NewEncoder(&edited)
-	encoder.SetIndent(2)
-	if err := errors.Join(encoder.Encode(&e.document), encoder.Close()); err != nil {
-		return fmt.Errorf("%s: %w", e.File, err)
+	edited, err := e.encode()
+	if err != nil {
+		return err
 	}
-	if err := e.check(ctx, edited.Bytes()); err != nil {
+	if err := e.check(ctx, edited); err != nil {
 		return err
 	}
 	if _, err := os.Lstat(e.Backup()); errors.Is(err, fs.ErrNotExist) {
@@ -132,7 +130,20 @@ func (e *Edit) Write(ctx context.Context) error {
 			return err
 		}
 	}
-	return wholefile.Write(e.File, edited.Bytes())
+	return wholefile.Write(e.File, edited)
+}
+
+func (e *Edit) encode() ([]byte, error) {
+	var edited bytes.Buffer
+	encoder := yaml.NewEncoder(&edited)
+	encoder.SetIndent(2)
+	if err := errors.Join(encoder.Encode(&e.document), encoder.Close()); err != nil {
+		return nil, fmt.Errorf("%s: %w", e.File, err)
+	}
+	if err := yaml.Unmarshal(edited.Bytes(), &yaml.Node{}); err != nil {
+		return nil, fmt.Errorf("%s is unchanged, since the result would not be valid, so add nodemend to it by hand: %w", e.File, err)
+	}
+	return edited.Bytes(), nil
 }
 
 // Backup names the copy of the file as it was before nodemend first changed it.
