@@ -59,3 +59,15 @@ func TestTwoAcceptancesInOneIncidentEachKeepTheirResults(t *testing.T) {
 		t.Errorf("each campaign's verdict and that of its test: %q, want %q", got, want)
 	}
 }
+
+func TestAnAcceptanceThatPassesIsPlannedWorkAndNoFalseAlarm(t *testing.T) {
+	r := newClockRig(t)
+	began := r.now
+	r.turn(nil, acceptance(time.Minute))
+	r.run(2 * time.Hour)
+	incident := r.wantState("gpu-1", bus.Closed)
+	got := report.Compute([]bus.Incident{incident}, nil, report.Fleet{}, report.Period{Since: began, Until: r.now})
+	if got.Mending != (report.Mending{}) || got.Unplanned.Faults > 0 || got.Unplanned.NodeHours > 0 || got.Planned.NodeHours == 0 {
+		t.Errorf("mending %+v, unplanned %+v, planned %+v", got.Mending, got.Unplanned, got.Planned)
+	}
+}

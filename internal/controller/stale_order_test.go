@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -86,5 +87,19 @@ func TestAViewOfAPausedCampaignDoesNotAnswerItsLaterStop(t *testing.T) {
 	r.orderAsShown(core.OrderCancel, paused.ID, shown().Stamp)
 	if state := shown().State; state != campaign.Cancelled {
 		t.Errorf("it is %s", state)
+	}
+}
+
+func TestAnApprovalWithACampaignsStampSaysWhyItIsRefused(t *testing.T) {
+	r := newClockRig(t)
+	r.turn(nil, acceptance(time.Hour))
+	k := r.Status().Campaigns[0]
+	var reply core.Reply
+	batch := &Batch{}
+	batch.Add(Message{Input: core.Order{Verb: core.OrderApprove, Nodes: []string{k.ID}, Shown: k.Stamp}, Done: func(got core.Reply) { reply = got }})
+	_, err := r.Loop.Turn(t.Context(), batch)
+	must(t, err)
+	if got := strings.Join(reply.Refused, " "); !strings.Contains(got, "its own stamp") {
+		t.Errorf("refused with %q", got)
 	}
 }

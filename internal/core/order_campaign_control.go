@@ -103,6 +103,9 @@ func (c *Core) retryCampaign(k *liveCampaign) (done bool, words string) {
 }
 
 func (c *Core) approveMembers(o Order, k *liveCampaign) (done bool, words string) {
+	if o.Shown != "" {
+		return false, "a campaign's stamp does not tell which of its nodes wait; approve each incident with its own stamp"
+	}
 	var approved []string
 	for _, name := range k.nodesWithIncidents() {
 		if done, _ := c.orderIncident(o, k.incidents[name]); done {

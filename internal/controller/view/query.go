@@ -113,7 +113,7 @@ func Shorten(incidents []bus.Incident) {
 	for n := range incidents {
 		i := &incidents[n]
 		i.Faults = []bus.Fault{}
-		i.Identity = bus.Identity{}
+		i.Identity, i.EarlierCampaigns = bus.Identity{}, nil
 		i.Findings, i.Jobs, i.Holds, i.HandedTo, i.Reports, i.Repairs = nil, nil, nil, nil, nil, nil
 	}
 }
