@@ -29,7 +29,7 @@ func (r *clockRig) wantState(node string, want bus.State) bus.Incident {
 func TestAnOldViewApprovesNoLaterRequestWithTheSameWords(t *testing.T) {
 	r := newClockRig(t)
 	r.orderAsShown(core.OrderDrain, "gpu-1", "") // which keeps the incident open
-	for range 5 { // until it has had its reboots
+	for range 5 {                                // until it has had its reboots
 		r.orderAsShown(core.OrderReboot, "gpu-1", "")
 		r.run(10 * time.Minute)
 	}
