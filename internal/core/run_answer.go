@@ -166,9 +166,7 @@ func (c *Core) takeProgress(inc *incident, cl *call, r step.Result) bool {
 	}
 	stored, further := cl.Progress, r.Progress != cl.flight.progress
 	cl.Progress = r.Progress
-	if r.Memo != nil && !bytes.Equal(r.Memo, cl.Memo) {
-		cl.Memo, cl.MayBeOff, further = r.Memo, r.MayBeOff, true
-	}
+	further = cl.takeMemo(r) || further
 	if further || stored != cl.Progress {
 		c.save(inc)
 	}
@@ -176,6 +174,15 @@ func (c *Core) takeProgress(inc *incident, cl *call, r step.Result) bool {
 		c.spend(inc)
 	}
 	return further
+}
+
+// takeMemo reports whether the result had a new one.
+func (cl *call) takeMemo(r step.Result) bool {
+	if r.Memo == nil || bytes.Equal(r.Memo, cl.Memo) {
+		return false
+	}
+	cl.Memo, cl.MayBeOff = r.Memo, r.MayBeOff
+	return true
 }
 
 // again takes the answer of a step that goes on.
