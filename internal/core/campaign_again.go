@@ -31,7 +31,11 @@ func (f *fault) noteMoreWork() {
 // rememberWork tells the campaign what a retry must know of a node that is no longer under way, since its incident may close.
 func (c *Core) rememberWork(k *liveCampaign, inc *incident, stage campaign.Stage) {
 	f := inc.campaignFault(k.ID)
-	if f != nil && stage != campaign.Working && k.NoteWork(inc.key, f.Order.Worked && stage != campaign.Done) {
+	if f == nil || stage == campaign.Working {
+		return
+	}
+	// A retry may have changed the campaign's playbook while the node was under way.
+	if k.NoteWork(inc.key, f.Order.Worked && stage != campaign.Done && f.Plan.SameWork(k.Plan)) {
 		c.saveNotes()
 	}
 }

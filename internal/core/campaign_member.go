@@ -108,8 +108,9 @@ func (c *Core) moveMember(k *liveCampaign, name string, to campaign.Place) {
 
 // reviewMember follows a change of the node's incident.
 func (c *Core) reviewMember(k *liveCampaign, inc *incident) {
-	if slices.ContainsFunc(inc.orders.Queued, func(o nodeOrder) bool { return o.Request.Campaign == k.ID }) && !inc.isStopped() {
-		return // its fault is that of an earlier try
+	queued := slices.ContainsFunc(inc.orders.Queued, func(o nodeOrder) bool { return o.Request.Campaign == k.ID })
+	if queued && (!inc.isStopped() || inc.live.touched) {
+		return // its fault is that of an earlier try, and so is a stop from before the incident has seen the order
 	}
 	if f := inc.worst((*fault).needsDrain); f != nil {
 		c.withdrawMember(k, inc, f.Issue+" comes first")

@@ -50,6 +50,19 @@ scenarios:
       - operator: {do: retry, nodes: campaign-1}
       - {at: 2h, expect: {total: {reboot: 3}, campaign: {state: finished, nodes: {done: "gpu-[1-2]"}}}}
 
+  - name: a node that was under way when the first rung was changed gets the new work at its retry, and then counts as done
+    files:
+      playbooks/upgrade.yaml: "{remedies: [[restart-healthagent, reboot]], verify: [gpu-state]}"
+    timeline:
+      - {node: gpu-2, results: {restart-healthagent: fail}}
+      - {node: gpu-3, results: {gpu-state: {verdict: fail, until: ib-link-up}}}
+      - {node: "gpu-[1-3]", operator: {do: run, playbook: upgrade, max: 2}}
+      - {at: 5m, expect: {campaign: {nodes: {done: gpu-1, failed: gpu-2, working: gpu-3}}}}
+      - reload: {playbooks/upgrade.yaml: "{remedies: [[ib-link-up]], verify: [gpu-state]}"}
+      - operator: {do: retry, nodes: campaign-1}
+      - {at: 1h, operator: {do: retry, nodes: campaign-1}}
+      - {at: 2h, node: gpu-3, expect: {actions: [drain, restart-healthagent, reboot, ib-link-up, undrain], campaign: {state: finished, nodes: {done: "gpu-[1-3]"}}}}
+
   - name: a stop gives back the nodes that still wait for their jobs, and unpause goes on without the failed one
     files: *upgrade
     timeline:
