@@ -13,8 +13,8 @@ type Truth struct {
 	Away, Maintenance, Reserved, Exempt bool
 	Running, Booting, Slurmd            bool
 	Busy, Loaded                        bool
-	// SwitchedOff: stopped through its provider.
-	SwitchedOff bool
+	// SwitchedOff: stopped through its provider. Unlisted: gone from Slurm.
+	SwitchedOff, Unlisted bool
 	BootedAt    time.Time
 	// ReportedHost is that of its latest report, unless the cloud has turned that down.
 	ReportedHost string
@@ -26,7 +26,7 @@ func (c *Cluster) truthOf(n *node) Truth {
 		Name: n.name, Reason: n.reason, Host: n.host, Drain: n.drain, Down: n.down,
 		Away: n.off || n.absent, Maintenance: n.maintenance, Reserved: n.reserved, Exempt: n.exempt,
 		Running: n.running(), Booting: !n.upAt.IsZero(), Slurmd: n.running() && !n.noSlurmd,
-		Busy: len(n.jobs) > 0, Loaded: n.loadedUntil.After(c.now), BootedAt: n.bootedAt, SwitchedOff: n.deallocated,
+		Busy: len(n.jobs) > 0, Loaded: n.loadedUntil.After(c.now), BootedAt: n.bootedAt, SwitchedOff: n.deallocated, Unlisted: n.absent,
 	}
 	if r := n.report; r != nil && r.verdict != verdictRejected && r.verdict != verdictThrottled {
 		t.ReportedHost, t.ReportOpen = r.host, r.verdict == ""

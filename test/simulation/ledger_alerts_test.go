@@ -99,8 +99,8 @@ func (o *oracle) readOf(e *episode, event bus.Event) {
 	}
 	o.r.meet(staysResumed, e.spent && n.changedAt.After(e.readAt))
 	o.r.meet(drainHasGround, e.spent && n.changedAt.IsZero())
-	// nodemend keeps an end in mind for ten minutes, and not from observe into enforce.
-	if forgotten := e.readObserving || o.r.since(e.endTakenAt) > 10*time.Minute; forgotten && !e.endReadAt.IsZero() && !e.spent && !e.closedAt.IsZero() {
+	// nodemend keeps an end in mind for ten minutes, and not from observe into enforce. An end that lies in its future covers no start.
+	if forgotten := e.readObserving || e.start.After(o.r.wall()) || o.r.since(e.endTakenAt) > 10*time.Minute; forgotten && !e.endReadAt.IsZero() && !e.spent && !e.closedAt.IsZero() {
 		e.earlyEndAt, e.endReadAt, e.adrift = e.endReadAt, time.Time{}, true
 		e.mayRequeue = e.mayRequeue || o.mayRequeue()
 		return

@@ -92,6 +92,7 @@ func (o *oracle) leaves(node string) {
 
 func (o *oracle) slurmctldCrashes() {
 	o.slurmctldStart = o.r.now
+	o.r.meet(windowReserved, o.r.since(o.windowReservedAt) < slurmSavesIn)
 	for _, n := range o.nodes {
 		o.r.meet(nothingLeftBehind, o.r.since(n.releasedAt) < slurmSavesIn)
 		if o.r.since(n.reservedAt) < slurmSavesIn {

@@ -29,8 +29,8 @@ type oracle struct {
 	// lossAt is set from damage to the store until a person unpauses. steppedAt is the clock's last step.
 	lossAt, steppedAt time.Time
 	everLost          bool
-	// windowLeftAt is set while Slurm has a reservation for no maintenance.
-	windowLeftAt time.Time
+	// windowLeftAt is set while Slurm has a reservation for no maintenance. windowReservedAt is when one was last asked for.
+	windowLeftAt, windowReservedAt time.Time
 	// policies are those that could have been running, each until the next surely was.
 	policies []tenure
 	// rackAlerted: an alert about the whole rack has been read since rackClosedAt, when its last incident ended.

@@ -137,6 +137,11 @@ func (o *oracle) judgeAlerts(d deed) {
 	if dead := d.silentAt.After(d.asked.Add(-pollEvery)); issue == staleMount.issue && !dead {
 		narrow(oneCause, "while the filesystem is full", func(e *episode) bool { return e.shared })
 	}
+	for _, e := range grounds {
+		if e.lost {
+			e.closedAt = time.Time{} // nodemend has taken it up anew
+		}
+	}
 	if o.r.allows(endBeforeStart, d.name, !slices.ContainsFunc(grounds, func(e *episode) bool { return !e.endedBeforeRead() })) {
 		for _, e := range grounds {
 			e.closedAt = time.Time{} // the hold goes on with its playbook

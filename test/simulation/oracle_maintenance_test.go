@@ -172,7 +172,6 @@ func (o *oracle) judgeWindows(n *ledger, truth sim.Truth, status view.Status) {
 		state := status.Maintenance[i].State
 		heldBack := state == maintenance.NotReserved || state == maintenance.Silenced || state == maintenance.Observed
 		reserved := slices.ContainsFunc(o.r.world.Windows(), func(made cluster.Window) bool { return w.isKeptBy(made, n.name) })
-		o.r.meet(windowReserved, w.wasReserved && !reserved)
 		o.r.lasts(&w.unreservedAt, able && !heldBack && !reserved)
 		o.r.check(windowReserved, n.name, !o.overdue(w.unreservedAt), "its maintenance %s has no reservation, and status says: %s", w.Span, status.Maintenance[i].Now)
 		w.wasReserved = w.wasReserved || reserved

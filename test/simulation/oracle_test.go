@@ -34,6 +34,10 @@ func (o *oracle) see(action string, before sim.Truth) {
 		before = e.requeue.node // the world names any of the job's nodes
 		n = o.nodes[before.Name]
 	}
+	if before.Unlisted && action == step.Deallocate {
+		// Slurm keeps no job and no reservation of a node that it has removed, and can make none.
+		before.Busy, before.Maintenance, before.Reserved = false, false, true
+	}
 	d := deed{ledger: n, action: action, before: before, errand: e, call: e.callFor(n.name)}
 	d.asked = o.asked[d.call.ID]
 	d.raced = !e.lookedAt.IsZero() && !later(later(n.changedAt, n.overwrittenAt), o.slurmctldStart).Before(e.lookedAt)

@@ -172,6 +172,7 @@ func (w wire) Unreserve(ctx context.Context, name string) (string, error) {
 
 func (w wire) ReserveWindow(ctx context.Context, window cluster.Window) (string, error) {
 	w.r.note("", "%s is reserved for %v", window.Name, window.Nodes)
+	w.r.oracle.windowReservedAt = w.r.now
 	return w.write(step.ReserveWindow, window.Nodes, func() (string, error) { return w.Scheduler.ReserveWindow(ctx, window) })
 }
 
