@@ -198,11 +198,13 @@ func (c *Core) noteAway(inc *incident) {
 
 // noteStillHeld is for a poll that is not reconciled. It still dates a person's later word, and shows that Slurm has saved the drain.
 func (c *Core) noteStillHeld(inc *incident, pollBegan time.Time) {
-	switch {
-	case !c.nodeOf(inc).StillHeld():
-	case !inc.undraining():
+	if !c.nodeOf(inc).StillHeld() {
+		return
+	}
+	if !inc.undraining() {
 		c.cover(inc, pollBegan)
-	case inc.calls.Side == nil && inc.hold.NoteSaved(pollBegan):
+	}
+	if rewriting := inc.calls.Side != nil && inc.calls.Side.Step.Name == step.Redrain; !rewriting && inc.hold.NoteSaved(pollBegan) {
 		c.save(inc)
 	}
 }

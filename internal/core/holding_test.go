@@ -20,7 +20,11 @@ func TestAPollDuringAWriteShowsThatAnAlertCameBeforeAPersonsWord(t *testing.T) {
 		t.Fatal("no write is out")
 	}
 	b.apply(Delivery{Source: sourceAlertmanager, Events: []bus.Event{{At: b.at, Name: "GPUThermalFailure", Node: "gpu-1", Status: bus.Firing}}})
+	b.at = b.at.Add(time.Minute)
 	b.poll()
+	if !inc.hold.Write.At.IsZero() {
+		t.Error("the poll has not shown that Slurm has saved the drain")
+	}
 
 	b.nodes[0].Drain, b.nodes[0].Reason = false, ""
 	b.apply(Answer{ID: write.ID, Result: step.Result{Verdict: step.Pass}})

@@ -167,7 +167,7 @@ func (c *Core) takeEvent(source string, sent bus.Event) {
 		return
 	}
 	c.observeAgain(a.Node, a.key)
-	if c.repeats(c.open[a.Node], c.memoryFor(a), a) {
+	if c.isRepeat(a.Node, a) {
 		c.heardAgain(a, "")
 		c.count(FateRepeat, 1)
 		return
@@ -184,13 +184,13 @@ func (c *Core) takeEvent(source string, sent bus.Event) {
 	}
 }
 
-// memoryFor returns what earlier incidents say of the event's node, or nil. What a step has just found
+// memoryFor returns what earlier incidents of that key say, or nil. What a step has just found
 // is news, even if the clock has gone back to before an earlier incident's end.
-func (c *Core) memoryFor(a arrival) *memory {
+func (c *Core) memoryFor(incidentKey string, a arrival) *memory {
 	if a.source == sourceStep {
 		return nil
 	}
-	return c.memories.byKey[a.Node]
+	return c.memories.byKey[incidentKey]
 }
 
 func (c *Core) subjectOf(source string, event bus.Event) rules.Subject {
@@ -203,7 +203,7 @@ func (c *Core) subjectOf(source string, event bus.Event) rules.Subject {
 
 // place gives an event that a rule matches to the incident of its scope, and reports whether it has a place.
 func (c *Core) place(a arrival, match *rules.Match) bool {
-	switch remembered := c.memoryFor(a); {
+	switch remembered := c.memoryFor(a.Node, a); {
 	case match.Scope == bus.ScopeRack:
 		return c.placeOnRack(a, match)
 	case match.Scope == bus.ScopeFilesystem:

@@ -93,14 +93,10 @@ func (inc *incident) startsOf(key string) int {
 }
 
 func (c *Core) isRepeat(incidentKey string, a arrival) bool {
-	return c.repeats(c.open[incidentKey], c.memories.byKey[incidentKey], a)
-}
-
-func (c *Core) repeats(open *incident, remembered *memory, a arrival) bool {
-	if f, known := open.findAlert(a.key); known != nil {
+	if f, known := c.open[incidentKey].findAlert(a.key); known != nil {
 		return c.covers(f.answered(*known, time.Time{}), a.At)
 	}
-	return c.hasDealtWith(remembered, a.key, a.At)
+	return c.hasDealtWith(c.memoryFor(incidentKey, a), a.key, a.At)
 }
 
 func (c *Core) newAlert(in arrival, match *rules.Match) alert {

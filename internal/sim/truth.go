@@ -15,7 +15,7 @@ type Truth struct {
 	Busy, Loaded                        bool
 	// SwitchedOff: stopped through its provider. Unlisted: gone from Slurm.
 	SwitchedOff, Unlisted bool
-	BootedAt    time.Time
+	BootedAt              time.Time
 	// ReportedHost is that of its latest report, unless the cloud has turned that down.
 	ReportedHost string
 	ReportOpen   bool

@@ -105,6 +105,9 @@ func (o *oracle) readOf(e *episode, event bus.Event) {
 		e.mayRequeue = e.mayRequeue || o.mayRequeue()
 		return
 	}
+	if e.endedBeforeRead() && !e.readAt.IsZero() && o.crashedAt.After(e.readAt) { // an end with no incident is not stored
+		e.endReadAt, e.spent, e.adrift, e.optional = time.Time{}, false, true, true
+	}
 	pretended := e.closedObserving && e.firing() && o.r.running.term.enforce // an incident that only observed has dealt with nothing
 	if e.readAt.IsZero() || ((e.adrift || pretended) && !e.spent) {
 		e.readAt, e.closedAt, e.outcome, e.closedObserving = o.r.now, time.Time{}, "", false

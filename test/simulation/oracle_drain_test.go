@@ -52,7 +52,7 @@ func (o *oracle) judgeDrain(d deed) {
 		unstored := d.taken != nil && d.taken.issue == issue && d.taken.firstKnownAt.IsZero()
 		d.hold, d.taken = &hold{issue: issue, call: d.call.ID, asked: d.asked, since: o.r.now}, nil
 		d.hold.planned = isPlanned(issue)
-		d.hold.fromService = !d.before.Drain && !d.before.Down && d.before.Slurmd
+		d.hold.fromService = !d.before.Drain && !d.before.Down && d.before.Slurmd && !d.shownDown
 		o.judgeGround(d, unstored)
 		o.judgeDrainLimits(d)
 	case d.call.Step == step.Undrain: // its slurmd did not answer after the resume

@@ -1,6 +1,7 @@
 package simulation
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -71,8 +72,8 @@ func (o *oracle) dropped(verb string, incident *bus.Incident) {
 // withdrawn follows the entry that takes a campaign's order back.
 func (o *oracle) withdrawn(incident *bus.Incident) {
 	n := o.nodes[incident.Node]
-	if n.hold != nil {
-		n.hold.withdrawn = true
+	if h := cmp.Or(n.hold, n.taken); h != nil {
+		h.withdrawn = true
 	}
 	for _, given := range n.orders {
 		if given.inCampaign {

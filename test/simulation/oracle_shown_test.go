@@ -93,10 +93,11 @@ func (o *oracle) judgeClose(n *ledger, incident, next *bus.Incident) {
 	if h == nil || h.cancelled {
 		return
 	}
+	putBackByHolder := o.r.kube != nil && h.writtenAt.After(h.since) // with no incident that knows of it, so status lists it
 	ends := (incident.Outcome == "cancelled" && (n.ordered(core.OrderCancel) || h.rackCancelled)) ||
 		o.r.allows(lookToWrite, n.name, h.overPerson && incident.Outcome == "taken_over") ||
 		o.r.allows(unseenCycle, n.name, h.cycled) ||
-		o.r.allows(drainUnstored, n.name, h.firstKnownAt.IsZero() && !n.showsOwn(o.r.world.Truth(n.name)))
+		o.r.allows(drainUnstored, n.name, h.firstKnownAt.IsZero() && (!n.showsOwn(o.r.world.Truth(n.name)) || putBackByHolder))
 	o.r.check(faultOutlivesReason, n.name, ends, "its incident closes as %s, and no person has taken the node: %s", incident.Outcome, incident.Reason)
 	h.cancelled = true
 }

@@ -58,7 +58,7 @@ func (o *oracle) judgeObserved(n *ledger, status view.Status) {
 		e.observed = e.observed || (e.latches && e.open() && !e.firing() && n.hold == nil)
 	}
 	unheard := func(e *episode) bool {
-		return e.readObserving && !e.optional && e.open() && e.firing() && !e.adrift && !n.superseded(e)
+		return e.readObserving && !e.optional && e.open() && e.firing() && !e.adrift && !n.superseded(e) && !n.isDismissed(e)
 	}
 	if n.hold == nil && !n.drainAsked && slices.ContainsFunc(n.episodes, unheard) {
 		listed := slices.ContainsFunc(status.Unhandled, func(shown core.Unhandled) bool { return shown.Target == n.name })
@@ -72,6 +72,13 @@ func (o *oracle) judgeObserved(n *ledger, status view.Status) {
 		}
 		o.r.check(nothingUnheard, n.name, told || !slices.ContainsFunc(n.episodes, unheard), "its fault is only observed, and nobody is paged")
 	}
+}
+
+// isDismissed reports whether it began before a cancel, and came only after its incident had closed.
+func (n *ledger) isDismissed(e *episode) bool {
+	return e.start.Before(n.dismissedAt) && slices.ContainsFunc(n.episodes, func(other *episode) bool {
+		return other.issue == e.issue && other.outcome == "cancelled" && other.closedAt.After(n.dismissedAt)
+	})
 }
 
 // judgeStillFiring is for an alert that fires on after its hold has ended.

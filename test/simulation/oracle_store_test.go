@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/nodemend/nodemend/internal/sim"
+	"github.com/nodemend/nodemend/internal/store"
 )
 
 // needMemory are the rules that nodemend can keep for a node only while the store has that node's records.
@@ -28,6 +29,9 @@ func (o *oracle) storeLost(since time.Time, lost []*stored, notesToo bool) {
 		if s.Machine {
 			o.nodes[s.ID].forgotten = true
 		}
+		if store.IsRecovery(s.ID) {
+			o.forgetRestarts()
+		}
 		if !s.isIncident() {
 			continue
 		}
@@ -43,6 +47,13 @@ func (o *oracle) storeLost(since time.Time, lost []*stored, notesToo bool) {
 		for _, e := range n.episodes {
 			e.readObserving = e.readObserving && !notesToo
 		}
+	}
+}
+
+// forgetRestarts follows the loss of a record that counts a job's restarts.
+func (o *oracle) forgetRestarts() {
+	for _, t := range o.r.trainings {
+		t.unapproved = 0
 	}
 }
 

@@ -192,9 +192,12 @@ func (o *oracle) passedWithoutWrite(d deed) {
 	}
 }
 
-// adoptedWithoutWrite is for a drain in doubt under an invalid registration, where Slurm shows its own reason either way.
+// adoptedWithoutWrite is for a drain in doubt under an invalid registration, where Slurm shows its own reason either way,
+// and for one that finds the same drain of an earlier hold, which a crash of slurmctld has brought back.
 func (o *oracle) adoptedWithoutWrite(n *ledger, call step.Request) {
-	if match := plainReason.FindStringSubmatch(call.Incident.DrainReason); match != nil && invalidRegistration(o.r.world.Truth(n.name)) {
+	truth := o.r.world.Truth(n.name)
+	broughtBack := n.taken != nil && n.taken.returned && truth.Drain && truth.Reason == call.Incident.DrainReason
+	if match := plainReason.FindStringSubmatch(call.Incident.DrainReason); match != nil && (invalidRegistration(truth) || broughtBack) {
 		asked := o.asked[call.ID]
 		n.hold = &hold{issue: match[1], call: call.ID, asked: asked, since: asked, writtenAt: asked, uncounted: true, planned: isPlanned(match[1])}
 	}

@@ -52,11 +52,19 @@ func (o *oracle) judgeCampaignWidth(d deed) {
 	if by == "" {
 		return
 	}
-	held := o.countHeld(d, func(n *ledger) bool { return o.countedAsPlanned(n) && n.soleCampaign() == by && !n.hold.rebooted() })
+	held := o.countHeld(d, func(n *ledger) bool {
+		return o.countedAsPlanned(n) && n.soleCampaign() == by && !n.hold.rebooted() && !o.hasStopped(n)
+	})
 	allowed := campaign.Campaign{Options: *o.r.orders[by].Campaign, Members: campaign.NewMembers(o.r.orders[by].Nodes)}
 	width := allowed.Width(clusterSize)
 	o.r.meet(withinCampaign, held == width)
 	o.r.check(withinCampaign, d.name, held <= width, "%s holds %d nodes for its work, of %d allowed", by, held, width)
+}
+
+// hasStopped reports whether the node's work has failed, so that its campaign goes on without it.
+func (o *oracle) hasStopped(n *ledger) bool {
+	incident := o.r.disk.openOn(n.name)
+	return incident != nil && incident.State == bus.Attention
 }
 
 func (h *hold) rebooted() bool { return !h.rebootedAt.IsZero() }

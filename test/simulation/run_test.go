@@ -181,6 +181,8 @@ func (r *run) settle() {
 		for _, node := range r.nodes {
 			if truth := r.world.Truth(node); truth.ReportOpen {
 				r.happen("report-resolved", "", node)
+			} else if h := r.oracle.nodes[node].hold; h != nil && h.repaired && !truth.Running && !truth.Booting {
+				r.happen("boots", "", node) // a provider starts what it has repaired
 			}
 		}
 		r.runFor(max(3*time.Minute, r.since(began)/16))
