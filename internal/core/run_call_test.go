@@ -66,3 +66,16 @@ func TestARebootThatTookTheNodeDownCountsThoughItsHarderMethodNeverRuns(t *testi
 		}
 	}
 }
+
+func TestAnOrderThatIsDoneIsOnlyCheckedWhenItLeadsAgain(t *testing.T) {
+	b := newRebooting(t)
+	inc := b.open["gpu-1"]
+	for !inc.lead().Cleared {
+		b.answer(step.Result{Verdict: step.Pass})
+	}
+	done := inc.lead()
+	done.Led, done.Cleared = false, false // as for one that took a borrowed node over, once its checks have grown old
+	if b.takeLead(inc, done, nil); inc.run.State != rechecking {
+		t.Errorf("it starts at %s", inc.run.State)
+	}
+}

@@ -84,14 +84,14 @@ func (c *Core) updateLead(inc *incident) *fault {
 }
 
 // takeLead starts the run of a fault. On a node that is already held, a worse fault starts at its own
-// confirmation, and a milder one only adds its checks.
+// confirmation, and a milder one, or one whose checks have passed before, only adds its checks.
 func (c *Core) takeLead(inc *incident, next, previous *fault) {
 	switch {
 	case next.Ladder.LeftAt > 0:
 		c.enter(inc, remedying)
 	case !inc.drained() && (next.Plan.Drain || !next.Led):
 		c.enter(inc, triage)
-	case !next.Led && next.isOpen() && (previous == nil || next.Order != nil || next.compare(previous) > 0):
+	case !next.Led && !next.Evidence.Verified && next.isOpen() && (previous == nil || next.Order != nil || next.compare(previous) > 0):
 		c.enter(inc, confirming)
 	default:
 		c.logf(inc, bus.KindPlan, "%s adds its checks", next.words())

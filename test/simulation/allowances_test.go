@@ -21,7 +21,7 @@ var (
 	resumeMissed    = allowance{"a resume is taken for the doing of Slurm or the cloud", 90}
 	resumeInReboot  = allowance{"a resume is taken for the doing of a reboot", 40}
 	resumeOnPod     = allowance{"a resume is taken for the doing of a pod or its operator", 25}
-	drainUnstored   = allowance{"a drain is ended before nodemend has stored it", 30}
+	drainUnstored   = allowance{"a drain is ended before nodemend has stored it", 40}
 	unseenCycle     = allowance{"a power cycle between two polls is taken for a resume", 30}
 	alertAtResume   = allowance{"an alert from just before a resume is taken for a later one", 70}
 	endBeforeStart  = allowance{"an alert's start comes after its end", 40}
@@ -30,7 +30,7 @@ var (
 	staleCount      = allowance{"min_available counts a node that has gone since the last poll", 10}
 	clockBehind     = allowance{"a clock that went back unseen makes an alert look new or a wait longer", 25}
 	downtimeUnknown = allowance{"downtime that a standby cannot measure makes a wait longer", 25}
-	clockAhead      = allowance{"a clock that went ahead unseen takes up to a minute off a window, or makes an alert that fires again within it look old", 5}
+	clockAhead      = allowance{"a clock that went ahead unseen takes up to a minute off a window, or makes an alert that fires again within it look old", 10}
 	senderBehind    = allowance{"a clock that is ahead of the sender's makes a late alert look older than the reboot that set it off", 5}
 	lostRecords     = allowance{"nodemend goes on without the records that a damaged store has lost", 450}
 

@@ -64,6 +64,8 @@ func (o *oracle) judgeChecks(d deed, h *hold) {
 	case i >= 0:
 		want(returnsChecked, defects[i].playbook, h.since, false)
 	case h.issue == plannedIssue+core.OrderUndrain && o.checkedForAlert(d.ledger, since): // it was taken over only to be returned
+	case h.planned && len(d.orders) > 0 && !slices.ContainsFunc(d.orders, func(given *order) bool { return !given.dropped }) && o.checkedForAlert(d.ledger, since):
+		// Its orders were dropped, and a fault has held it since.
 	case !h.withRack || !o.checkedInRack(d.ledger, since):
 		want(returnsChecked, unhealthy.playbook, h.since, false)
 	}
