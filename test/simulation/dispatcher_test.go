@@ -39,15 +39,20 @@ type watchedDispatcher struct {
 	controller.Dispatcher
 	t        *term
 	prepared []step.Request
+	// preparedAt is the store's sequence at that moment.
+	preparedAt uint64
 }
 
 func (d *watchedDispatcher) Prepare(calls []step.Request) {
-	d.prepared = calls
+	d.prepared, d.preparedAt = calls, d.t.disk.sequence
 	d.Dispatcher.Prepare(calls)
 }
 
 func (d *watchedDispatcher) Start() {
 	for _, call := range d.prepared {
+		if call.Step == step.Reboot && call.Progress == step.NotYet {
+			d.t.check(rebootedOnce, "", d.t.disk.sequence > d.preparedAt, "a reboot is let go before it is stored, so a crash would repeat it")
+		}
 		d.t.oracle.dispatched(call, d.t.turnBegan)
 		d.t.calls[call.ID] = append(d.t.calls[call.ID], &tracked{request: call, startedAt: d.t.now})
 	}

@@ -87,7 +87,7 @@ func (o *oracle) judgeClose(n *ledger, incident, next *bus.Incident) {
 		}
 	}
 	h := n.hold
-	if h == nil && n.taken != nil && !n.taken.returned && incident.Outcome == "cancelled" {
+	if h == nil && n.taken != nil && !n.taken.returned && o.r.kube != nil {
 		n.taken.cancelled = true // its host's record may bring it back, with no incident
 	}
 	if h == nil || h.cancelled {
