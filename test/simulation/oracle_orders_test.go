@@ -141,9 +141,9 @@ func (o *oracle) carriedOut(d deed) {
 }
 
 // endsRebootOrder: the incident stops and says why no reboot can be had or that it has failed, or a machine has booted under the name anyway.
-func (o *oracle) endsRebootOrder(n *ledger, result step.Result) bool {
+func (o *oracle) endsRebootOrder(n *ledger, asked time.Time, result step.Result) bool {
 	truth := o.r.world.Truth(n.name)
-	afresh := truth.Host != n.identifiedAs || (n.hold != nil && truth.BootedAt.After(n.hold.rebootAskedAt))
+	afresh := truth.Host != n.identifiedAs || truth.BootedAt.After(asked)
 	return result.Unreachable || result.Permanent || result.Verdict == step.Fail || (result.Verdict == step.Pass && afresh)
 }
 

@@ -168,7 +168,7 @@ func (o *oracle) judgeResults(e *errand, results []step.Result) {
 		if n := o.nodes[call.Node]; n != nil && n.hold != nil && result.Verdict == step.Pass && !e.term.superseded {
 			o.passedWithoutWrite(deed{ledger: n, action: call.Step, errand: e, call: call.Request, asked: o.asked[call.ID]})
 		}
-		if n := o.nodes[call.Node]; n != nil && call.Step == step.Reboot && o.endsRebootOrder(n, result) {
+		if n := o.nodes[call.Node]; n != nil && call.Step == step.Reboot && o.endsRebootOrder(n, o.asked[call.ID], result) {
 			n.settle(core.OrderReboot)
 		}
 		if call.Step == step.Reboot && result.Verdict == step.Fail {
