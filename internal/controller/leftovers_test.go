@@ -25,6 +25,12 @@ func (s *reluctantSlurm) prepare(e *executor.Executor) {
 	_, _ = s.Reserve(context.Background(), "gpu-1") // the simulated Slurm is not away
 }
 
+// Drain takes time, as a real one does. In no time, the poll that follows a removal could be both before it and as late as it.
+func (s *reluctantSlurm) Drain(ctx context.Context, names []string, reason string) (string, error) {
+	time.Sleep(time.Millisecond)
+	return s.Scheduler.Drain(ctx, names, reason)
+}
+
 func (s *reluctantSlurm) Unreserve(ctx context.Context, name string) (string, error) {
 	time.Sleep(s.takes)
 	if s.refusal != nil {
