@@ -142,6 +142,8 @@ type Decision struct {
 	RetryAfter time.Duration
 	// Limit, with Wait, names a queue: those that wait on one limit go through it worst first.
 	Limit string
+	// OverTime, with Limit and RetryAfter, says that only time makes room, so that a node's return need not wake the queue.
+	OverTime bool
 	// Skip, with Deny, leaves out the rung and climbs, where a plain denial asks a person.
 	Skip bool
 	// Behind, with Approval, is another file's wait, which an approval of this one does not lift.
@@ -254,6 +256,7 @@ func readDecision(value *rego.ExpressionValue) (Decision, error) {
 		Reason     string          `json:"reason"`
 		RetryAfter json.RawMessage `json:"retry_after"`
 		Limit      string          `json:"limit"`
+		OverTime   bool            `json:"over_time"`
 		Skip       bool            `json:"skip"`
 	}
 	raw, err := json.Marshal(value.Value)
@@ -279,6 +282,7 @@ func readDecision(value *rego.ExpressionValue) (Decision, error) {
 	default:
 		return Decision{}, fmt.Errorf(`retry_after is %.40s; want seconds, or a text such as "10m"`, answer.RetryAfter)
 	}
+	d.OverTime = answer.OverTime && d.Limit != "" && d.RetryAfter > 0
 	return d, nil
 }
 

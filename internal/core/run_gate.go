@@ -125,8 +125,7 @@ func (c *Core) refuse(inc *incident, action string, d rules.Decision) *limits.Re
 	d.Reason = inc.account.Decided.Reason // the one in the timeline, whose counts do not change with each try
 	c.wait(inc, c.tellOfJobs(inc, explain.Gate(inc.handle(), action, d)))
 	c.releaseUnused(inc)
-	overTime := d.RetryAfter > 0 && (d.Limit == step.Drain || d.Limit == string(step.LimitReports))
-	return &limits.Refusal{Limit: d.Limit, Observed: inc.observed, RetryAfter: d.RetryAfter, OverTime: overTime}
+	return &limits.Refusal{Limit: d.Limit, Observed: inc.observed, RetryAfter: d.RetryAfter, OverTime: d.OverTime}
 }
 
 // question puts together what the gate sees.

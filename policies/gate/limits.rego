@@ -182,7 +182,7 @@ past_limit(refusal) := approval(reason) if {
 }
 
 # A limit's time window is full: wait until its oldest use has left it.
-full(name, usage, limit) := {"verdict": "wait", "limit": name, "reason": reason, "retry_after": usage.frees_in} if {
+full(name, usage, limit) := {"verdict": "wait", "limit": name, "reason": reason, "retry_after": usage.frees_in, "over_time": true} if {
 	reason := sprintf("%s allows %d in %s, and has had %d", [name, limit.max, limit.per, usage.used])
 }
 
