@@ -46,12 +46,13 @@ type aliasText struct {
 	Labels map[string]yamlfile.At[string] `yaml:"labels"`
 }
 
-// alias notes an entry of a rules file. The site's are read first, and one of them hides the base's.
+// alias reads one alias of a rules file. The site's are read first, and hide the base's aliases of the same alert.
 func (l *loader) alias(f file, at yamlfile.At[aliasText]) {
 	text := at.Value
 	a := Alias{From: text.From, To: text.To.Or(text.From), Labels: map[string]string{}, File: f.name, Line: at.Line}
 	for name, from := range text.Labels {
-		if a.Labels[name] = from.Value; strings.TrimSpace(name) == "" || strings.TrimSpace(from.Value) == "" || name == labelAlertName {
+		a.Labels[name] = from.Value
+		if strings.TrimSpace(name) == "" || strings.TrimSpace(from.Value) == "" || name == labelAlertName {
 			l.findings.Add(f.name, from.Line, "each of an alias's labels is written as LABEL: YOUR_LABEL, and cannot be %s", labelAlertName)
 		}
 	}
@@ -82,14 +83,16 @@ func (p *Policy) Aliased(source string, sent bus.Event) bus.Event {
 // Apply leaves a label as it is if the event lacks the one that would give its value.
 func (a Alias) Apply(sent bus.Event) bus.Event {
 	event := sent
-	event.Name, event.Labels = a.To, map[string]string{labelAlertName: sent.Name}
+	event.Name = a.To
+	event.Labels = map[string]string{labelAlertName: sent.Name}
 	maps.Copy(event.Labels, sent.Labels)
 	for name, from := range a.Labels {
 		value, had := sent.Labels[from], sent.Labels[name]
 		if value == "" || value == had {
 			continue
 		}
-		if event.Labels[name] = value; had != "" {
+		event.Labels[name] = value
+		if had != "" {
 			event.Labels[sentPrefix+name] = had
 		}
 	}

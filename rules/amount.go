@@ -94,7 +94,8 @@ func (w *window) UnmarshalText(raw []byte) error {
 func (window) Describe() yamlfile.Schema { return yamlfile.Duration(0).Describe() }
 
 func (w window) apply(c Ceiling) Ceiling {
-	c.PerSeconds, c.Per = int((w.length+time.Second-1)/time.Second), w.words
+	c.PerSeconds = int((w.length + time.Second - 1) / time.Second)
+	c.Per = w.words
 	return c
 }
 
@@ -103,4 +104,12 @@ func CountOf(written string, nodes int) (int, error) {
 	var a amount
 	err := a.UnmarshalText([]byte(written))
 	return a.roundedUp(nodes), err
+}
+
+func (a amount) isZero() bool  { return a.given && a.count == 0 && a.millionths == 0 }
+func (a amount) isCount() bool { return a.millionths == 0 }
+
+// exceeds reports whether a is more than b, on any number of nodes.
+func (a amount) exceeds(b amount) bool {
+	return a.given && b.given && !b.isZero() && a.isCount() == b.isCount() && a.count+a.millionths > b.count+b.millionths
 }

@@ -6,16 +6,9 @@ import (
 	"github.com/nodemend/nodemend/internal/lib/yamlfile"
 )
 
-// defaultAutomaticReasons are those of the shipped checks.yaml.
-var defaultAutomaticReasons = []string{
-	"Kill task failed", "SlurmdSpoolDir is full", "switch_g_job_postfini failed",
-	"gres/", "Low RealMemory", "Low TmpDisk", "Low CPUs", "Low socket",
-	"NHC:", "Healthcheck failures", "nodemend-agent:",
-}
-
 func (l *loader) automaticReasons(file string, text yamlfile.At[[]yamlfile.At[string]]) (prefixes []string) {
 	if !text.Set() {
-		return defaultAutomaticReasons
+		text = shippedChecks().AutomaticReasons
 	}
 	for _, prefix := range text.Value {
 		if strings.TrimSpace(prefix.Value) == "" {

@@ -31,15 +31,17 @@ func (l *loader) byName(folder string, isOfKind func(name string) bool) []file {
 	return slices.Concat(own, l.files(path.Join(Base, folder), own, isOfKind))
 }
 
-// byKey reads the site's file of this name over the base's. The caller's findings go under the name of
-// the upper file, and must then be given to Locate.
+// byKey merges the site's file of this name over the base's, key by key. The caller reports its findings under
+// the name of the upper file. Layers.Locate then moves each to the file in which its line really is.
 func byKey[T any](l *loader, stem string, target *T, prepare func(site, base *yaml.Node)) *yamlfile.Layers {
 	own := l.optional(stem)
 	var base file
 	if l.outline.HasBase {
 		base = l.optional(path.Join(Base, stem))
 	}
-	layers := yamlfile.DecodeLayers(yamlfile.Source{Name: own.name, Data: own.data}, yamlfile.Source{Name: base.name, Data: base.data}, target, &l.findings, prepare)
+	upper := yamlfile.Source{Name: own.name, Data: own.data}
+	lower := yamlfile.Source{Name: base.name, Data: base.data}
+	layers := yamlfile.DecodeLayers(upper, lower, target, &l.findings, prepare)
 	for key, value := range yamlfile.Leaves(layers.Root) {
 		setting := Setting{Section: stem, Key: key, Value: value}
 		setting.File, setting.Line = layers.Origin(value.Line)

@@ -26,17 +26,23 @@ func (p *Policy) ForCampaign(name string) (*Playbook, error) {
 // ForCampaign returns the playbook for a healthy node. It leaves out all that is about a fault, and starts at the first rung.
 func (p *Playbook) ForCampaign() *Playbook {
 	plan := *p
-	plan.Rank, plan.Confirm, plan.Group, plan.Recheck = rankOfActionOrder, nil, nil, 0
-	plan.Restart, plan.AlwaysJobs, plan.MultiNodeWait = nil, false, 0
+	plan.Rank = rankOfActionOrder
+	plan.Confirm = nil
+	plan.Group = nil
+	plan.Recheck = 0
+	plan.Restart = nil
+	plan.AlwaysJobs = false
+	plan.MultiNodeWait = 0
 	if !plan.Requeue {
 		plan.JobsWait = max(plan.JobsWait, ForgottenAfter)
 	}
 	plan.Remedies = nil
 	for i, rung := range p.Remedies {
 		if i > 0 && rung.Replaces() {
-			break // that planned work has failed says nothing against the hardware
+			break // planned work that fails is no proof of bad hardware
 		}
-		rung.Confirmed, rung.Do = false, slices.Clone(rung.Do)
+		rung.Confirmed = false
+		rung.Do = slices.Clone(rung.Do)
 		for j, s := range rung.Do {
 			rung.Do[j].Before = nil
 			rung.Do[j].NeedsIdle = s.NeedsIdle || (s.Kind == step.KindAction && p.Drain)
@@ -52,7 +58,8 @@ func (p *Playbook) ForCampaign() *Playbook {
 // WithChecksFirst returns a campaign's playbook for a node that has had its first rung. The checks of the triage come
 // first, so that their failure is not hidden by another.
 func (p *Playbook) WithChecksFirst() *Playbook {
-	plan, verify := *p, p.Remedies[0].Verify
+	plan := *p
+	verify := p.Remedies[0].Verify
 	if len(verify) == 0 {
 		verify = p.Verify
 	}
@@ -72,11 +79,12 @@ func (p *Playbook) SameWork(other *Playbook) bool {
 
 // FirstActions names the actions of the first rung.
 func (p *Playbook) FirstActions() (names []string) {
-	for _, rung := range p.Remedies[:min(1, len(p.Remedies))] {
-		for _, s := range rung.Do {
-			if s.Kind == step.KindAction {
-				names = append(names, s.Name)
-			}
+	if len(p.Remedies) == 0 {
+		return nil
+	}
+	for _, s := range p.Remedies[0].Do {
+		if s.Kind == step.KindAction {
+			names = append(names, s.Name)
 		}
 	}
 	return names

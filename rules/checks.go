@@ -78,7 +78,7 @@ type skuText struct {
 	NCCLEnv         map[string]yamlfile.At[string] `yaml:"nccl_env"`
 }
 
-func (l *loader) checks(catalog step.Catalog) (*step.Checks, Replacement) {
+func (l *loader) checks() (*step.Checks, Replacement) {
 	var text checksText
 	layers := byKey(l, "checks", &text, nil)
 	defer func() { layers.Locate(l.findings) }()
@@ -97,11 +97,12 @@ func (l *loader) checks(catalog step.Catalog) (*step.Checks, Replacement) {
 	}
 	l.xids, checks.HarmlessXids = l.xidsOf(layers, text.Xids, text.HarmlessXids)
 	for _, name := range text.Skip {
-		if _, known := catalog[name.Value]; !known {
-			l.findings.Add(file, name.Line, "unknown step %q%s", name.Value, yamlfile.SuggestKey(name.Value, catalog))
+		if _, known := l.catalog[name.Value]; !known {
+			l.stepReader(file).unknownStep(name.Line, name.Value)
 		}
-		checks.Skip = append(checks.Skip, name.Value)
+		l.skip = append(l.skip, name.Value)
 	}
+	checks.Skip = l.skip
 	for _, at := range text.SKUs {
 		sku := l.sku(file, at)
 		if sku.Default && slices.ContainsFunc(checks.SKUs, func(s step.SKU) bool { return s.Default }) {
@@ -109,7 +110,7 @@ func (l *loader) checks(catalog step.Catalog) (*step.Checks, Replacement) {
 		}
 		checks.SKUs = append(checks.SKUs, sku)
 	}
-	return checks, l.replacement(file, text.Replacement, catalog, checks.Skip)
+	return checks, l.replacement(file, text.Replacement)
 }
 
 func (l *loader) sku(file string, at yamlfile.At[skuText]) step.SKU {

@@ -13,7 +13,7 @@ import (
 
 func loadChecksFile(content string) (*step.Checks, error) {
 	l := newLoader(fstest.MapFS{"checks.yaml": {Data: []byte(content)}}, "")
-	checks, _ := l.checks(step.Builtin())
+	checks, _ := l.checks()
 	return checks, l.findings.Err()
 }
 

@@ -19,10 +19,10 @@ func (l Limits) holdDeallocation(q Question, d Decision) Decision {
 	return held
 }
 
-// unasked is "allow", as against "approval".
-type unasked bool
+// allowed is true for the word "allow", and false for "approval".
+type allowed bool
 
-func (u *unasked) UnmarshalText(raw []byte) error {
+func (u *allowed) UnmarshalText(raw []byte) error {
 	switch word := Verdict(strings.ToLower(strings.TrimSpace(string(raw)))); word {
 	case Allow, Approval:
 		*u = word == Allow

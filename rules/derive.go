@@ -17,7 +17,7 @@ const ByHand = "by-hand"
 // ForgottenAfter is how long a drain by hand, or a silence, lasts before a person is reminded of it.
 const ForgottenAfter = 7 * 24 * time.Hour
 
-// These come after the rank of every playbook in a file.
+// These are higher than the rank of any shipped playbook.
 const (
 	rankOfRackReboot = 999 + iota
 	rankOfDrainOrder
@@ -37,7 +37,8 @@ func (p *Policy) ForOrder(action, category string) *Playbook {
 		plan.Rank, plan.Overdue = rankOfDrainOrder, ForgottenAfter
 	case step.Reports(action):
 		rung.Do[0].With = map[string]string{"category": cmp.Or(category, step.DefaultCategory)}
-		rung.Do[0].Before, rung.Attempts = general.beforeReport(), p.Replacement().Reports
+		rung.Do[0].Before = general.beforeReport()
+		rung.Attempts = p.Replacement().Reports
 		plan.Rank, plan.Remedies = rankOfReportOrder, []Rung{rung}
 	default:
 		plan.Rank, plan.Remedies = rankOfActionOrder, []Rung{rung}
@@ -123,7 +124,10 @@ func (p *Policy) ReportOnReplacement(report Step, issue string, failed *Step) St
 	with := map[string]string{}
 	maps.Copy(with, report.Arguments(issue))
 	delete(with, "properties")
-	with["category"] = cmp.Or(p.Replacement().Categories[cmp.Or(failed, &Step{}).Name], step.DefaultCategory)
+	with["category"] = step.DefaultCategory
+	if failed != nil {
+		with["category"] = cmp.Or(p.Replacement().Categories[failed.Name], step.DefaultCategory)
+	}
 	report.With, report.ByIssue = with, nil
 	return report
 }

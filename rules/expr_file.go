@@ -51,12 +51,14 @@ func fieldsMeant(message string, t reflect.Type) []string {
 	meant := strings.HasPrefix(message, "unknown name") || strings.Contains(message, t.String()+" has no field")
 	var names []string
 	for _, field := range reflect.VisibleFields(t) {
-		if name := field.Tag.Get("expr"); name != "" && meant {
+		name := field.Tag.Get("expr")
+		if name == "" {
+			continue
+		}
+		if meant {
 			names = append(names, name)
-		} else if name != "" {
-			if inner := fieldsMeant(message, field.Type); inner != nil {
-				return inner
-			}
+		} else if inner := fieldsMeant(message, field.Type); inner != nil {
+			return inner
 		}
 	}
 	return names

@@ -21,6 +21,3 @@ func (p *Playbook) FailureLasts() time.Duration {
 	}
 	return time.Hour
 }
-
-// GroupsBy reports whether the playbook groups its faults by a filesystem, or across the cluster, as scope says.
-func (p *Playbook) GroupsBy(scope string) bool { return p.Group != nil && p.Group.By == scope }

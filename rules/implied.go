@@ -1,14 +1,12 @@
 package rules
 
 import (
-	"fmt"
 	"slices"
 
-	"github.com/nodemend/nodemend/internal/lib/yamlfile"
 	"github.com/nodemend/nodemend/internal/step"
 )
 
-// This file gives the steps that run though no playbook names them, and tells what a step declares.
+// This file gives the steps that run though no playbook names them.
 
 func impliedCheck(name string, with map[string]string) Step {
 	return Step{Name: name, Spec: step.Spec{Kind: step.KindCheck}, With: with}
@@ -39,24 +37,4 @@ func (p *Policy) BeforeReturn(node string) (ReturnCheck, bool) {
 // whether the node needs it.
 func (p *Policy) Sweep(node string) (Step, bool) {
 	return impliedCheck(step.Mounts, nil), p.Checks().Storage.On(node)
-}
-
-// Reports reports whether the step opens a case.
-func (s Step) Reports() bool { return step.Reports(s.Name) }
-
-// AsksClients reports whether the step judges a filesystem by several of its clients.
-func (s Step) AsksClients() bool { return step.TraitsOf(s.Name).AsksClients }
-
-// OnWorkers reports whether the step looks at Slurm's nodes, and not at the login nodes.
-func (s Step) OnWorkers() bool { return s.With["on"] != "login" }
-
-// ReportRung returns the index of the first rung that opens a case, or -1.
-func (p *Playbook) ReportRung() int { return slices.IndexFunc(p.Remedies, Rung.Replaces) }
-
-// CheckCategory returns an error unless a report can have the category.
-func CheckCategory(category string) error {
-	if !step.IsReportCategory(category) {
-		return fmt.Errorf("unknown category %.60q%s", category, yamlfile.Suggest(category, step.ReportCategories()))
-	}
-	return nil
 }

@@ -29,7 +29,7 @@ func (p *Policy) Inspection(rule string) *Inspection {
 }
 
 // inspection returns nil for a rule with no "check".
-func (l *loader) inspection(file string, text ruleText, catalog step.Catalog, skip []string) *Inspection {
+func (l *loader) inspection(file string, text ruleText) *Inspection {
 	if !text.Check.Set() {
 		if text.Every.Set() {
 			l.findings.Add(file, text.Every.Line, "every is for a rule that has check")
@@ -43,11 +43,11 @@ func (l *loader) inspection(file string, text ruleText, catalog step.Catalog, sk
 		l.findings.Add(file, text.Check.Line, "check names no check; to do nothing, write ignore: true")
 	}
 	for _, s := range text.Check.Value {
-		name, spec := s.Name.Value, catalog[s.Name.Value]
+		name, spec := s.Name.Value, l.catalog[s.Name.Value]
 		if spec.Scope != "" && spec.Scope != bus.ScopeNode {
 			l.findings.Add(file, s.Name.Line, "%s is for a %s, and here it would run on a node", name, spec.Scope)
 		}
 	}
-	reader := playbookReader{file: file, findings: &l.findings, catalog: catalog, skip: skip}
-	return &Inspection{Checks: reader.steps(text.Check.Value, step.KindCheck), Every: yamlfile.DurationOr(text.Every, defaultInspectEvery)}
+	checks := l.stepReader(file).steps(text.Check.Value, step.KindCheck)
+	return &Inspection{Checks: checks, Every: yamlfile.DurationOr(text.Every, defaultInspectEvery)}
 }

@@ -26,14 +26,6 @@ func (d *doubter) add(note bool, path []string, format string, args ...any) {
 	})
 }
 
-func (a amount) isZero() bool  { return a.given && a.count == 0 && a.millionths == 0 }
-func (a amount) isCount() bool { return a.millionths == 0 }
-
-// exceeds reports whether a is more than b, on any number of nodes.
-func (a amount) exceeds(b amount) bool {
-	return a.given && b.given && !b.isZero() && a.isCount() == b.isCount() && a.count+a.millionths > b.count+b.millionths
-}
-
 func (t limitsText) doubts(f *yamlfile.Layers) yamlfile.Findings {
 	d := &doubter{file: f}
 	d.ceiling("out_of_service", t.OutOfService.Max, t.OutOfService.AtLeast, "drain")

@@ -16,7 +16,7 @@ type limitsText struct {
 	Replace      rateText    `yaml:"replace"`
 	Remedy       remedyText  `yaml:"remedy"`
 	Requeue      requeueText `yaml:"requeue"`
-	Deallocate   unasked     `yaml:"deallocate"`
+	Deallocate   allowed     `yaml:"deallocate"`
 
 	EachRack      partText                 `yaml:"each_rack"`
 	EachPartition partText                 `yaml:"each_partition"`
@@ -80,7 +80,8 @@ func DefaultLimits() Limits {
 
 // YAMLTarget is how package yamlfile fills in the limits.
 func (l *Limits) YAMLTarget() (target any, finish func()) {
-	t, day := &l.text, window{24 * time.Hour, "24h"}
+	t := &l.text
+	day := window{24 * time.Hour, "24h"}
 	*t = limitsText{
 		OutOfService: capText{Max: percent(10), AtLeast: unsetCount},
 		MinAvailable: percent(50),

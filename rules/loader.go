@@ -16,18 +16,24 @@ import (
 	"github.com/nodemend/nodemend/internal/step"
 )
 
+// loader reads one policy folder. It goes on after a mistake, so that one run finds them all.
 type loader struct {
-	xids     xidTable
-	fsys     fs.FS
-	dir      string
+	fsys    fs.FS
+	dir     string
+	catalog step.Catalog
+	// skip and xids are from checks.yaml, which is read first.
+	skip []string
+	xids xidTable
+
 	findings yamlfile.Findings
-	read     bytes.Buffer
-	texts    []SourceFile
-	outline  Outline
+	// read is what the revision is a hash of.
+	read    bytes.Buffer
+	texts   []SourceFile
+	outline Outline
 }
 
 func newLoader(fsys fs.FS, dir string) *loader {
-	return &loader{fsys: fsys, dir: dir, outline: Outline{Files: map[string][]byte{}}}
+	return &loader{fsys: fsys, dir: dir, catalog: step.Builtin(), outline: Outline{Files: map[string][]byte{}}}
 }
 
 // policy returns nil if there is any mistake.
@@ -41,18 +47,18 @@ func (l *loader) policy(commands map[string]Command) *Policy {
 		return nil
 	}
 	l.outline.HasBase = HasBase(l.fsys)
-	p := &Policy{steps: step.Builtin()}
 	for name, command := range commands {
-		p.steps.AddCommand(name, step.Spec{Kind: step.Kind(command.Kind), NeedsIdle: command.NeedsIdle, Reboots: command.Reboots})
+		l.catalog.AddCommand(name, step.Spec{Kind: step.Kind(command.Kind), NeedsIdle: command.NeedsIdle, Reboots: command.Reboots})
 	}
-	p.checks, p.replacement = l.checks(p.steps)
+	p := &Policy{steps: l.catalog}
+	p.checks, p.replacement = l.checks()
 	p.xids = l.xids
-	p.playbooks = l.playbooks(p.steps, p.checks.Skip, p.replacement)
-	p.written = l.rules(p.playbooks, p.steps, p.checks.Skip)
+	p.playbooks = l.playbooks(p.replacement)
+	p.written = l.rules(p.playbooks)
 	p.turnOn(nil)
 	p.aliases = l.outline.Aliases
 	p.Limits = l.limits()
-	p.schedules = l.schedules(p.steps, p.checks.Skip)
+	p.schedules = l.schedules()
 	p.gate = l.gate()
 	l.outline.Steps, l.outline.Checks = p.steps, p.checks
 	if len(l.findings) > 0 {
@@ -119,8 +125,6 @@ func (l *loader) files(folder string, replacedBy []file, isOfKind func(name stri
 	}
 	return files
 }
-
-func (l *loader) yamlFiles(folder string) []file { return l.files(folder, nil, IsYAML) }
 
 // optional reads a file at the top of the folder, under either extension. A missing one reads as empty.
 func (l *loader) optional(stem string) file {

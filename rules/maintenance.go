@@ -1,6 +1,6 @@
 package rules
 
-// ForMaintenance returns the playbook that holds a node during its maintenance. It comes before every order, since
+// ForMaintenance returns the playbook that holds a node during its maintenance. It outranks every order, since
 // one that has waited for the node's jobs would otherwise run just as the work starts.
 func (p *Policy) ForMaintenance() *Playbook {
 	plan := p.ForOrder("", "")

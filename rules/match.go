@@ -117,9 +117,16 @@ func (p *Policy) TurnedOff(s Subject) bool {
 }
 
 func (p *Policy) environmentOf(s Subject) (env environment) {
-	env.Event.Name, env.Event.Node, env.Event.Source, env.Event.Labels = s.Event.Name, s.Event.Node, s.Source, s.Event.Labels
-	env.Node.Name, env.Node.Partitions, env.Node.Rack, env.Node.Reason = s.Event.Node, s.Partitions, s.Rack, s.Reason
-	env.History, env.Slurm = s.History, s.Slurm
+	env.Event.Name = s.Event.Name
+	env.Event.Node = s.Event.Node
+	env.Event.Source = s.Source
+	env.Event.Labels = s.Event.Labels
+	env.Node.Name = s.Event.Node
+	env.Node.Partitions = s.Partitions
+	env.Node.Rack = s.Rack
+	env.Node.Reason = s.Reason
+	env.History = s.History
+	env.Slurm = s.Slurm
 	env.Xids = p.xids
 	return env
 }
@@ -138,13 +145,11 @@ func (p *Policy) Classify(s Subject) (_ *Match, ignored bool, _ error) {
 			err = r.fillIn(&match, &env)
 		}
 		p.tried(r, &env, matched == true, err)
-		if err == nil && matched != true {
-			continue
-		}
-		if err == nil {
+		if err != nil {
+			failures = append(failures, r.failed(err))
+		} else if matched == true {
 			return p.conclude(&match, &env, failures)
 		}
-		failures = append(failures, r.failed(err))
 	}
 	return nil, false, errors.Join(failures...)
 }

@@ -23,5 +23,6 @@ func (l *loader) run(file string, text ruleText, r *rule, playbooks map[string]*
 	if text.Issue.Set() || text.Playbook.Set() || text.Scope.Set() || text.Key.Set() || text.SkipTo.Set() || text.Check.Set() || text.SeenBy.Set() || text.Latch || text.Ignore || text.Maintenance.Value {
 		l.findings.Add(file, text.Run.Line, "a rule with run makes no fault, so it has only a name, a when and an adopt")
 	}
-	r.match.Run, r.match.Playbook = true, l.playbookFor(file, text.Run, bus.ScopeNode, playbooks)
+	r.match.Run = true
+	r.match.Playbook = l.playbookFor(file, text.Run, bus.ScopeNode, playbooks)
 }

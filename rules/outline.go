@@ -17,7 +17,7 @@ import (
 type Outline struct {
 	// Mistakes keep the policy from loading.
 	Mistakes yamlfile.Findings
-	// Doubts are about the limits, and do not.
+	// Doubts are about limits that make no sense. The policy loads in spite of them.
 	Doubts yamlfile.Findings
 
 	Files     map[string][]byte
@@ -103,24 +103,23 @@ func Inspect(fsys fs.FS, opts Options) (*Policy, *Outline) {
 	return policy, &l.outline
 }
 
-func outlinePlaybook(file string, text playbookText, p *Playbook, catalog step.Catalog, skip []string) PlaybookOutline {
-	names := func(steps ...[]Step) []string { return Rung{Do: slices.Concat(steps...)}.Names() }
-	o := PlaybookOutline{Name: p.Name, File: file, Shown: names(p.Triage, p.Confirm)}
-	inLadder := func(s stepText) bool { return !slices.Contains(skip, s.Name.Value) && !catalog[s.Name.Value].Prepares }
-	mentions := slices.Concat(text.Triage, text.Confirm, text.Verify.Value)
+func (l *loader) outlinePlaybook(file string, text playbookText, p *Playbook) PlaybookOutline {
+	o := PlaybookOutline{Name: p.Name, File: file, Shown: namesOf(p.Triage, p.Confirm)}
+	inLadder := func(s stepText) bool {
+		return !slices.Contains(l.skip, s.Name.Value) && !l.catalog[s.Name.Value].Prepares
+	}
 	for _, written := range text.Remedies.Value {
-		mentions = slices.Concat(mentions, written.Do.Value, written.Verify.Value)
 		if !slices.ContainsFunc(written.Do.Value, inLadder) {
 			continue
 		}
 		rung := p.Remedies[len(o.Rungs)]
-		verify := names(rung.Verify)
+		verify := namesOf(rung.Verify)
 		if rung.Verify == nil || rung.Replaces() {
-			verify = names(p.Verify, rung.Verify)
+			verify = namesOf(p.Verify, rung.Verify)
 		}
 		o.Rungs = append(o.Rungs, RungOutline{Line: written.Do.Line, Do: rung.Names(), Verify: verify})
 	}
-	for _, s := range mentions {
+	for _, s := range text.steps() {
 		arguments := map[string]map[string]string{"": {}}
 		for key, value := range s.With {
 			arguments[""][key] = value.Value

@@ -17,8 +17,8 @@ func IsPlannedLimit(limit string) bool {
 	return limit == LimitPlanned || strings.HasPrefix(limit, LimitPlanned+":")
 }
 
-// holdPlanned keeps planned work to its limit whatever the gate's files say, since a site's copy of
-// them may not know that limit.
+// holdPlanned keeps planned work to its limit whatever the gate's files say, since a site's own
+// limits.rego may not know that limit.
 func holdPlanned(q Question, d Decision) Decision {
 	if !q.Incident.Planned || d.Verdict.Final() {
 		return d

@@ -122,10 +122,14 @@ func (s Step) Arguments(issue string) map[string]string {
 }
 
 // Names lists the names of the rung's steps.
-func (r Rung) Names() []string {
-	names := make([]string, len(r.Do))
-	for i, s := range r.Do {
-		names[i] = s.Name
+func (r Rung) Names() []string { return namesOf(r.Do) }
+
+func namesOf(lists ...[]Step) []string {
+	names := []string{}
+	for _, steps := range lists {
+		for _, s := range steps {
+			names = append(names, s.Name)
+		}
 	}
 	return names
 }
@@ -136,3 +140,26 @@ func (r Rung) String() string { return strings.Join(r.Names(), " + ") }
 func (s Step) Same(other Step) bool {
 	return s.Name == other.Name && maps.Equal(s.With, other.With) && maps.EqualFunc(s.ByIssue, other.ByIssue, maps.Equal)
 }
+
+// Reports reports whether the step opens a case.
+func (s Step) Reports() bool { return step.Reports(s.Name) }
+
+// AsksClients reports whether the step judges a filesystem by several of its clients.
+func (s Step) AsksClients() bool { return step.TraitsOf(s.Name).AsksClients }
+
+// OnWorkers reports whether the step looks at Slurm's nodes, and not at the login nodes.
+func (s Step) OnWorkers() bool { return s.With["on"] != "login" }
+
+// ReportRung returns the index of the first rung that opens a case, or -1.
+func (p *Playbook) ReportRung() int { return slices.IndexFunc(p.Remedies, Rung.Replaces) }
+
+// Replaces reports whether the rung reports the hardware.
+func (r Rung) Replaces() bool { return slices.Contains(r.Names(), step.Replace) }
+
+// RungOf returns the index of the first rung that has the step, or -1.
+func (p *Playbook) RungOf(name string) int {
+	return slices.IndexFunc(p.Remedies, func(r Rung) bool { return slices.Contains(r.Names(), name) })
+}
+
+// GroupsBy reports whether the playbook groups its faults by a filesystem, or across the cluster, as scope says.
+func (p *Playbook) GroupsBy(scope string) bool { return p.Group != nil && p.Group.By == scope }

@@ -40,6 +40,15 @@ type playbookText struct {
 	Overdue yamlfile.At[yamlfile.Duration] `yaml:"overdue"`
 }
 
+// steps lists every mention of a step.
+func (t playbookText) steps() []stepText {
+	steps := slices.Concat(t.Triage, t.Confirm, t.Verify.Value)
+	for _, rung := range t.Remedies.Value {
+		steps = slices.Concat(steps, rung.Do.Value, rung.Verify.Value)
+	}
+	return steps
+}
+
 type groupText struct {
 	By       yamlfile.At[string]            `yaml:"by"`
 	Min      int                            `yaml:"min"`
@@ -66,7 +75,7 @@ type stepText struct {
 
 func (stepText) ShorthandKey() string { return "name" }
 
-func (l *loader) playbooks(catalog step.Catalog, skip []string, replacement Replacement) map[string]*Playbook {
+func (l *loader) playbooks(replacement Replacement) map[string]*Playbook {
 	playbooks := map[string]*Playbook{}
 	groups := map[string]groupText{} // by file
 	for _, f := range l.byName("playbooks", IsYAML) {
@@ -78,8 +87,11 @@ func (l *loader) playbooks(catalog step.Catalog, skip []string, replacement Repl
 		var text playbookText
 		before := len(l.findings)
 		decoded := yamlfile.Decode(f.name, f.data, &text, &l.findings)
-		text.Jobs.Then, text.Group.Value.By = yamlfile.Keyword(text.Jobs.Then), yamlfile.Keyword(text.Group.Value.By)
-		reader := playbookReader{file: f.name, findings: &l.findings, catalog: catalog, skip: skip, drains: text.Drain.Or(true), replacement: replacement}
+		text.Jobs.Then = yamlfile.Keyword(text.Jobs.Then)
+		text.Group.Value.By = yamlfile.Keyword(text.Group.Value.By)
+		reader := l.stepReader(f.name)
+		reader.drains = text.Drain.Or(true)
+		reader.replacement = replacement
 		if decoded {
 			playbooks[f.stem] = reader.playbook(f.stem, text)
 			if text.Group.Value.Playbook.Set() && text.Group.Value.By.Value != bus.ScopeCluster {
@@ -91,7 +103,7 @@ func (l *loader) playbooks(catalog step.Catalog, skip []string, replacement Repl
 		}
 		outlined := PlaybookOutline{Name: f.stem, File: f.name}
 		if len(l.findings) == before {
-			outlined = outlinePlaybook(f.name, text, playbooks[f.stem], catalog, skip)
+			outlined = l.outlinePlaybook(f.name, text, playbooks[f.stem])
 		}
 		outlined.InBase = f.inBase
 		l.outline.Playbooks = append(l.outline.Playbooks, outlined)
@@ -109,6 +121,11 @@ type playbookReader struct {
 	skip        []string
 	drains      bool
 	replacement Replacement
+}
+
+// stepReader reads the steps of a file, for a node that is not drained.
+func (l *loader) stepReader(file string) playbookReader {
+	return playbookReader{file: file, findings: &l.findings, catalog: l.catalog, skip: l.skip}
 }
 
 func (r playbookReader) fail(line int, format string, args ...any) {
@@ -161,11 +178,7 @@ func (r playbookReader) playbook(name string, text playbookText) *Playbook {
 }
 
 func (r playbookReader) skipped(text playbookText) (names []string) {
-	steps := slices.Concat(text.Triage, text.Confirm, text.Verify.Value)
-	for _, rung := range text.Remedies.Value {
-		steps = slices.Concat(steps, rung.Do.Value, rung.Verify.Value)
-	}
-	for _, s := range steps {
+	for _, s := range text.steps() {
 		if name := s.Name.Value; slices.Contains(r.skip, name) && !slices.Contains(names, name) {
 			names = append(names, name)
 		}

@@ -24,7 +24,7 @@ func (r playbookReader) steps(texts []stepText, place step.Kind) []Step {
 		case step.OfCore(name):
 			r.fail(line, "nodemend runs %s by itself; a playbook cannot name it", name)
 		case !known:
-			r.fail(line, "unknown step %q%s", name, yamlfile.SuggestKey(name, r.catalog))
+			r.unknownStep(line, name)
 		case spec.Kind == step.KindAction && place == step.KindCheck:
 			r.fail(line, "%s is an action, and only checks can stand here", name)
 		case spec.Prepares && place == step.KindCheck:
@@ -44,6 +44,10 @@ func (r playbookReader) steps(texts []stepText, place step.Kind) []Step {
 		}
 	}
 	return steps
+}
+
+func (r playbookReader) unknownStep(line int, name string) {
+	r.fail(line, "unknown step %q%s", name, yamlfile.SuggestKey(name, r.catalog))
 }
 
 // arguments checks those of a built-in step. A site's command takes any.
@@ -90,7 +94,7 @@ func (r playbookReader) checkLoadTests(list yamlfile.At[string]) {
 	for i, name := range names {
 		switch spec, known := r.catalog[name]; {
 		case !known:
-			r.fail(list.Line, "unknown step %q%s", name, yamlfile.SuggestKey(name, r.catalog))
+			r.unknownStep(list.Line, name)
 		case spec.Kind == step.KindAction || !spec.NeedsIdle || step.Lookup(name).Uses != "":
 			r.fail(list.Line, "%s is no load test of one node", name)
 		case slices.Contains(names[:i], name):

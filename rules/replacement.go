@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 
@@ -26,24 +27,25 @@ type replacementText struct {
 	Categories map[string]yamlfile.At[string] `yaml:"categories"`
 }
 
-func (l *loader) replacement(file string, text replacementText, catalog step.Catalog, skip []string) Replacement {
-	reader := playbookReader{file: file, findings: &l.findings, catalog: catalog, skip: skip, drains: true}
+func (l *loader) replacement(file string, text replacementText) Replacement {
+	reader := l.stepReader(file)
+	reader.drains = true
 	r := Replacement{Reports: text.Reports.Or(1), Categories: map[string]string{}}
 	r.Verify = reader.steps(text.Verify, step.KindCheck)
 	if r.Reports < 1 || r.Reports > maxAttempts {
 		reader.fail(text.Reports.Line, "replacement.reports must be from 1 to %d", maxAttempts)
 	}
 	for _, check := range text.Verify {
-		if catalog[check.Name.Value].Scope == bus.ScopeRack {
+		if l.catalog[check.Name.Value].Scope == bus.ScopeRack {
 			reader.fail(check.Name.Line, "%s is for a rack, and here it would run on a node", check.Name.Value)
 		}
 	}
 	for _, check := range slices.Sorted(maps.Keys(text.Categories)) {
 		category := text.Categories[check]
-		if _, known := catalog[check]; !known {
-			reader.fail(category.Line, "unknown step %q%s", check, yamlfile.SuggestKey(check, catalog))
-		} else if !step.IsReportCategory(category.Value) {
-			reader.fail(category.Line, "unknown category %q%s", category.Value, yamlfile.Suggest(category.Value, step.ReportCategories()))
+		if _, known := l.catalog[check]; !known {
+			reader.unknownStep(category.Line, check)
+		} else if err := CheckCategory(category.Value); err != nil {
+			reader.fail(category.Line, "%v", err)
 		}
 		r.Categories[check] = category.Value
 	}
@@ -53,10 +55,10 @@ func (l *loader) replacement(file string, text replacementText, catalog step.Cat
 // Replacement returns what the policy says of hardware that comes back. The caller must not change it.
 func (p *Policy) Replacement() Replacement { return p.replacement }
 
-// Replaces reports whether the rung reports the hardware.
-func (r Rung) Replaces() bool { return slices.Contains(r.Names(), step.Replace) }
-
-// RungOf returns the index of the first rung that has the step, or -1.
-func (p *Playbook) RungOf(name string) int {
-	return slices.IndexFunc(p.Remedies, func(r Rung) bool { return slices.Contains(r.Names(), name) })
+// CheckCategory returns an error unless a report can have the category.
+func CheckCategory(category string) error {
+	if !step.IsReportCategory(category) {
+		return fmt.Errorf("unknown category %.60q%s", category, yamlfile.Suggest(category, step.ReportCategories()))
+	}
+	return nil
 }

@@ -48,33 +48,20 @@ func (l Limits) KeepFor() time.Duration { return time.Duration(l.text.Requeue.Ke
 // Spares names the site's reservation of spare nodes, or gives "".
 func (l Limits) Spares() string { return l.text.Requeue.Spares }
 
-// GateJob is the job that a requeue is about.
-type GateJob struct {
-	ID        string `json:"id"`
-	User      string `json:"user"`
-	Account   string `json:"account"`
-	Partition string `json:"partition"`
-	Nodes     int    `json:"nodes"`
-	GPUs      int    `json:"gpus"`
-	// Restarts is Slurm's count. Requeues counts nodemend's own, within the window of the limit.
-	Restarts int `json:"restarts"`
-	Requeues int `json:"requeues"`
-	// Crashed is set if the job has failed already.
-	Crashed bool `json:"crashed"`
-}
-
-// holdRequeue keeps a job to its limit whatever the gate's files say, since a site's copy of them may not know that limit.
+// holdRequeue keeps a job to its limit whatever the gate's files say, since a site's own limits.rego may not know that limit.
 func holdRequeue(q Question, d Decision) Decision {
 	limit := q.Limits.Requeue
 	if q.Job == nil || q.Job.Requeues < limit.PerJob {
 		return d
 	}
-	return stricter(d, Decision{Verdict: Approval, Reason: fmt.Sprintf("requeue allows %d for a job in %s, and it has had %d", limit.PerJob, limit.Per, q.Job.Requeues)})
+	reason := fmt.Sprintf("requeue allows %d for a job in %s, and it has had %d", limit.PerJob, limit.Per, q.Job.Requeues)
+	return stricter(d, Decision{Verdict: Approval, Reason: reason})
 }
 
 func (r playbookReader) restartGrounds(words []yamlfile.At[string]) (grounds []string) {
 	for _, word := range words {
-		if word = yamlfile.Keyword(word); !slices.Contains(restartGrounds, word.Value) {
+		word = yamlfile.Keyword(word)
+		if !slices.Contains(restartGrounds, word.Value) {
 			r.fail(word.Line, "jobs.restart has %q; want confirmed, dead or crashed", word.Value)
 		}
 		grounds = append(grounds, word.Value)

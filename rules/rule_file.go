@@ -50,7 +50,7 @@ type ruleText struct {
 
 const ruleLacks = "the rule has no "
 
-func (l *loader) rules(playbooks map[string]*Playbook, catalog step.Catalog, skip []string) (rules []rule) {
+func (l *loader) rules(playbooks map[string]*Playbook) (rules []rule) {
 	own, files := l.ruleFiles("rules")
 	var base []writtenRule
 	if l.outline.HasBase {
@@ -62,7 +62,7 @@ func (l *loader) rules(playbooks map[string]*Playbook, catalog step.Catalog, ski
 		l.findings.Add(l.shown("rules"), 0, "no *.yaml file here, so no event would ever match")
 	}
 	for _, written := range l.inOrder(own, base) {
-		read := func() { rules = append(rules, l.writtenRule(written, playbooks, catalog, skip)) }
+		read := func() { rules = append(rules, l.writtenRule(written, playbooks)) }
 		if written.broken {
 			l.despite(read)
 		} else {
@@ -74,7 +74,7 @@ func (l *loader) rules(playbooks map[string]*Playbook, catalog step.Catalog, ski
 
 // ruleFiles reads the entries of a folder's files, and counts the files.
 func (l *loader) ruleFiles(folder string) (written []writtenRule, _ int) {
-	files := l.yamlFiles(folder)
+	files := l.files(folder, nil, IsYAML)
 	places := map[string]string{}
 	for _, f := range files {
 		var parsed ruleFile
@@ -96,14 +96,14 @@ func (l *loader) ruleFiles(folder string) (written []writtenRule, _ int) {
 	return written, len(files)
 }
 
-func (l *loader) writtenRule(w writtenRule, playbooks map[string]*Playbook, catalog step.Catalog, skip []string) rule {
+func (l *loader) writtenRule(w writtenRule, playbooks map[string]*Playbook) rule {
 	file, text := w.file.name, w.Value
 	r := l.rule(file, w.At, playbooks)
 	if text.SkipTo.Set() {
-		l.checkSkip(file, text, catalog)
+		l.checkSkip(file, text)
 	}
-	l.seenBy(file, text, catalog, &r)
-	r.match.Inspection = l.inspection(file, text, catalog, skip)
+	l.seenBy(file, text, &r)
+	r.match.Inspection = l.inspection(file, text)
 	if r.when == nil {
 		text.When.Value = ""
 	}
@@ -147,11 +147,13 @@ func (l *loader) rule(file string, at yamlfile.At[ruleText], playbooks map[strin
 		l.run(file, text, &r, playbooks)
 		return r
 	}
-	if r.match.Maintenance = text.Maintenance.Value; r.match.Maintenance {
+	if text.Maintenance.Value {
+		r.match.Maintenance = true
 		l.checkMaintenance(file, text)
 		return r
 	}
-	if r.skipTo = text.SkipTo.Value; text.SkipTo.Set() || text.Check.Set() {
+	r.skipTo = text.SkipTo.Value
+	if text.SkipTo.Set() || text.Check.Set() {
 		return r
 	}
 	l.scope(file, text, &r)

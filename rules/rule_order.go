@@ -37,12 +37,15 @@ func (l *loader) inOrder(own, base []writtenRule) []writtenRule {
 		names = append(names, r.Value.Name.Value)
 	}
 	// places[0] comes before the base, and places[i+1] after its rule i.
-	places, inPlace := make([][]writtenRule, len(base)+2), make([]*writtenRule, len(base))
+	places := make([][]writtenRule, len(base)+2)
+	// inPlace[i] is the base's rule i, or what replaces it. It is nil if that rule has moved.
+	inPlace := make([]*writtenRule, len(base))
 	for i := range base {
 		inPlace[i] = &base[i]
 	}
 	for _, r := range own {
-		after, same := r.Value.After, slices.Index(names, r.Value.Name.Value)
+		after := r.Value.After
+		same := slices.Index(names, r.Value.Name.Value)
 		place := l.placeAfter(r, names)
 		switch {
 		case !l.outline.HasBase || !r.Value.isSwitch():

@@ -1,16 +1,13 @@
 package rules
 
 import (
-	"io/fs"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/nodemend/nodemend/internal/lib/text"
 	"github.com/nodemend/nodemend/internal/lib/yamlfile"
 	"github.com/nodemend/nodemend/internal/step"
-	"github.com/nodemend/nodemend/policies"
 )
 
 const (
@@ -48,16 +45,6 @@ type scheduleText struct {
 	Nodes yamlfile.At[string] `yaml:"nodes"`
 }
 
-// shippedSchedules stands in for the keys that a site's file leaves out.
-var shippedSchedules = sync.OnceValue(func() (shipped schedulesText) {
-	var findings yamlfile.Findings
-	data, err := fs.ReadFile(policies.FS, "schedules.yaml")
-	if yamlfile.Decode("schedules.yaml", data, &shipped, &findings); err != nil || len(findings) > 0 {
-		panic("the shipped schedules.yaml cannot be read")
-	}
-	return shipped
-})
-
 // schedulable lists the tests that can run as a job on one node.
 func schedulable(catalog step.Catalog) (names []string) {
 	for _, d := range step.Definitions() {
@@ -68,7 +55,7 @@ func schedulable(catalog step.Catalog) (names []string) {
 	return names
 }
 
-func (l *loader) schedules(catalog step.Catalog, skip []string) Schedules {
+func (l *loader) schedules() Schedules {
 	var written schedulesText
 	layers := byKey(l, "schedules", &written, nil)
 	defer func() { layers.Locate(l.findings) }()
@@ -81,9 +68,9 @@ func (l *loader) schedules(catalog step.Catalog, skip []string) Schedules {
 	known := len(l.findings)
 	for _, at := range written.Tests.Or(shippedSchedules().Tests.Value) {
 		// A site's command in a test's place is no mistake until that test is to run.
-		leftOut := catalog[at.Value.Test].Command && (!ownTests || !written.Enabled.Value)
-		if !leftOut && !slices.Contains(skip, at.Value.Test) {
-			s.Tests = append(s.Tests, l.schedule(file, at, catalog, s.Tests))
+		leftOut := l.catalog[at.Value.Test].Command && (!ownTests || !written.Enabled.Value)
+		if !leftOut && !slices.Contains(l.skip, at.Value.Test) {
+			s.Tests = append(s.Tests, l.schedule(file, at, s.Tests))
 		}
 	}
 	if !written.Enabled.Value {
@@ -94,10 +81,10 @@ func (l *loader) schedules(catalog step.Catalog, skip []string) Schedules {
 	return s
 }
 
-func (l *loader) schedule(file string, at yamlfile.At[scheduleText], catalog step.Catalog, earlier []Schedule) Schedule {
+func (l *loader) schedule(file string, at yamlfile.At[scheduleText], earlier []Schedule) Schedule {
 	s := Schedule{Test: at.Value.Test, Every: time.Duration(at.Value.Every), Nodes: l.nodeSet(file, at.Value.Nodes)}
-	switch names := schedulable(catalog); {
-	case catalog[s.Test].Command:
+	switch names := schedulable(l.catalog); {
+	case l.catalog[s.Test].Command:
 		l.findings.Add(file, at.Line, "%s is a command of yours, which cannot run as a job", s.Test)
 	case !slices.Contains(names, s.Test):
 		l.findings.Add(file, at.Line, "test must be a load test of one node (%s), and not %q", strings.Join(names, ", "), s.Test)

@@ -26,7 +26,8 @@ func Schemas() map[string]*yamlfile.Schema {
 		playbook.Word(path...).Examples = steps
 	}
 	checks := yamlfile.SchemaOf[checksText]("nodemend: checks.yaml")
-	checks.Word("skip").Examples, checks.Word("replacement", "verify").Examples = steps, steps
+	checks.Word("skip").Examples = steps
+	checks.Word("replacement", "verify").Examples = steps
 	checks.Word("replacement", "categories", "*").Enum = step.ReportCategories()
 
 	limits := yamlfile.SchemaOf[Limits]("nodemend: limits.yaml")

@@ -21,7 +21,7 @@ var defaultSeenBy = sync.OnceValue(func() (defaults map[string]map[string][]stri
 	return defaults
 })
 
-func (l *loader) seenBy(file string, text ruleText, catalog step.Catalog, r *rule) {
+func (l *loader) seenBy(file string, text ruleText, r *rule) {
 	if !text.SeenBy.Set() {
 		r.seenByEvent = defaultSeenBy()[r.name]
 		return
@@ -30,10 +30,10 @@ func (l *loader) seenBy(file string, text ruleText, catalog step.Catalog, r *rul
 		l.findings.Add(file, text.SeenBy.Line, "seen_by is for a rule that makes a fault, and this one has no playbook")
 	}
 	for _, name := range text.SeenBy.Value {
-		spec, known := catalog[name.Value]
+		spec, known := l.catalog[name.Value]
 		switch {
 		case !known:
-			l.findings.Add(file, name.Line, "unknown check %q%s", name.Value, yamlfile.SuggestKey(name.Value, catalog))
+			l.findings.Add(file, name.Line, "unknown check %q%s", name.Value, yamlfile.SuggestKey(name.Value, l.catalog))
 		case spec.Kind == step.KindAction:
 			l.findings.Add(file, name.Line, "%s is an action, and only a check can see a fault", name.Value)
 		}

@@ -5,7 +5,6 @@ import (
 
 	"github.com/expr-lang/expr"
 
-	"github.com/nodemend/nodemend/internal/lib/yamlfile"
 	"github.com/nodemend/nodemend/internal/step"
 )
 
@@ -24,7 +23,8 @@ func (p *Policy) findSkip(match *Match, env *environment) error {
 			continue
 		}
 		matched, err := expr.Run(r.when, env)
-		if p.tried(r, env, matched == true, err); err != nil {
+		p.tried(r, env, matched == true, err)
+		if err != nil {
 			failures = append(failures, r.failed(err))
 		} else if matched == true {
 			match.Skip = &Skip{Rule: r.name, Rung: rung}
@@ -34,10 +34,10 @@ func (p *Policy) findSkip(match *Match, env *environment) error {
 	return errors.Join(failures...)
 }
 
-func (l *loader) checkSkip(file string, text ruleText, catalog step.Catalog) {
+func (l *loader) checkSkip(file string, text ruleText) {
 	to := text.SkipTo
-	if spec, known := catalog[to.Value]; !known {
-		l.findings.Add(file, to.Line, "unknown step %q%s", to.Value, yamlfile.SuggestKey(to.Value, catalog))
+	if spec, known := l.catalog[to.Value]; !known {
+		l.stepReader(file).unknownStep(to.Line, to.Value)
 	} else if spec.Kind == step.KindCheck {
 		l.findings.Add(file, to.Line, "skip_to names a remedy, and %s is a check", to.Value)
 	}

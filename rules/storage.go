@@ -76,7 +76,8 @@ func (l *loader) mount(file string, at yamlfile.At[mountText]) step.Mount {
 		MinFree: step.Headroom(text.MinFree.Or(freeSpace{Percent: 1})), MinFreeInodes: step.Headroom(text.MinFreeInodes.Or(freeInodes{Percent: 1})),
 		MaxResponse: time.Duration(text.MaxResponse), Deadline: time.Duration(text.Deadline.Value),
 	}
-	if m.KeepPod = m.Remount == "never"; m.KeepPod {
+	if m.Remount == "never" {
+		m.KeepPod = true
 		m.Remount = step.RemountNever
 	}
 	if err := m.Check(); err != nil {

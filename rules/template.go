@@ -42,7 +42,8 @@ func compileTemplate(source string) (template, error) {
 			}
 			rest = after
 		}
-		t, source = append(t, part), rest
+		t = append(t, part)
+		source = rest
 	}
 	return t, nil
 }
@@ -56,9 +57,10 @@ func (t template) render(env *environment) (string, error) {
 			if err != nil {
 				return "", err
 			}
-			if figure, isFigure := value.(*float64); isFigure && figure == nil {
-				return "", errors.New("a figure in the issue's name is unknown")
-			} else if isFigure {
+			if figure, isFigure := value.(*float64); isFigure {
+				if figure == nil {
+					return "", errors.New("a figure in the issue's name is unknown")
+				}
 				value = *figure
 			}
 			fmt.Fprint(&name, value)

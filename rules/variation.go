@@ -39,7 +39,8 @@ func (p *Policy) Vary(v Variation) *Policy {
 	varied.gate = slices.DeleteFunc(slices.Clone(p.gate), func(f gateFile) bool { return slices.Contains(v.WithoutGates, filepath.Base(f.name)) })
 	if v.Storage != nil {
 		checks := *p.checks
-		checks.Storage, varied.checks = *v.Storage, &checks
+		checks.Storage = *v.Storage
+		varied.checks = &checks
 	}
 	return &varied
 }

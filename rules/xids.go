@@ -1,18 +1,12 @@
 package rules
 
 import (
-	"io/fs"
-	"maps"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
-
-	"go.yaml.in/yaml/v3"
 
 	"github.com/nodemend/nodemend/internal/lib/yamlfile"
-	"github.com/nodemend/nodemend/policies"
 )
 
 // xidsText is the table in checks.yaml: the Xids, by what they call for.
@@ -22,6 +16,10 @@ type xidsText struct {
 	Replace  yamlfile.At[[]int] `yaml:"replace"`
 }
 
+func (t xidsText) byName() map[string]yamlfile.At[[]int] {
+	return map[string]yamlfile.At[[]int]{"harmless": t.Harmless, "reset": t.Reset, "replace": t.Replace}
+}
+
 // xidTable is the table as a condition sees it. The numbers are text, as an alert's label is.
 type xidTable struct {
 	Harmless []string `expr:"harmless"`
@@ -29,28 +27,14 @@ type xidTable struct {
 	Replace  []string `expr:"replace"`
 }
 
-var shippedXids = sync.OnceValue(func() map[string][]int {
-	var shipped struct {
-		Xids map[string][]int `yaml:"xids"`
-	}
-	data, err := fs.ReadFile(policies.FS, "checks.yaml")
-	if err == nil {
-		err = yaml.Unmarshal(data, &shipped)
-	}
-	if err != nil {
-		panic(err)
-	}
-	return shipped.Xids
-})
-
 // xidsOf gives the table, and its harmless Xids. A list that the site leaves out is the base's or the shipped one, less
 // the Xids that the site has elsewhere. harmless_xids takes the place of the list of harmless ones.
 func (l *loader) xidsOf(file *yamlfile.Layers, text xidsText, harmlessXids yamlfile.At[[]int]) (xidTable, []int) {
-	written := map[string]yamlfile.At[[]int]{"harmless": text.Harmless, "reset": text.Reset, "replace": text.Replace}
-	fallback := maps.Clone(shippedXids())
+	written := text.byName()
+	fallback := shippedChecks().Xids.byName()
 	for name, list := range written {
 		if file.IsLower(list.Line) {
-			fallback[name] = list.Value
+			fallback[name] = list
 			delete(written, name)
 		}
 	}
@@ -58,12 +42,14 @@ func (l *loader) xidsOf(file *yamlfile.Layers, text xidsText, harmlessXids yamlf
 		written["harmless"] = harmlessXids
 	}
 	names := []string{"harmless", "reset", "replace"}
-	lists, listOf := map[string][]int{"harmless": {}}, map[int]string{}
+	lists := map[string][]int{"harmless": {}}
+	listOf := map[int]string{}
 	for _, name := range names {
 		for _, xid := range written[name].Value {
 			switch earlier := listOf[xid]; {
 			case earlier == "":
-				listOf[xid], lists[name] = name, append(lists[name], xid)
+				listOf[xid] = name
+				lists[name] = append(lists[name], xid)
 			case earlier != name && (earlier != "harmless" || !harmlessXids.Set()):
 				l.findings.Add(file.Upper.Name, written[name].Line, "xids: %d is under both %s and %s; keep it in one", xid, earlier, name)
 			}
@@ -71,7 +57,7 @@ func (l *loader) xidsOf(file *yamlfile.Layers, text xidsText, harmlessXids yamlf
 	}
 	for _, name := range names {
 		if !written[name].Set() {
-			lists[name] = slices.DeleteFunc(slices.Clone(fallback[name]), func(xid int) bool { return listOf[xid] != "" })
+			lists[name] = slices.DeleteFunc(slices.Clone(fallback[name].Value), func(xid int) bool { return listOf[xid] != "" })
 		}
 	}
 	return xidTable{asLabels(lists["harmless"]), asLabels(lists["reset"]), asLabels(lists["replace"])}, lists["harmless"]

@@ -14,17 +14,19 @@ func (r playbookReader) prepares(text stepText) bool { return r.catalog[text.Nam
 // actionsOf reads the steps of a rung. A preparation is left out if its action is skipped.
 func (r playbookReader) actionsOf(texts []stepText) (steps []Step) {
 	for i, text := range texts {
-		if !r.prepares(text) {
-			read := r.steps(texts[i:i+1], step.KindAction)
-			if len(read) > 0 && i > 0 && r.prepares(texts[i-1]) {
-				if before := r.steps(texts[i-1:i], step.KindAction); len(before) > 0 {
-					read[0].Before = &before[0]
-				}
+		if r.prepares(text) {
+			if i+1 == len(texts) || r.catalog[texts[i+1].Name.Value].Kind == step.KindCheck {
+				r.misplaced(text)
 			}
-			steps = append(steps, read...)
-		} else if i+1 == len(texts) || r.catalog[texts[i+1].Name.Value].Kind == step.KindCheck {
-			r.misplaced(text)
+			continue
 		}
+		read := r.steps(texts[i:i+1], step.KindAction)
+		if len(read) > 0 && i > 0 && r.prepares(texts[i-1]) {
+			if before := r.steps(texts[i-1:i], step.KindAction); len(before) > 0 {
+				read[0].Before = &before[0]
+			}
+		}
+		steps = append(steps, read...)
 	}
 	return steps
 }
@@ -33,7 +35,7 @@ func (r playbookReader) misplaced(text stepText) {
 	r.fail(text.Name.Line, "%s can only stand just before an action of a rung, as in [%[1]s, reboot]", text.Name.Value)
 }
 
-// withPreparations adds those of the steps.
+// withPreparations returns the steps, and then the steps that prepare them.
 func withPreparations(steps []Step) []Step {
 	all := slices.Clone(steps)
 	for _, s := range steps {
