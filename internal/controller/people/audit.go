@@ -66,7 +66,8 @@ func (a *Audit) put(number int, lines []byte) {
 	if a.pages == nil {
 		a.pages = map[int][]byte{}
 	}
-	a.pages[number], a.latest = lines, max(a.latest, number)
+	a.pages[number] = lines
+	a.latest = max(a.latest, number)
 	delete(a.pages, number-maxPages)
 }
 
@@ -83,7 +84,8 @@ func (a *Audit) Add(e Entry) (store.Record, error) {
 		number++
 	}
 	a.put(number, slices.Concat(a.pages[number], line, []byte("\n")))
-	return store.Record{ID: auditPrefix + strconv.Itoa(number%maxPages), Data: fmt.Appendf(nil, "%d\n%s", number, a.pages[number]), Machine: true}, nil
+	page := fmt.Appendf(nil, "%d\n%s", number, a.pages[number])
+	return store.Record{ID: auditPrefix + strconv.Itoa(number%maxPages), Data: page, Machine: true}, nil
 }
 
 // List gives the entries from since to until, oldest first. With by set, it gives only that person's.

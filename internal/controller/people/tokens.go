@@ -25,7 +25,7 @@ const (
 )
 
 const (
-	// maxTokens counts revoked ones too, of which the oldest make room.
+	// maxTokens counts revoked ones too. The oldest of those is dropped to make room.
 	maxTokens = 2000
 
 	tokenPrefix = "nmt"
@@ -44,7 +44,7 @@ type Token struct {
 	Suspended bool `json:"suspended,omitempty"`
 }
 
-// Revoked reports whether it has been.
+// Revoked reports whether the token has been revoked.
 func (t Token) Revoked() bool { return !t.RevokedAt.IsZero() }
 
 // Validate checks the name and the role.
@@ -124,7 +124,7 @@ func (t *Tokens) List() []Token {
 	return list
 }
 
-// Add makes a token, which cannot be had again.
+// Add makes a token and returns it. Only its hash is kept, so it cannot be shown again.
 func (t *Tokens) Add(name string, role Role, now time.Time) (string, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -180,7 +180,7 @@ func (t *Tokens) Resume(name string) error {
 	return nil
 }
 
-// inUse ignores case, or one person could pass for two.
+// inUse gives the index of the name's token that is not revoked, or -1. It ignores case, or one person could pass for two.
 func (t *Tokens) inUse(name string) int {
 	return slices.IndexFunc(t.all, func(h Hashed) bool { return strings.EqualFold(h.Name, name) && !h.Revoked() })
 }

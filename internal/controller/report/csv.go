@@ -27,8 +27,8 @@ type metric struct{ name, value string }
 type sheet [][]string
 
 func (s *sheet) add(section, subject string, metrics ...metric) {
-	for _, f := range metrics {
-		*s = append(*s, []string{section, inert(subject), f.name, inert(f.value)})
+	for _, m := range metrics {
+		*s = append(*s, []string{section, inert(subject), m.name, inert(m.value)})
 	}
 }
 

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"time"
+
+	"github.com/nodemend/nodemend/internal/lib/times"
 )
 
 // Fleet is the nodes that the figures are shares of.
@@ -40,7 +42,7 @@ func (f Fleet) withPast(incidents []incident, p Period) Fleet {
 
 // recorded is the length of the part of the period that there are records of.
 func (f Fleet) recorded(p Period) time.Duration {
-	return max(0, p.Until.Sub(later(p.Since, f.RecordsSince)))
+	return max(0, p.Until.Sub(times.Latest(p.Since, f.RecordsSince)))
 }
 
 // Reliability sets the faults and the lost hours of some nodes against their number.
@@ -79,7 +81,7 @@ type Part struct {
 	Reliability
 }
 
-// split puts the part first whose nodes have lost the most each. It is empty if no part has a name.
+// split tallies the fleet by part, with the most hours lost per node first. It is empty if no part has a name.
 func (f Fleet) split(incidents []incident, losses []loss, p Period, partOf func(Node) string) []Part {
 	sizes := map[string]int{}
 	for _, node := range f.Nodes {

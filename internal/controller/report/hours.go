@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"time"
+
+	"github.com/nodemend/nodemend/internal/lib/times"
 )
 
 // loss is the part of the period that one incident kept one node drained. gpus is 0 if it is not known.
@@ -21,7 +23,8 @@ func losses(incidents []incident, p Period, fleet Fleet) []loss {
 	var found []loss
 	countedUntil := map[string]time.Time{}
 	for _, i := range drained {
-		from, until := later(later(i.DrainedAt, p.Since), countedUntil[i.Node]), p.Until
+		from := times.Latest(times.Latest(i.DrainedAt, p.Since), countedUntil[i.Node])
+		until := p.Until
 		if i.closedIn(p) {
 			until = i.ClosedAt
 		}

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/nodemend/nodemend/bus"
+	"github.com/nodemend/nodemend/internal/lib/times"
 )
 
 // incident adds the faults that count as this incident's own.
@@ -19,7 +20,7 @@ type fault struct {
 	heardAt time.Time
 }
 
-// isRequest tells an operator's order or a maintenance, which an incident lists among its faults.
+// isRequest reports whether f is an operator's order or a maintenance. An incident lists those among its faults.
 func isRequest(f bus.Fault) bool {
 	return (f.Alert == "operator" || f.Alert == bus.EventMaintenance) && f.Rule == ""
 }
@@ -30,7 +31,10 @@ func isOwn(f bus.Fault) bool { return !isRequest(f) && (f.Alert != "rack" || f.R
 // isPlanned reports whether the issue names an order, a campaign or a maintenance. One that has the hardware
 // reported or replaced is no planned work, since that says the hardware is faulty.
 func (i incident) isPlanned(issue string) bool {
-	return len(i.Reports) == 0 && issue != "manual_replace" && slices.ContainsFunc(i.Faults, func(f bus.Fault) bool { return f.Issue == issue && isRequest(f) })
+	if len(i.Reports) > 0 || issue == "manual_replace" {
+		return false
+	}
+	return slices.ContainsFunc(i.Faults, func(f bus.Fault) bool { return f.Issue == issue && isRequest(f) })
 }
 
 // withOwnFaults orders the incidents by opening. A fault that one hands on to the next stays the first one's.
@@ -47,9 +51,10 @@ func withOwnFaults(incidents []bus.Incident) []incident {
 	seen := map[occurrence]bool{}
 	for n, i := range all {
 		for _, f := range i.Faults {
-			if key := (occurrence{i.Target(), f.Issue, f.Since.UTC()}); isOwn(f) && !seen[key] {
+			key := occurrence{i.Target(), f.Issue, f.Since.UTC()}
+			if isOwn(f) && !seen[key] {
 				seen[key] = true
-				all[n].faults = append(all[n].faults, fault{f.Issue, later(f.Since, i.OpenedAt)})
+				all[n].faults = append(all[n].faults, fault{f.Issue, times.Latest(f.Since, i.OpenedAt)})
 			}
 		}
 	}
@@ -64,7 +69,7 @@ func (i incident) faultSince() (since time.Time, dealtWith bool) {
 			since, dealtWith = f.Since, true
 		}
 	}
-	return later(since, i.OpenedAt), dealtWith && !i.Observed
+	return times.Latest(since, i.OpenedAt), dealtWith && !i.Observed
 }
 
 func (i incident) wasDrained() bool { return !i.Observed && !i.DrainedAt.IsZero() }

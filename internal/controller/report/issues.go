@@ -43,7 +43,7 @@ func (t *Tally) addLoss(l loss) {
 	*t.GPUHours += l.length.Hours() * float64(l.gpus)
 }
 
-// settled tells no loss, which is 0, from a loss of unknown size.
+// settled sets GPUHours to 0 if nothing was lost, since nil means a loss of unknown size.
 func (t Tally) settled() Tally {
 	if t.NodeHours == 0 {
 		t.GPUHours = new(0.0)
@@ -83,8 +83,9 @@ func tallyIssues(incidents []incident, losses []loss, p Period) []Issue {
 		issue   string
 		planned bool
 	}
+	keyOf := func(i incident, issue string) (key, bool) { return key{issue, i.isPlanned(issue)}, true }
 	issues := []Issue{}
-	for k, tally := range tallyBy(incidents, losses, p, func(i incident, issue string) (key, bool) { return key{issue, i.isPlanned(issue)}, true }) {
+	for k, tally := range tallyBy(incidents, losses, p, keyOf) {
 		issues = append(issues, Issue{k.issue, k.planned, tally.settled()})
 	}
 	slices.SortFunc(issues, func(a, b Issue) int {

@@ -26,7 +26,7 @@ type JobHours struct {
 	GPUHours  float64 `json:"gpu_hours"`
 }
 
-// attempt tells one run of a job, which has a second recovery if a later incident hits it again.
+// attempt identifies one run of a job. It has a second recovery if a later incident hits it again.
 type attempt struct {
 	job     string
 	count   int
@@ -56,7 +56,7 @@ func sumJobs(recoveries []bus.Recovery, p Period) (jobs Jobs) {
 		if p.contains(r.RanAgainAt) {
 			downtimes = append(downtimes, r.Downtime())
 		}
-		from := later(later(r.HitAt, p.Since), countedUntil[key])
+		from := times.Latest(times.Latest(r.HitAt, p.Since), countedUntil[key])
 		until := times.Earliest(r.DownUntil(), p.Until)
 		if !from.Before(until) {
 			continue

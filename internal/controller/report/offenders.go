@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/nodemend/nodemend/bus"
+	"github.com/nodemend/nodemend/internal/lib/times"
 )
 
 // The kinds of [Offender].
@@ -42,9 +43,12 @@ func (s suspects) blame(who suspect, i incident, issue string, at time.Time) {
 	}
 	o := s[who]
 	if o.lastIncident != i.ID {
-		o.Incidents, o.lastIncident = o.Incidents+1, i.ID
+		o.Incidents++
+		o.lastIncident = i.ID
 	}
-	o.Nodes, o.Issues, o.Last = including(o.Nodes, i.Node), including(o.Issues, issue), later(o.Last, at)
+	o.Nodes = including(o.Nodes, i.Node)
+	o.Issues = including(o.Issues, issue)
+	o.Last = times.Latest(o.Last, at)
 }
 
 func including(sorted []string, name string) []string {
@@ -82,7 +86,8 @@ func offenders(incidents []incident, p Period) (repeated []Offender, noHost int)
 	}
 	repeated = []Offender{}
 	for _, o := range s {
-		if o.lastIncident = ""; o.Incidents > 1 {
+		o.lastIncident = ""
+		if o.Incidents > 1 {
 			repeated = append(repeated, *o)
 		}
 	}

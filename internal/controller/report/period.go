@@ -71,10 +71,3 @@ func (p Period) Overlaps(began, ended time.Time) bool {
 func (p Period) outlastedBy(began, ended time.Time) bool {
 	return began.Before(p.Until) && (ended.IsZero() || !ended.Before(p.Until))
 }
-
-func later(a, b time.Time) time.Time {
-	if b.After(a) {
-		return b
-	}
-	return a
-}

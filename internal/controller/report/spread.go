@@ -3,6 +3,8 @@ package report
 import (
 	"slices"
 	"time"
+
+	"github.com/nodemend/nodemend/internal/lib/times"
 )
 
 // Spread describes some lengths of time, in seconds. With a Count of 0 the rest is nil.
@@ -39,7 +41,7 @@ func timeToReturn(incidents []incident, p Period) Spread {
 	for _, i := range incidents {
 		back := i.Outcome == outcomeMended || i.Outcome == outcomeTransient || i.Outcome == outcomeReturned
 		if since, dealtWith := i.faultSince(); dealtWith && i.wasDrained() && i.closedIn(p) && back {
-			lengths = append(lengths, max(0, i.ClosedAt.Sub(later(i.DrainedAt, since))))
+			lengths = append(lengths, max(0, i.ClosedAt.Sub(times.Latest(i.DrainedAt, since))))
 		}
 	}
 	return spreadOf(lengths)

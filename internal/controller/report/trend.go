@@ -18,7 +18,8 @@ type Slice struct {
 // Trend cuts the period at round times in UTC. Its slices add up to the total of [Compute].
 func Trend(incidents []bus.Incident, fleet Fleet, period Period) []Slice {
 	all := withOwnFaults(incidents)
-	fleet, all = fleet.withPast(all, period), during(all, period)
+	fleet = fleet.withPast(all, period)
+	all = during(all, period)
 	length := sliceLength(period)
 	var trend []Slice
 	for since := period.Since; since.Before(period.Until); {

@@ -55,7 +55,7 @@ type faultOutline struct {
 
 type faultKind struct{ issue, playbook, rule, alert string }
 
-// instant is a time of nodemend's own clock in a third of the room. The zero values match.
+// instant is a time in 8 bytes, where time.Time takes 24. Zero is the zero time.
 type instant int64
 
 func instantOf(t time.Time) instant {
@@ -103,7 +103,7 @@ func jobsMetBy(incident *bus.Incident) []bus.Job {
 	return jobs
 }
 
-// unnamedGPUs stand for those of which an outline has only the number.
+// unnamedGPUs are placeholders, since an outline keeps only the number of a node's GPUs.
 var unnamedGPUs [256]bus.GPU
 
 // known returns the incident as far as it is in memory. An outline is unfolded into scratch, which a pass
@@ -148,7 +148,8 @@ func (v *View) complete(ctx context.Context, entries []entry) ([]bus.Incident, e
 				return nil, fmt.Errorf("a stored change of %s cannot be read: %w", e.id, err)
 			}
 		}
-		if incidents[n] = change.Incident; change.State != bus.Closed {
+		incidents[n] = change.Incident
+		if change.State != bus.Closed {
 			e.known(&incidents[n]) // retention has just dropped it, or the store has lost its end
 		}
 	}

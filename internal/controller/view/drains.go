@@ -8,6 +8,7 @@ import (
 
 	"github.com/nodemend/nodemend/internal/cluster"
 	"github.com/nodemend/nodemend/internal/lib/text"
+	"github.com/nodemend/nodemend/internal/lib/times"
 )
 
 const (
@@ -31,7 +32,7 @@ type Drains struct {
 	Groups  []DrainGroup `json:"groups,omitempty"`
 	LeftOut int          `json:"left_out,omitempty"`
 
-	// oldestOwn and oldestOther are the starts of the oldest that is nodemend's, and that is not.
+	// oldestOwn is when the oldest of nodemend's drains began, and oldestOther the oldest of anybody else's.
 	oldestOwn, oldestOther time.Time
 }
 
@@ -55,7 +56,8 @@ func drainsOf(s cluster.Snapshot) Drains {
 		names []string
 		since time.Time
 	}
-	d, byKind := Drains{At: s.Began.UTC()}, map[kind]*members{}
+	d := Drains{At: s.Began.UTC()}
+	byKind := map[kind]*members{}
 	for _, n := range s.Nodes {
 		if !n.Drain && !n.Down {
 			continue
@@ -67,16 +69,18 @@ func drainsOf(s cluster.Snapshot) Drains {
 		m := byKind[k]
 		d.Nodes++
 		m.names = append(m.names, n.Name)
-		m.since = older(m.since, n.ReasonAt)
+		m.since = times.Earliest(m.since, n.ReasonAt)
 		if n.Held() {
-			d.oldestOwn = older(d.oldestOwn, n.ReasonAt)
+			d.oldestOwn = times.Earliest(d.oldestOwn, n.ReasonAt)
 		} else {
-			d.oldestOther = older(d.oldestOther, n.ReasonAt)
+			d.oldestOther = times.Earliest(d.oldestOther, n.ReasonAt)
 		}
 	}
-	for _, m := range slices.SortedFunc(maps.Values(byKind), func(a, b *members) int {
-		return cmp.Or(cmp.Or(a.since, d.At).Compare(cmp.Or(b.since, d.At)), cmp.Compare(a.names[0], b.names[0]))
-	}) {
+	oldestFirst := func(a, b *members) int {
+		sinceA, sinceB := cmp.Or(a.since, d.At), cmp.Or(b.since, d.At)
+		return cmp.Or(sinceA.Compare(sinceB), cmp.Compare(a.names[0], b.names[0]))
+	}
+	for _, m := range slices.SortedFunc(maps.Values(byKind), oldestFirst) {
 		if len(d.Groups) == maxDrainGroups {
 			d.LeftOut += len(m.names)
 			continue
@@ -87,14 +91,6 @@ func drainsOf(s cluster.Snapshot) Drains {
 		})
 	}
 	return d
-}
-
-// older treats the zero time as unknown.
-func older(a, b time.Time) time.Time {
-	if a.IsZero() || (!b.IsZero() && b.Before(a)) {
-		return b
-	}
-	return a
 }
 
 func drainState(n cluster.Node) string {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"net/url"
 	"slices"
 	"strings"
 
@@ -37,19 +36,11 @@ func (v *View) Explain(ctx context.Context, name string) (Account, error) {
 	if err != nil {
 		return account, err
 	}
-	found := len(incidents) > 0
-	if found {
-		account.Incident, account.Earlier = incidents[0], incidents[1:]
+	if len(incidents) == 0 {
+		return v.explainMaintenance(name)
 	}
+	account.Incident, account.Earlier = incidents[0], incidents[1:]
 	account.Maintenance = v.maintenanceOf(cmp.Or(account.Node, name))
-	switch {
-	case found:
-	case len(account.Maintenance) == 0:
-		return account, ErrNoIncident
-	default:
-		account.Scope, account.Node = bus.ScopeNode, account.Maintenance[0].Nodes
-		return account, nil
-	}
 	changes, err := v.changes(ctx, account.ID)
 	for _, change := range changes {
 		account.Incident = change.Incident
@@ -57,6 +48,15 @@ func (v *View) Explain(ctx context.Context, name string) (Account, error) {
 	}
 	account.FaultyHosts = formerHosts(account.Incident)
 	return account, err
+}
+
+// explainMaintenance is for a node that has had no incident.
+func (v *View) explainMaintenance(node string) (Account, error) {
+	planned := v.maintenanceOf(node)
+	if len(planned) == 0 {
+		return Account{}, ErrNoIncident
+	}
+	return Account{Incident: bus.Incident{Scope: bus.ScopeNode, Node: planned[0].Nodes}, Maintenance: planned}, nil
 }
 
 // withEarlier returns the incident that the name stands for, and then its target's earlier ones.
@@ -90,15 +90,4 @@ func (x *index) find(name string) *entry {
 		}
 	}
 	return nil
-}
-
-// PageURL is the address of the web page, and ends in a slash. The empty one gives no links.
-type PageURL string
-
-// Of links to an incident, by its id or its node. With no name it links to the overview.
-func (u PageURL) Of(name string) string {
-	if u == "" || name == "" {
-		return string(u)
-	}
-	return string(u) + "#/incident?id=" + url.QueryEscape(name)
 }

@@ -31,7 +31,7 @@ func (v *View) ExplainJob(ctx context.Context, jobs cluster.JobSelector) (JobAcc
 	recoveries := slices.DeleteFunc(v.Recoveries(), func(r bus.Recovery) bool {
 		return !jobs.Matches(r.Job) && !slices.ContainsFunc(r.Numbers, jobs.Matches)
 	})
-	incidents := v.incidentsThatLeft(jobs, recoveries)
+	incidents := v.incidentsWithoutRecovery(jobs, recoveries)
 	extraRecoveries := max(0, len(recoveries)-maxJobStories)
 	extraIncidents := max(0, len(incidents)-maxJobStories)
 	shown, err := v.complete(ctx, incidents[extraIncidents:])
@@ -54,7 +54,8 @@ func (v *View) ExplainJob(ctx context.Context, jobs cluster.JobSelector) (JobAcc
 	return account, nil
 }
 
-func (v *View) incidentsThatLeft(jobs cluster.JobSelector, recoveries []bus.Recovery) (found []entry) {
+// incidentsWithoutRecovery lists the incidents that met one of the jobs, and led to none of the recoveries.
+func (v *View) incidentsWithoutRecovery(jobs cluster.JobSelector, recoveries []bus.Recovery) (found []entry) {
 	recovered := map[string]bool{}
 	for _, r := range recoveries {
 		recovered[r.Incident] = true

@@ -68,7 +68,7 @@ func (f *fleet) follow(c *core.Core, changed []core.Record) {
 	}
 }
 
-// Fleet takes the layout that the reader has, if any.
+// Fleet returns every node's state. It leaves out the racks if knownLayout is the current Layout.
 func (v *View) Fleet(knownLayout string) Fleet {
 	marks := v.marks()
 	f := &v.fleet
@@ -175,7 +175,7 @@ func (v *View) Knows(node string) bool {
 // Baselines is what has been learned of the fleet.
 func (v *View) Baselines() *baseline.Fleet { return v.options.Baselines }
 
-// Kinds sorts Slurm's nodes by kind of machine, and holds them against the live policy.
+// Kinds sorts Slurm's nodes by kind of machine, and compares each kind with the live policy's SKUs.
 func (v *View) Kinds() baseline.Report {
 	f := &v.fleet
 	f.mu.RLock()

@@ -14,7 +14,8 @@ func FoldAlike(entries []bus.Entry) []bus.Entry {
 	var steps []string
 	for n, entry := range entries {
 		if n == 0 || !saysTheSame(entries[n-1], entry) {
-			folded, steps = append(folded, entry), nil
+			folded = append(folded, entry)
+			steps = nil
 		}
 		if !slices.Contains(steps, entry.Step) {
 			steps = append(steps, entry.Step)

@@ -17,7 +17,7 @@ type index struct {
 	byID     map[string]*entry
 	byTarget map[string][]*entry
 	open     map[string]*bus.Incident // by id
-	// recent has the open ones, among at most as many that have closed.
+	// recent has all the open ones. Closed ones are taken out once they are more than half of it.
 	recent []*entry
 	// wholeClosed has the closed ones that are still whole, in the order that they closed.
 	wholeClosed []*entry
@@ -44,7 +44,8 @@ func (x *index) put(incident bus.Incident) (previous bus.Incident) {
 
 func (x *index) replace(incident bus.Incident) (e *entry, previous bus.Incident) {
 	x.cachedOverview.Store(nil)
-	if e = x.byID[incident.ID]; e != nil {
+	e = x.byID[incident.ID]
+	if e != nil {
 		previous = *e.known(&bus.Incident{})
 	} else {
 		e = &entry{id: incident.ID}
@@ -53,7 +54,8 @@ func (x *index) replace(incident bus.Incident) (e *entry, previous bus.Incident)
 		x.recent = append(x.recent, e)
 		x.byTarget[incident.Target()] = append(x.byTarget[incident.Target()], e)
 	}
-	if e.whole = &incident; isClosed(e.whole) {
+	e.whole = &incident
+	if isClosed(e.whole) {
 		delete(x.open, e.id)
 	} else {
 		x.open[e.id] = e.whole
@@ -64,7 +66,7 @@ func (x *index) replace(incident bus.Incident) (e *entry, previous bus.Incident)
 	return e, previous
 }
 
-// each gives every entry with what is known of its incident, which is only good until the next.
+// each gives every entry with what is known of its incident. The next step overwrites that incident, so copy it to keep it.
 func each(entries iter.Seq2[int, *entry]) iter.Seq2[*entry, *bus.Incident] {
 	return func(yield func(*entry, *bus.Incident) bool) {
 		var scratch bus.Incident

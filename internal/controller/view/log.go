@@ -4,7 +4,7 @@ import (
 	"github.com/nodemend/nodemend/bus"
 )
 
-// logEntry also counts it.
+// logEntry logs one line of a timeline, and counts it in the metrics.
 func (v *View) logEntry(incident bus.Incident, entry bus.Entry) {
 	line := v.options.Log.Debug()
 	switch entry.Kind {

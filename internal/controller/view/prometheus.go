@@ -70,7 +70,6 @@ func (v *View) Collect(out chan<- prometheus.Metric) {
 	set := func(desc *prometheus.Desc, value int, labels ...string) {
 		out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, float64(value), labels...)
 	}
-	oneIf := map[bool]int{true: 1}
 	s := v.Status()
 	for _, state := range []bus.State{bus.Working, bus.Waiting, bus.Approval, bus.Replacing, bus.Attention} {
 		set(incidentsGauge, s.Incidents[state], string(state))
@@ -83,23 +82,30 @@ func (v *View) Collect(out chan<- prometheus.Metric) {
 		set(limitMaxGauge, limit.Max, limit.Name)
 	}
 	for _, link := range slices.Concat(s.Links, s.Slurm.Sources) {
-		set(linkGauge, oneIf[link.Up], link.Name)
+		set(linkGauge, oneIf(link.Up), link.Name)
 	}
 	set(nodesGauge, s.PoweredUp)
 	set(identifiedGauge, s.Identified)
 	set(orphansGauge, len(s.Orphans))
 	set(reportedGauge, len(s.ReportedHosts))
-	set(powerGauge, oneIf[s.Warning != ""])
+	set(powerGauge, oneIf(s.Warning != ""))
 	set(lossesGauge, len(s.Losses))
-	set(pausedGauge, oneIf[s.Pause != nil])
+	set(pausedGauge, oneIf(s.Pause != nil))
 	set(pausesGauge, len(s.Pauses))
-	set(enforcingGauge, oneIf[v.options.Enforce])
-	set(policyGauge, oneIf[s.PolicyError == ""])
-	set(verifiedGauge, oneIf[s.PolicyUnverified == ""])
+	set(enforcingGauge, oneIf(v.options.Enforce))
+	set(policyGauge, oneIf(s.PolicyError == ""))
+	set(verifiedGauge, oneIf(s.PolicyUnverified == ""))
 	set(revisionGauge, 1, s.Revision)
 	collectIdleTests(set, s.IdleTests)
 	v.collectJobs(out)
 	collectSlurm(out, s.Slurm, time.Now())
+}
+
+func oneIf(holds bool) int {
+	if holds {
+		return 1
+	}
+	return 0
 }
 
 var (

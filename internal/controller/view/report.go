@@ -21,14 +21,15 @@ func (v *View) Trend(period report.Period) []report.Slice {
 }
 
 // snapshot copies the incidents that were open in the period, so that a long sum does not hold up the next commit.
-// It adds their targets' others, which tell which faults are new and how many GPUs a node has. It also says when the
-// first of all opened.
+// It adds the other incidents of the same targets, which tell which faults are new and how many GPUs a node has.
+// first is when the oldest incident in the store opened.
 func (v *View) snapshot(period report.Period) (incidents []bus.Incident, first time.Time) {
 	v.mu.RLock()
 	defer v.mu.RUnlock()
 	targets := map[string]bool{}
 	for _, incident := range v.incidents.oldestFirst() {
-		if first = times.Earliest(first, incident.OpenedAt); period.Overlaps(incident.OpenedAt, incident.ClosedAt) {
+		first = times.Earliest(first, incident.OpenedAt)
+		if period.Overlaps(incident.OpenedAt, incident.ClosedAt) {
 			targets[incident.Target()] = true
 		}
 	}

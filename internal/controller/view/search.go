@@ -25,7 +25,8 @@ func (v *View) searchFor(typed string) search {
 	var isNode bool
 	v.fleet.mu.RLock()
 	for _, place := range v.fleet.places {
-		isNode, s.isRack = isNode || strings.EqualFold(place.Name, s.text), s.isRack || strings.EqualFold(place.Rack, s.text)
+		isNode = isNode || strings.EqualFold(place.Name, s.text)
+		s.isRack = s.isRack || strings.EqualFold(place.Rack, s.text)
 	}
 	v.fleet.mu.RUnlock()
 	if names, err := cluster.Expand(s.text); err == nil && (isNode || strings.ContainsAny(s.text, "[,")) {
@@ -71,5 +72,6 @@ func (v *View) FindRecoveries(typed string, skip, limit int) JobPage {
 	})
 	slices.Reverse(found)
 	rest := found[min(skip, len(found)):]
-	return JobPage{append([]bus.Recovery{}, rest[:min(limit, len(rest))]...), len(found)}
+	shown := rest[:min(limit, len(rest))]
+	return JobPage{Recoveries: append([]bus.Recovery{}, shown...), Total: len(found)}
 }
