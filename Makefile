@@ -12,6 +12,9 @@ ON_26_05 ?= OnRealSlurm|AProlog|SomeoneElsesDrain|SomeonesMaintenance|WorkIsKept
 # Only what is peculiar to 24.11: a reason outlasts a resume, and slurmrestd can do less.
 ON_24_11 ?= DrainsAndReasons|APersonsResume|EachAPIVersion|ResetCounters|UnderOurReservation|JobsOnRealSlurm|PowerSaving|WhereSlurmOwns
 
+# The packages in which a line of Go matches the pattern.
+packages_with = $$(git grep -l '$(1)' '*.go' | xargs dirname | sort -u | sed 's|^|./|')
+
 include deploy/dist.mk test/fuzz.mk test/simulation/simulation.mk
 .DEFAULT_GOAL := build
 
@@ -33,7 +36,7 @@ lint:
 e2e: e2e-debian e2e-24.11 e2e-26.05
 
 e2e-debian:
-	$(GO) test -tags e2e -count=1 -timeout 30m -parallel 6 $$(git grep -l '^//go:build e2e' | xargs dirname | sort -u | sed 's|^|./|')
+	$(GO) test -tags e2e -count=1 -timeout 30m -parallel 6 $(call packages_with,^//go:build e2e)
 
 e2e-24.11 e2e-26.05: unpacked = $(SLURM_$(subst .,_,$*))
 e2e-24.11 e2e-26.05: tests = $(ON_$(subst .,_,$*))
@@ -43,12 +46,12 @@ e2e-24.11 e2e-26.05: e2e-%:
 		echo "Slurm $*, backend $$backend"; \
 		PATH=$(unpacked)/bin:$$PATH NODEMEND_E2E_RELEASE=$* NODEMEND_E2E_BACKEND=$$backend \
 			$(GO) test -tags e2e -count=1 -timeout 20m -parallel 6 -run '$(tests)' \
-			$$(git grep -l '^func Test.*OnRealSlurm' '*_test.go' | xargs dirname | sort -u | sed 's|^|./|') || exit; \
+			$(call packages_with,^func Test.*OnRealSlurm) || exit; \
 	done
 
 # Runs the parsers against real captures, which are not part of this repository.
 samples:
-	NODEMEND_SAMPLES=$(abspath $(SAMPLES)) $(GO) test -tags samples -count=1 $$(git grep -l '^//go:build samples' | xargs dirname | sort -u | sed 's|^|./|')
+	NODEMEND_SAMPLES=$(abspath $(SAMPLES)) $(GO) test -tags samples -count=1 $(call packages_with,^//go:build samples)
 
 # Needs what e2e needs, and Debian's webhook.
 bench:

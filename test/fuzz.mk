@@ -1,7 +1,6 @@
 # make test runs only the seeds. This runs each target, or those that match FUZZ, for FUZZTIME.
 FUZZTIME ?= 10s
 FUZZ ?= .
-GO ?= go
 
 .PHONY: fuzz
 fuzz:

@@ -145,7 +145,8 @@ func (b *BMC) read(w http.ResponseWriter, path string) {
 		return
 	}
 	if document["PowerState"] != nil {
-		if s.lagLeft--; s.lagLeft < 0 {
+		s.lagLeft--
+		if s.lagLeft < 0 {
 			s.shown = ""
 		}
 		document["PowerState"] = fmt.Appendf(nil, "%q", cmp.Or(s.shown, s.Power))
@@ -167,9 +168,12 @@ func (b *BMC) reset(w http.ResponseWriter, r *http.Request, target string) {
 			w.WriteHeader(http.StatusConflict)
 			return
 		}
-		b.resets, s.shown, s.lagLeft = append(b.resets, body.ResetType), s.Power, s.Lag
-		for _, s.Power = range changes {
-			s.OnPower(s.Power)
+		b.resets = append(b.resets, body.ResetType)
+		s.shown = s.Power
+		s.lagLeft = s.Lag
+		for _, power := range changes {
+			s.Power = power
+			s.OnPower(power)
 		}
 		w.WriteHeader(http.StatusNoContent)
 	})

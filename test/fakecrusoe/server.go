@@ -14,6 +14,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -98,7 +99,7 @@ func (s *Server) routes() http.Handler {
 
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		s.mu.Lock()
-		forbidden := strings.Contains(strings.Join(s.forbidden, " "), r.Method)
+		forbidden := slices.Contains(s.forbidden, r.Method)
 		s.mu.Unlock()
 		switch {
 		case !signed(r):

@@ -165,7 +165,8 @@ func (c *Compute) FinishReport(name string) {
 // ByHand begins an operation that a person has asked for: a report, or a stop.
 func (c *Compute) ByHand(name, action string) {
 	c.Change(name, func(vm *VM) {
-		if op := c.begin(vm, action, ""); action == "stop" {
+		op := c.begin(vm, action, "")
+		if action == "stop" {
 			vm.Status = "TERMINATED"
 			op.end("")
 		}
@@ -290,7 +291,8 @@ func (c *Compute) act(w http.ResponseWriter, r *http.Request, vm *VM, action str
 		DisruptionSchedule string
 		FaultReasons       []Reason
 	}
-	id, unreadable := r.FormValue("requestId"), json.NewDecoder(r.Body).Decode(&body)
+	id := r.FormValue("requestId")
+	unreadable := json.NewDecoder(r.Body).Decode(&body)
 	unknown := func(reason Reason) bool { return !slices.Contains(behaviors, reason.Behavior) }
 	switch repeat := slices.IndexFunc(c.operations, func(op *operation) bool { return id != "" && op.RequestID == id }); {
 	case unreadable != nil, id != "" && uuid.Validate(id) != nil:

@@ -9,12 +9,13 @@ import (
 	"net/http/httptest"
 	"os/exec"
 	"slices"
-	"strings"
 	"syscall"
 	"time"
 
 	"github.com/gorilla/websocket"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/nodemend/nodemend/test/fakenode"
 )
 
 // ShellPod is the one pod whose programs really run, on this machine. Those of an agent's pod never
@@ -71,13 +72,12 @@ func (c *Cluster) exec(w http.ResponseWriter, r *http.Request) {
 
 func (c *Cluster) execInPod(pod, host string, argv []string, stdout, stderr stream) error {
 	if pod != ShellPod {
-		for i, word := range argv {
-			argv[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
-		argv = append(c.Hardware.SSH(), Inside(host), strings.Join(argv, " "))
+		argv = append(c.Hardware.SSH(), Inside(host), fakenode.JoinWords(argv))
 	}
 	cmd := exec.Command(argv[0], argv[1:]...)
-	cmd.Stdout, cmd.Stderr, cmd.SysProcAttr, cmd.WaitDelay = stdout, stderr, &syscall.SysProcAttr{Setpgid: true}, time.Minute
+	cmd.Stdout, cmd.Stderr = stdout, stderr
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	cmd.WaitDelay = time.Minute
 	return cmd.Run()
 }
 

@@ -45,7 +45,8 @@ func (c *Cluster) moveOn(ctx context.Context, n int) error {
 	pod, err := c.podOf(ctx, n)
 	if err := errors.Join(err, c.keepPin(ctx, n, pod)); err != nil {
 		return err
-	} else if pod == nil {
+	}
+	if pod == nil {
 		return c.replacePod(ctx, n)
 	}
 	node, host := lab.Node(n), field(pod, "spec", "nodeName")

@@ -163,7 +163,8 @@ func (c *Cluster) podOf(ctx context.Context, n int) (*unstructured.Unstructured,
 func (c *Cluster) HostOf(n int) string {
 	c.t.Helper()
 	pod, err := c.podOf(c.t.Context(), n)
-	if must(c.t, err); pod == nil {
+	must(c.t, err)
+	if pod == nil {
 		return ""
 	}
 	return field(pod, "spec", "nodeName")

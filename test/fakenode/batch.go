@@ -34,7 +34,8 @@ func (n *Node) answerBatch(batch request, args []string, opts Options) Reply {
 		reply := n.answer(request{mark: p[0], root: p[2] == "root", argv: p[3:], dir: batch.dir}, opts)
 		all.Stdout += reply.Stdout
 		all.Stderr += p[0] + "\n" + reply.Stderr
-		if all.Exit = reply.Exit; all.Exit != 0 {
+		all.Exit = reply.Exit
+		if all.Exit != 0 {
 			return all
 		}
 	}
@@ -60,7 +61,7 @@ func Unbatched(t testing.TB, commands []string) (apart []string) {
 			t.Fatal(err)
 		}
 		for _, p := range programs {
-			apart = append(apart, shellWords(slices.Concat([]string{"sh", "-c", args[0], "nodemend-run"}, p)))
+			apart = append(apart, JoinWords(slices.Concat([]string{"sh", "-c", args[0], "nodemend-run"}, p)))
 		}
 	}
 	return apart

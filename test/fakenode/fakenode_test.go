@@ -28,9 +28,9 @@ func TestNothingThatACommandNamesIsRunOrRead(t *testing.T) {
 	run := []string{"sh", "-c", "touch " + made, "nodemend-run", "MARK", "5", "self"}
 	for _, command := range []string{
 		"touch " + made,
-		shellWords(slices.Concat(run, []string{"touch", made})),
-		shellWords(slices.Concat(run, []string{"sh", "-c", "touch " + made, "nodemend-read", "M", private})),
-		shellWords(slices.Concat(run, []string{"grep", "-e", "c", private})),
+		JoinWords(slices.Concat(run, []string{"touch", made})),
+		JoinWords(slices.Concat(run, []string{"sh", "-c", "touch " + made, "nodemend-read", "M", private})),
+		JoinWords(slices.Concat(run, []string{"grep", "-e", "c", private})),
 	} {
 		reply := serve(c.store.dir, "n1", command)
 		if _, err := os.Stat(made); !errors.Is(err, os.ErrNotExist) || strings.Contains(reply.Stdout, "contents") {

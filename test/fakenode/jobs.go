@@ -78,7 +78,8 @@ func (s store) runTool(name string, argv []string) int {
 	}
 	fmt.Print(l.Files["out."+copyOf])
 	exit, err := strconv.Atoi(l.Files["exit."+copyOf])
-	for hangs := err != nil; hangs || l.Running(); {
+	hangs := err != nil
+	for hangs || l.Running() {
 		time.Sleep(100 * time.Millisecond)
 		if s.update(name, func(n *Node) { l.End = n.endOf(l) }) != nil {
 			return 1

@@ -122,7 +122,8 @@ func (n *Node) setRails(like Adapter, device, netdev string, numbers ...int) {
 		if netdev != "" {
 			like.Netdev = fmt.Sprintf(netdev, number)
 		}
-		n.Ports, n.Rails = append(n.Ports, PortUp), append(n.Rails, like)
+		n.Ports = append(n.Ports, PortUp)
+		n.Rails = append(n.Rails, like)
 	}
 }
 

@@ -30,7 +30,7 @@ func (c *Cluster) StartSSHD() []string {
 	}
 	port := c.freePort()
 	serverConfig := filepath.Join(dir, "sshd_config")
-	c.must(os.WriteFile(serverConfig, fmt.Appendf(nil, serverTemplate, port, hostKey, userKey+".pub", nodeVariable, shellWords(c.SSH())), 0o600))
+	c.must(os.WriteFile(serverConfig, fmt.Appendf(nil, serverTemplate, port, hostKey, userKey+".pub", nodeVariable, JoinWords(c.SSH())), 0o600))
 	c.startServer(serverConfig)
 
 	public, err := os.ReadFile(hostKey + ".pub")
@@ -100,11 +100,4 @@ func (c *Cluster) startServer(config string) {
 		}
 	}
 	c.t.Fatalf("fakenode: sshd did not start: %s", strings.Join(said, "\n"))
-}
-
-func shellWords(words []string) string {
-	for i, word := range words {
-		words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-	}
-	return strings.Join(words, " ")
 }

@@ -42,3 +42,12 @@ func splitWords(command string) (words []string, err error) {
 	}
 	return words, nil
 }
+
+// JoinWords quotes each word for a POSIX shell, and makes one command of them.
+func JoinWords(words []string) string {
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+	}
+	return strings.Join(quoted, " ")
+}

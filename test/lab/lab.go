@@ -68,7 +68,8 @@ func Start(t testing.TB, o Options) *Lab {
 		up.Env = append(up.Env, fmt.Sprint("SLURM_LAB_GPUS=", o.GPUs))
 	}
 	if REST() {
-		up.Env, l.RESTURL = append(up.Env, "SLURM_LAB_REST=1"), fmt.Sprintf("http://127.0.0.1:%d", port+live+2)
+		up.Env = append(up.Env, "SLURM_LAB_REST=1")
+		l.RESTURL = fmt.Sprintf("http://127.0.0.1:%d", port+live+2)
 	}
 	if out, err := up.CombinedOutput(); err != nil {
 		t.Fatalf("slurm-lab up: %v\n%s", err, out)

@@ -26,10 +26,12 @@ func ReportAndAsk(p provider.Provider) step.Func {
 			return step.Impossible("%v", err)
 		}
 		defer func() { result.Memo = step.Memo(memo) }()
-		req.Incident.Report, req.Incident.Reports = memo.Report.Name, append(req.Incident.Reports, memo.Report)
+		req.Incident.Report = memo.Report.Name
+		req.Incident.Reports = append(req.Incident.Reports, memo.Report)
 		if memo.Moving {
 			req.Memo = memo.Move
-			if result = p.Move.Ask(ctx, req); result.Memo != nil {
+			result = p.Move.Ask(ctx, req)
+			if result.Memo != nil {
 				memo.Move = result.Memo
 			}
 			if result.Verdict != step.Pass {

@@ -53,7 +53,7 @@ func NewAlert(name, node string, labels ...string) Alert {
 // StartAlertmanager starts Debian's Alertmanager on loopback, with clustering off.
 func StartAlertmanager(t testing.TB, receiver *Nodemend) *Alertmanager {
 	t.Helper()
-	return startAlertmanager(t, fmt.Sprintf(alertmanagerConfig, receiver.URL, receiver.Path("webhook.token")))
+	return StartAlertmanagerWith(t, fmt.Sprintf(alertmanagerConfig, receiver.URL, receiver.Path("webhook.token")))
 }
 
 // StartShippedAlertmanager starts one with deploy/alertmanager's file, in which it changes only where
@@ -74,16 +74,11 @@ func StartShippedAlertmanager(t testing.TB, receiver *Nodemend) *Alertmanager {
 		}
 		config = strings.ReplaceAll(config, theirs, ours)
 	}
-	return startAlertmanager(t, config)
+	return StartAlertmanagerWith(t, config)
 }
 
 // StartAlertmanagerWith starts one with a configuration of the test's own.
-func StartAlertmanagerWith(t testing.TB, config string) *Alertmanager {
-	t.Helper()
-	return startAlertmanager(t, config)
-}
-
-func startAlertmanager(t testing.TB, content string) *Alertmanager {
+func StartAlertmanagerWith(t testing.TB, content string) *Alertmanager {
 	t.Helper()
 	dir, address := t.TempDir(), FreeAddress(t)
 	config := filepath.Join(dir, "alertmanager.yml")

@@ -3,7 +3,6 @@
 package site
 
 import (
-	"os"
 	"testing"
 
 	"github.com/nodemend/nodemend/test/lab"
@@ -12,11 +11,7 @@ import (
 // InitInstalled is Init with another build of nodemend, in a folder of the test's choice.
 func InitInstalled(t testing.TB, slurm *lab.Lab, program, dir string) *Nodemend {
 	t.Helper()
-	address := FreeAddress(t)
-	n := &Nodemend{Dir: dir, URL: "http://" + address, Env: append(os.Environ(), slurm.Env()...), t: t, program: []string{program}, elsewhere: t.TempDir()}
-	n.succeed(n.Command("init", dir))
-	n.useOwnAddresses(address)
-	return n
+	return initIn(t, dir, []string{program}, slurm)
 }
 
 // Confine runs the installed program, from now on, as the last arguments of this command.

@@ -32,9 +32,11 @@ func StartNATSCluster(t testing.TB) *NATSCluster {
 	c := &NATSCluster{t: t, dir: filepath.Join(t.TempDir(), "nats"), program: filepath.Join(t.TempDir(), "nats-server"), servers: map[string]*Process{}}
 	prepare := exec.Command("../../deploy/nats/prepare", c.dir)
 	prepare.Env = append(os.Environ(), "NATS_CONFIG_DIR=.", "NATS_STORE_DIR=store")
-	for first, i := lab.ClaimPorts(t, 6), 0; i < 3; i++ {
+	first := lab.ClaimPorts(t, 6)
+	for i := range 3 {
 		address := fmt.Sprint("127.0.0.1:", first+2*i)
-		prepare.Args, c.urls = append(prepare.Args, address), append(c.urls, "tls://"+address)
+		prepare.Args = append(prepare.Args, address)
+		c.urls = append(c.urls, "tls://"+address)
 	}
 	build := exec.Command("go", "build", "-trimpath", "-o", c.program, "github.com/nats-io/nats-server/v2")
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")

@@ -44,20 +44,21 @@ func Init(t testing.TB, slurm *lab.Lab, flags ...string) *Nodemend {
 
 func initWith(t testing.TB, program []string, slurm *lab.Lab, flags ...string) *Nodemend {
 	t.Helper()
-	address := FreeAddress(t)
-	n := &Nodemend{Dir: t.TempDir(), URL: "http://" + address, Env: append(os.Environ(), slurm.Env()...), t: t, program: program, elsewhere: t.TempDir()}
-	n.succeed(n.Command(append([]string{"init", n.Dir}, flags...)...))
-	n.useOwnAddresses(address)
+	n := initIn(t, t.TempDir(), program, slurm, flags...)
 	if lab.REST() {
 		n.useREST(slurm)
 	}
 	return n
 }
 
-// useOwnAddresses keeps nodemend from any Alertmanager that the test did not start.
-func (n *Nodemend) useOwnAddresses(listen string) {
-	n.t.Helper()
-	n.Configure(fmt.Sprintf("{listen: %q, alertmanager: {url: []}}", listen))
+func initIn(t testing.TB, dir string, program []string, slurm *lab.Lab, flags ...string) *Nodemend {
+	t.Helper()
+	address := FreeAddress(t)
+	n := &Nodemend{Dir: dir, URL: "http://" + address, Env: append(os.Environ(), slurm.Env()...), t: t, program: program, elsewhere: t.TempDir()}
+	n.succeed(n.Command(append([]string{"init", dir}, flags...)...))
+	// The empty list keeps nodemend from any Alertmanager that the test did not start.
+	n.Configure(fmt.Sprintf("{listen: %q, alertmanager: {url: []}}", address))
+	return n
 }
 
 // SlurmTokenFile holds the JWT of the rest backend.

@@ -4,7 +4,6 @@ package site
 
 import (
 	"fmt"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -20,13 +19,12 @@ func NewFromProfile(t testing.TB, profile string, o lab.Options, hardware func(n
 	s := &Site{Slurm: lab.Start(t, o), Azure: fakeazure.Start(t)}
 	nodes := make([]fakenode.Node, o.Live)
 	for i := range nodes {
-		if nodes[i] = hardware(lab.Node(i + 1)); nodes[i].ResourceID != "" {
-			nodes[i].ResourceID = s.Azure.AddVM(nodes[i].Name)
-			s.Azure.SetVMID(nodes[i].ResourceID, nodes[i].VMID)
+		nodes[i] = hardware(lab.Node(i + 1))
+		if nodes[i].ResourceID != "" {
+			s.addVM(&nodes[i])
 		}
 	}
-	bounce := []string{filepath.Join(s.Slurm.Dir, "slurm-lab"), "bounce", s.Slurm.Dir}
-	s.Nodes = fakenode.New(t, fakenode.Options{Lab: s.Slurm.Dir, RebootHook: bounce}, nodes...)
+	s.startNodes(t, nodes)
 
 	s.Nodemend = Init(t, s.Slurm, "--profile", profile)
 	s.Env = append(s.Env, s.Azure.Env()...)
@@ -34,8 +32,8 @@ func NewFromProfile(t testing.TB, profile string, o lab.Options, hardware func(n
 		s.Configure(fmt.Sprintf("azure: {endpoint: %q, authority_host: %[1]q, ca_file: %q, poll: 300ms}", s.Azure.URL, s.Azure.CAFile))
 	}
 	s.WriteFile("slack.url", StartExporter(t, "ok").URL)
-	s.Alertmanager = startAlertmanager(t, strings.NewReplacer("http://127.0.0.1:9780", s.URL, "/etc/alertmanager/slack.url", s.Path("slack.url")).
-		Replace(s.ReadFile("alertmanager-snippet.yml")))
+	addresses := strings.NewReplacer("http://127.0.0.1:9780", s.URL, "/etc/alertmanager/slack.url", s.Path("slack.url"))
+	s.Alertmanager = StartAlertmanagerWith(t, addresses.Replace(s.ReadFile("alertmanager-snippet.yml")))
 	s.Configure(fmt.Sprintf("{mode: enforce, slurm: {poll: 1s}, alertmanager: {url: %q}, nodes: {ssh: {command: %s}}}", s.Alertmanager.URL, List(s.Nodes.StartSSHD()...)))
 	s.EditPolicy("checks.yaml", "{boot_settle: 1s, healthagent_settle: 1s}")
 	return s

@@ -5,6 +5,7 @@ package site
 import (
 	"encoding/json"
 	"io"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
@@ -82,9 +83,7 @@ func prometheusConfig(t testing.TB, o PrometheusOptions) []byte {
 		page, err := url.Parse(target.URL)
 		must(t, err)
 		labels := map[string]string{"job": target.Job, "page": page.Path}
-		for name, value := range target.Labels {
-			labels[name] = value
-		}
+		maps.Copy(labels, target.Labels)
 		jobs = append(jobs, object{
 			"job_name": strconv.Itoa(i), "metrics_path": page.Path,
 			"static_configs": []object{{"targets": []string{page.Host}, "labels": labels}},

@@ -36,7 +36,7 @@ func (n *Nodemend) Incidents() []bus.Incident {
 func (n *Nodemend) incidents(node string) []bus.Incident {
 	n.t.Helper()
 	var page struct{ Incidents []bus.Incident }
-	must(n.t, json.Unmarshal(n.get("/api/v1/incidents?state=all&limit=10000&node="+node), &page))
+	must(n.t, json.Unmarshal(n.Get("/api/v1/incidents?state=all&limit=10000&node="+node), &page))
 	return page.Incidents
 }
 
@@ -74,7 +74,7 @@ func (n *Nodemend) RackIncidents() []bus.Incident {
 // Metric sums the series that start with prefix, such as nodemend_events_total{fate="repeat"}.
 func (n *Nodemend) Metric(prefix string) (sum float64) {
 	n.t.Helper()
-	for line := range strings.SplitSeq(string(n.get("/metrics")), "\n") {
+	for line := range strings.SplitSeq(string(n.Get("/metrics")), "\n") {
 		if strings.HasPrefix(line, prefix) {
 			value, err := strconv.ParseFloat(line[strings.LastIndexByte(line, ' ')+1:], 64)
 			must(n.t, err)
@@ -104,11 +104,6 @@ func (n *Nodemend) Post(path, token, body string) (status int, answer string) {
 
 // Get reads a route with the operator's token. It must answer 200.
 func (n *Nodemend) Get(path string) []byte {
-	n.t.Helper()
-	return n.get(path)
-}
-
-func (n *Nodemend) get(path string) []byte {
 	n.t.Helper()
 	status, answer, err := request(http.MethodGet, n.URL+path, n.Token("operator"), nil)
 	if err != nil || status != http.StatusOK {

@@ -84,7 +84,7 @@ func (s *Site) AwaitIdentities() {
 	s.t.Helper()
 	Eventually(s.t, "every node is identified", func() bool {
 		var status struct{ Nodes, Identified int }
-		must(s.t, json.Unmarshal(s.get("/api/v1/status"), &status))
+		must(s.t, json.Unmarshal(s.Get("/api/v1/status"), &status))
 		return status.Nodes > 0 && status.Identified == status.Nodes
 	})
 }
@@ -113,18 +113,16 @@ func New(t testing.TB, o Options) *Site {
 	nodes := make([]fakenode.Node, max(o.Lab.Live, o.Lab.Total))
 	for i := range nodes {
 		nodes[i] = fakenode.GB300(lab.Node(i + 1))
-		nodes[i].ResourceID = s.Azure.AddVM(nodes[i].Name)
-		s.Azure.SetVMID(nodes[i].ResourceID, nodes[i].VMID)
+		s.addVM(&nodes[i])
 		nodes[i].Rack = Rack(1 + i/cmp.Or(o.RackSize, len(nodes)))
 	}
-	bounce := []string{filepath.Join(s.Slurm.Dir, "slurm-lab"), "bounce", s.Slurm.Dir}
-	s.Nodes = fakenode.New(t, fakenode.Options{Lab: s.Slurm.Dir, RebootHook: bounce}, nodes...)
+	s.startNodes(t, nodes)
 
 	s.Nodemend = initWith(t, program, s.Slurm)
 	s.Env = append(s.Env, s.Azure.Env()...)
 	s.Configure("{mode: enforce, slurm: {poll: 1s}}")
 	if lab.REST() {
-		s.Configure("reboot: {method: [slurm, node]}") // of which the first must give way
+		s.Configure("reboot: {method: [slurm, node]}") // slurmrestd cannot reboot, so the second method must take over
 	}
 	switch o.Transport {
 	case Agents:
@@ -143,6 +141,18 @@ func New(t testing.TB, o Options) *Site {
 	}
 	s.Alertmanager = StartAlertmanager(t, s.Nodemend)
 	return s
+}
+
+func (s *Site) addVM(node *fakenode.Node) {
+	node.ResourceID = s.Azure.AddVM(node.Name)
+	s.Azure.SetVMID(node.ResourceID, node.VMID)
+}
+
+// startNodes makes the fake nodes, whose reboots restart their slurmd.
+func (s *Site) startNodes(t testing.TB, nodes []fakenode.Node) {
+	t.Helper()
+	bounce := []string{filepath.Join(s.Slurm.Dir, "slurm-lab"), "bounce", s.Slurm.Dir}
+	s.Nodes = fakenode.New(t, fakenode.Options{Lab: s.Slurm.Dir, RebootHook: bounce}, nodes...)
 }
 
 func (s *Site) configureSSH(command []string) {
