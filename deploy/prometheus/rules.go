@@ -5,7 +5,9 @@ import (
 	"embed"
 	"fmt"
 	"io/fs"
+	"maps"
 	"path"
+	"slices"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -72,23 +74,16 @@ func SilentRules(has func(metric string) bool) ([]Silent, error) {
 }
 
 func shippedRules() ([]Rule, error) {
-	names, err := fs.Glob(files, "rules/*.yml")
-	if err != nil {
-		return nil, err
-	}
+	shipped := Files()
 	var all []Rule
-	for _, name := range names {
-		data, err := files.ReadFile(name)
-		if err != nil {
-			return nil, err
-		}
+	for _, name := range slices.Sorted(maps.Keys(shipped)) {
 		var file struct{ Groups []struct{ Rules []Rule } }
-		if err := yaml.Unmarshal(data, &file); err != nil {
+		if err := yaml.Unmarshal(shipped[name], &file); err != nil {
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
 		for _, group := range file.Groups {
 			for _, r := range group.Rules {
-				r.File = path.Base(name)
+				r.File = name
 				all = append(all, r)
 			}
 		}

@@ -39,7 +39,8 @@ func convert(trace io.Reader, events io.Writer) error {
 	if err := json.NewDecoder(trace).Decode(&records); err != nil {
 		return fmt.Errorf("standard input is not the trace: %w", err)
 	}
-	names, encoder := map[string]string{}, json.NewEncoder(events)
+	names := map[string]string{}
+	encoder := json.NewEncoder(events)
 	for i, r := range records {
 		if r.Node == "" || r.Day == nil || statuses[r.Type] == "" {
 			return fmt.Errorf("record %d lacks a node_id, an event_time, or an event_type of fault_start or fault_end", i+1)

@@ -39,7 +39,8 @@ func main() {
 }
 
 func run(args []string) error {
-	creates, appends := len(args) == 1 && args[0] == "create", len(args) == 2 && args[0] == "append"
+	creates := len(args) == 1 && args[0] == "create"
+	appends := len(args) == 2 && args[0] == "append"
 	if (!creates && !appends) || os.Getenv("NATS_URL") == "" {
 		return errors.New("usage: follow-incidents create | append FILE, with NATS_URL, NATS_USER and NATS_PASSWORD set")
 	}

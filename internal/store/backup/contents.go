@@ -16,7 +16,7 @@ const subjectTokens = store.SubjectMachine + store.TokensRecord
 type Contents struct {
 	TakenAt   time.Time
 	Incidents int
-	// Events counts messages, of which the controller had yet to read Unread.
+	// Events counts the messages of that stream, and Unread those that the controller had yet to read.
 	Events, Unread int
 	// Loss is what the store lacked, and had not yet recorded, when the backup was taken.
 	Loss store.Loss
@@ -107,7 +107,7 @@ func (c *Contents) count(m store.Message) {
 	}
 }
 
-// countUnread also counts those that are missing, since a restore fills their places.
+// countUnread counts the unread events, and records the missing ones as a loss.
 func (c *Contents) countUnread() {
 	firstUnread, _ := slices.BinarySearch(c.events, c.cursor+1)
 	c.Unread = len(c.events) - firstUnread

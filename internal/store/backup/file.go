@@ -95,7 +95,8 @@ func newReader(r io.Reader) (*reader, error) {
 	return b, store.CheckFormat("the backup", strconv.Itoa(b.Format))
 }
 
-// each passes every message, and returns the last line. None is to be trusted until it has returned nil.
+// each passes every message to take, and returns the last line. The checksum comes last, so trust no
+// message until each has returned without an error.
 func (b *reader) each(take func(store.Message) error) (end entry, err error) {
 	for count := 0; ; count++ {
 		e, err := b.next()

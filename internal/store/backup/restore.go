@@ -22,7 +22,8 @@ func Restore(ctx context.Context, opts store.Options, file io.ReadSeeker, amend 
 		}
 	}
 	plan := store.FillPlan{FirstEvent: contents.firstEvent, LastEvent: contents.lastEvent}
-	plan.Checkpoint.Cursor, plan.Checkpoint.Data = contents.cursor, stored.Notes
+	plan.Checkpoint.Cursor = contents.cursor
+	plan.Checkpoint.Data = stored.Notes
 	if _, err := file.Seek(0, io.SeekStart); err != nil {
 		return contents, err
 	}

@@ -14,6 +14,7 @@ import (
 func incident(private json.RawMessage) (json.RawMessage, error) {
 	return edit(private, func(o object) {
 		uses := decode[[]use](o, o.fields["uses"])
+		// The last use was only granted, and has not begun.
 		if grant := decode[*struct{ Used bool }](o, o.fields["grant"]); grant != nil && !grant.Used && o.fields["call"] == nil {
 			uses = uses[:max(len(uses)-1, 0)]
 		}
@@ -161,7 +162,8 @@ type use struct {
 
 // markPendingOrder marks an order that has not begun, so that its giver is told if it never does. Older records lack the mark.
 func markPendingOrder(f object, uses []use) {
-	verb, since := decode[struct{ Verb string }](f, f.fields["hand"]).Verb, decode[time.Time](f, f.fields["since"])
+	verb := decode[struct{ Verb string }](f, f.fields["hand"]).Verb
+	since := decode[time.Time](f, f.fields["since"])
 	begun := slices.ContainsFunc(uses, func(u use) bool { return u.Action == verb && !u.At.Before(since) })
 	untouched := f.fields["cleared"] == nil && f.fields["rung"] == nil && f.fields["attempt"] == nil
 	if verb != "" && verb != "undrain" && untouched && !begun {

@@ -21,7 +21,8 @@ func freeBytes(dir string) (free uint64, known bool) {
 // CheckOwner keeps root from leaving files in a store that its server could then not write.
 func CheckOwner(dir string) error {
 	var lock syscall.Stat_t
-	if used := syscall.Stat(filepath.Join(dir, lockName), &lock) == nil; used && int(lock.Uid) != os.Geteuid() {
+	used := syscall.Stat(filepath.Join(dir, lockName), &lock) == nil
+	if used && int(lock.Uid) != os.Geteuid() {
 		return fmt.Errorf("the store in %s belongs to the user with the id %d; run this as that user", dir, lock.Uid)
 	}
 	return nil

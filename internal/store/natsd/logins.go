@@ -30,6 +30,7 @@ type logins struct {
 	listed []*server.User
 	// secrets is by user, and has the agents' under their prefix.
 	secrets map[string]secret.Source
+	// revoked is the path of the file of [wire.Revocations].
 	revoked string
 	tokens  TokenCheck
 	log     zerolog.Logger
@@ -58,12 +59,21 @@ type login struct {
 
 func newLogins(listed []*server.User, storePassword string, opts Options) *logins {
 	own := secret.Fixed(storePassword)
-	l := &logins{listed: listed, log: opts.Log, admitted: map[uint64]login{}, secrets: map[string]secret.Source{storeUser: own, agentsUser: own}}
-	l.tokens, l.refusals = opts.AgentTokens, opts.Log.Sample(&zerolog.BurstSampler{Burst: 5, Period: time.Minute})
-	l.revoked, l.failures = opts.RevokedAgents, throttle.NewLogins()
-	l.toolRates, l.shutOutAt = throttle.New(toolMessagesPerSecond, toolBurst), map[string]time.Time{}
+	l := &logins{
+		listed:    listed,
+		secrets:   map[string]secret.Source{storeUser: own, agentsUser: own},
+		revoked:   opts.RevokedAgents,
+		tokens:    opts.AgentTokens,
+		log:       opts.Log,
+		refusals:  opts.Log.Sample(&zerolog.BurstSampler{Burst: 5, Period: time.Minute}),
+		failures:  throttle.NewLogins(),
+		toolRates: throttle.New(toolMessagesPerSecond, toolBurst),
+		admitted:  map[uint64]login{},
+		shutOutAt: map[string]time.Time{},
+	}
 	for name, client := range opts.Clients {
-		if l.secrets[name] = client.Passwords; client.Publish {
+		l.secrets[name] = client.Passwords
+		if client.Publish {
 			l.publishers = append(l.publishers, name)
 		}
 	}
@@ -138,7 +148,9 @@ func (l *logins) matchPassword(source, user, given string) (_ login, found bool)
 	for _, value := range values {
 		password, by := value, login{source: source, value: value}
 		if isAgent {
-			password, by.node, by.revocations = revocations.Password(value, node), node, revocations[node]
+			password = revocations.Password(value, node)
+			by.node = node
+			by.revocations = revocations[node]
 		}
 		if secret.Equal(given, password) {
 			return by, true
@@ -173,8 +185,10 @@ func (l *logins) find(name string) (user server.User, account, source string) {
 	}}, agentsAccount, wire.UserPrefix
 }
 
-func (l *logins) keepRevoking(ctx context.Context) {
-	for tick := time.Tick(revokeEvery); ; {
+// keepWatch ends the connections that have lost their secret, and those of tools that flood.
+func (l *logins) keepWatch(ctx context.Context) {
+	tick := time.Tick(revokeEvery)
+	for {
 		select {
 		case <-tick:
 			l.revoke()

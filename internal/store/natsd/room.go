@@ -35,7 +35,8 @@ func NeedRoom(dir string, bytes int) error {
 func (s *Server) reopenAfterWriteErrors(ctx context.Context) {
 	config := *s.server.JetStreamConfig()
 	config.StoreDir = s.dataDir
-	for tries, broken := 0, false; ; {
+	tries, broken := 0, false
+	for {
 		select {
 		case <-time.After(backoff.After(tries+1, healthCheckEvery, time.Minute)):
 		case <-ctx.Done():

@@ -94,7 +94,7 @@ func Start(opts Options, repair func() error) (*Server, error) {
 	}
 	var running context.Context
 	running, s.cancel = context.WithCancel(context.Background())
-	s.background.Go(func() { s.logins.keepRevoking(running) })
+	s.background.Go(func() { s.logins.keepWatch(running) })
 	s.background.Go(func() { s.reopenAfterWriteErrors(running) })
 	return s, nil
 }

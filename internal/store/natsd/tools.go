@@ -23,7 +23,8 @@ var toolName = regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`)
 // Client is another tool's credential on the embedded server.
 type Client struct {
 	Passwords secret.Source
-	// Publish is of its own events, Watch of changes as they happen, and Follow through a durable consumer of its name.
+	// Publish lets it send its own events, and Watch see changes as they happen. Follow lets it read them
+	// through a durable consumer of its name.
 	Publish, Watch, Follow bool
 }
 
@@ -32,9 +33,11 @@ func toolUser(home *server.Account, stream, name string, client Client) (*server
 	if !toolName.MatchString(name) {
 		return nil, errors.New("a name is 1 to 64 letters, digits, dashes and underscores")
 	}
-	if passwords, err := client.Passwords(); err != nil {
+	passwords, err := client.Passwords()
+	if err != nil {
 		return nil, err
-	} else if slices.Contains(passwords, "") {
+	}
+	if slices.Contains(passwords, "") {
 		return nil, errors.New("its password is empty")
 	}
 	account := server.NewAccount(toolAccount + name)
@@ -45,7 +48,8 @@ func toolUser(home *server.Account, stream, name string, client Client) (*server
 		publish.Allow = append(publish.Allow, as)
 		failures = append(failures, home.AddServiceExportWithResponse(subject, answers, nil), account.AddServiceImport(home, as, subject))
 	}
-	if own := bus.SubjectExternal + name; client.Publish {
+	if client.Publish {
+		own := bus.SubjectExternal + name
 		offer(own, own, server.Singleton)
 		offer(own+".>", own+".>", server.Singleton)
 	}
@@ -55,7 +59,8 @@ func toolUser(home *server.Account, stream, name string, client Client) (*server
 			failures = append(failures, account.AddStreamImport(home, subject, ""))
 		}
 	}
-	if consumer := stream + "." + name; client.Follow {
+	if client.Follow {
+		consumer := stream + "." + name
 		offer("$JS.API.CONSUMER.INFO."+consumer, toolAPI+"CONSUMER.INFO."+consumer, server.Singleton)
 		offer("$JS.API.CONSUMER.MSG.NEXT."+consumer, toolAPI+"CONSUMER.MSG.NEXT."+consumer, server.Streamed)
 		// An acknowledgement's subject has two forms, by the server's release.
