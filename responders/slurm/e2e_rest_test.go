@@ -4,6 +4,7 @@ package slurm
 
 import (
 	"errors"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -38,6 +39,9 @@ func TestEachAPIVersionOnRealSlurm(t *testing.T) {
 		s.expect(lab.Node(1), "drain busy", reason)
 		if nodes, err := s.r.Look(ctx, many); err != nil || len(nodes) != 40 || !nodes[lab.Node(40)].Held() {
 			t.Errorf("%s: got %d nodes, %v", version, len(nodes), err)
+		}
+		if got := s.inspect(lab.Node(40)).Partitions; !slices.Equal(got, []string{"gpu"}) {
+			t.Errorf("%s: got the partitions %q", version, got)
 		}
 		if jobs, err := s.r.Jobs(ctx, many); err != nil || len(jobs) != 1 || jobs[0].ID != job || jobs[0].End.IsZero() {
 			t.Errorf("%s: got %+v, %v", version, jobs, err)

@@ -123,6 +123,11 @@ func TestDrainsAndReasonsOnRealSlurm(t *testing.T) {
 	}
 	s.expect("in-none", "off", "")
 	s.expect("in-hidden", "off", "")
+	for name, want := range map[string][]string{lab.Node(1): {"gpu"}, lab.Node(8): {"gpu", "second"}, "in-hidden": {"hidden"}, "in-none": nil} {
+		if got := slices.Sorted(slices.Values(s.inspect(name).Partitions)); !slices.Equal(got, want) {
+			t.Errorf("%s is in the partitions %q, want %q", name, got, want)
+		}
+	}
 
 	leftBehind := s.Reason(lab.Node(9)) // by the lab's own resume, on 24.11
 	for _, reason := range []string{

@@ -55,6 +55,8 @@ type REST struct {
 	pinned     apiVersion
 	negotiated atomic.Int32
 
+	// lastNodeCount is the size of the cluster when it was last listed.
+	lastNodeCount     atomic.Int64
 	partitionSuspends lastGood[map[string]bool]
 	commentLock       *semaphore.Weighted
 

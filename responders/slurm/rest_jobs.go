@@ -124,7 +124,7 @@ func (r *REST) requeue(ctx context.Context, jobID string, flags ...string) (stri
 		return noRequest, fmt.Errorf("%w; for now, run: scontrol requeue Incomplete %s", v.cannotRequeue(), leaderOf(jobID))
 	}
 	path, body := v.path("jobs/requeue"), encode(jobRequeue{Jobs: []string{leaderOf(jobID)}, Flags: flags})
-	answer, err := r.exchange(ctx, http.MethodPost, path, body)
+	answer, err := inTurn(ctx, r.turns.writes, func() ([]byte, error) { return r.exchange(ctx, http.MethodPost, path, body) })
 	if err == nil {
 		err = taskRefusal(answer)
 	}

@@ -3,17 +3,30 @@ package slurm
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/nodemend/nodemend/internal/cluster"
+	"github.com/nodemend/nodemend/internal/step"
 )
 
 const (
 	// everyNode includes the nodes of hidden partitions, and those in state FUTURE.
 	everyNode = "?flags=ALL&flags=FUTURE"
-	// maxSingleReads is how many nodes are asked for one by one (3 ms each), and not with all (0.2 s for 1,000).
-	maxSingleReads = 32
+
+	// slurmrestd gives one node or all. A request for one costs as much as about singleReadCost nodes of the whole list.
+	singleReadCost = 8
+	// Up to fewNodes are asked for one by one, however small the cluster is.
+	fewNodes          = 32
+	singleReadsAtOnce = 8
+	// singleReadsLimit is when the rest are given up for the whole list, as under slurmctld's rate limit.
+	singleReadsLimit = 5 * time.Second
 )
+
+var errReadsTooSlow = errors.New("the nodes take too long to read one by one")
 
 type restNode struct {
 	Name, Hostname, Address string
@@ -50,13 +63,8 @@ func parseRESTNodes(body []byte) (nodeList, error) {
 	return list, nil
 }
 
-// Look is Inspect, which costs no more here.
+// Look reads some nodes, without their partitions. A name that Slurm does not know is left out.
 func (r *REST) Look(ctx context.Context, names []string) (map[string]cluster.Node, error) {
-	return r.Inspect(ctx, names)
-}
-
-// Inspect reads some nodes, without their partitions. A name that Slurm does not know is left out.
-func (r *REST) Inspect(ctx context.Context, names []string) (map[string]cluster.Node, error) {
 	if err := checkNames(names...); err != nil {
 		return nil, err
 	}
@@ -79,28 +87,76 @@ func (r *REST) Inspect(ctx context.Context, names []string) (map[string]cluster.
 	return reserved.mark(nodes), nil
 }
 
-// readNodes may give more nodes than were named.
+// Inspect is Look with the partitions. It reads them first, so that the nodes' states are the latest.
+func (r *REST) Inspect(ctx context.Context, names []string) (map[string]cluster.Node, error) {
+	if err := checkNames(names...); err != nil {
+		return nil, err
+	}
+	partitions, err := r.readPartitions(ctx)
+	if err != nil {
+		return nil, err
+	}
+	nodes, err := r.Look(ctx, names)
+	if err != nil {
+		return nil, err
+	}
+	for _, partition := range partitions {
+		members, _ := cluster.ExpandReadable(partition.Nodes.Hostlist)
+		for _, name := range members {
+			if node, found := nodes[name]; found {
+				node.Partitions = append(node.Partitions, partition.Name)
+				nodes[name] = node
+			}
+		}
+	}
+	return nodes, nil
+}
+
+// readNodes picks the cheaper way, and may give more nodes than were named.
 func (r *REST) readNodes(ctx context.Context, names []string) (nodeList, error) {
-	if len(names) > maxSingleReads {
+	if len(names) > max(fewNodes, int(r.lastNodeCount.Load())/singleReadCost) {
 		return r.readAllNodes(ctx)
 	}
-	var list nodeList
-	for _, name := range names {
-		one, err := r.getNodes(ctx, "node/"+name)
-		if restRefused(err) {
-			// The answer for an unknown name does not say so. Only the whole list does.
-			return r.readAllNodes(ctx)
-		}
-		if err != nil {
-			return nodeList{}, err
-		}
-		list.nodes = append(list.nodes, one.nodes...)
+	list, err := r.readEachNode(ctx, names)
+	// The refusal of an unknown name does not say that it is unknown. Only the whole list does.
+	if restRefused(err) || errors.Is(err, errReadsTooSlow) {
+		return r.readAllNodes(ctx)
 	}
-	return list, nil
+	return list, err
+}
+
+// readEachNode stops at the first failure.
+func (r *REST) readEachNode(ctx context.Context, names []string) (nodeList, error) {
+	began := time.Now()
+	found := make([][]cluster.Node, len(names))
+	reading, ctx := errgroup.WithContext(ctx)
+	reading.SetLimit(singleReadsAtOnce)
+	for i, name := range names {
+		reading.Go(func() (err error) {
+			defer step.Contain(&err)
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+			if time.Since(began) > singleReadsLimit {
+				return errReadsTooSlow
+			}
+			one, err := r.getNodes(ctx, "node/"+name)
+			found[i] = one.nodes
+			return err
+		})
+	}
+	if err := reading.Wait(); err != nil {
+		return nodeList{}, err
+	}
+	return nodeList{nodes: slices.Concat(found...)}, nil
 }
 
 func (r *REST) readAllNodes(ctx context.Context) (nodeList, error) {
-	return r.getNodes(ctx, "nodes/")
+	list, err := r.getNodes(ctx, "nodes/")
+	if err == nil {
+		r.lastNodeCount.Store(int64(len(list.nodes)))
+	}
+	return list, err
 }
 
 func (r *REST) getNodes(ctx context.Context, below string) (nodeList, error) {

@@ -276,3 +276,12 @@ func TestRESTStopsBetweenTwoNodesOnceTheLeaseLapses(t *testing.T) {
 		t.Errorf("it wrote %q", f.writes)
 	}
 }
+
+func TestARequeueThroughSlurmrestdWaitsForItsTurn(t *testing.T) {
+	fake := &fakeRestd{versions: []string{"v0.0.45"}}
+	r := serveREST(t, fake)
+	r.turns.writes = lane{running: make(chan struct{})} // it never has room
+	if _, err := r.Requeue(t.Context(), "7"); !errors.Is(err, cluster.ErrBusy) || fake.writes != nil {
+		t.Errorf("got %v after %q", err, fake.writes)
+	}
+}
