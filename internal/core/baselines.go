@@ -19,12 +19,8 @@ const (
 	peersReach   = 512
 )
 
-func (c *Core) inService(node string) bool {
-	return c.open[node] == nil && c.nodes.Node(node).Available()
-}
-
-// learn takes a node's layout, if one was read. It must come before the identity that was read with it is stored.
-func (c *Core) learn(node string, id *bus.Identity, layout *step.Layout) {
+// learnLayout takes a node's layout, if one was read. It must come before the identity that was read with it is stored.
+func (c *Core) learnLayout(node string, id *bus.Identity, layout *step.Layout) {
 	if id != nil && layout != nil {
 		c.nodes.Learn(node, *id, layout, c.inService(node))
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/nodemend/nodemend/internal/cluster"
 	"github.com/nodemend/nodemend/internal/core/campaign"
 	"github.com/nodemend/nodemend/internal/core/explain"
+	"github.com/nodemend/nodemend/internal/lib/lists"
 	"github.com/nodemend/nodemend/internal/lib/text"
 	"github.com/nodemend/nodemend/internal/lib/times"
 	"github.com/nodemend/nodemend/internal/step"
@@ -54,10 +55,7 @@ func (x *campaigns) add(stored *campaign.Campaign) *liveCampaign {
 
 // byID returns nil if there is none.
 func (x *campaigns) byID(id string) *liveCampaign {
-	if i := slices.IndexFunc(x.all, func(k *liveCampaign) bool { return k.ID == id }); i >= 0 {
-		return x.all[i]
-	}
-	return nil
+	return lists.Find(x.all, func(k *liveCampaign) bool { return k.ID == id })
 }
 
 // polled is also for a new campaign, which must not go by an old reading of the jobs.
@@ -92,16 +90,19 @@ func (c *Core) plannedLimit() int { return c.limits.Allowance().Planned.Max }
 
 // advanceWithCampaigns has the campaigns go first, so that one which has just stopped starts no more actions.
 func (c *Core) advanceWithCampaigns() {
-	for first := true; first || len(c.touched) > 0; first = false {
+	for {
 		c.advanceCampaigns()
 		c.advanceIncidents()
 		c.advanceCampaigns()
+		if len(c.touched) == 0 {
+			return
+		}
 	}
 }
 
 func (c *Core) advanceCampaigns() {
 	for _, k := range c.campaigns.all {
-		c.alone(k.ID, func() { c.advanceCampaign(k) })
+		c.isolate(k.ID, func() { c.advanceCampaign(k) })
 	}
 }
 
@@ -236,7 +237,8 @@ func (c *Core) campaignJobsRead(a Answer) {
 	if a.ID != CampaignJobs {
 		return
 	}
-	if x.reading = false; a.Verdict != step.Pass {
+	x.reading = false
+	if a.Verdict != step.Pass {
 		return
 	}
 	x.jobs, x.readAt, x.current = campaign.JobsByNode(a.Jobs), c.clock.Now, true

@@ -9,6 +9,7 @@ import (
 	"github.com/nodemend/nodemend/internal/core/campaign"
 	"github.com/nodemend/nodemend/internal/core/inhibit"
 	"github.com/nodemend/nodemend/internal/core/limits"
+	"github.com/nodemend/nodemend/internal/lib/lists"
 	"github.com/nodemend/nodemend/internal/step"
 	"github.com/nodemend/nodemend/rules"
 )
@@ -26,10 +27,7 @@ func (inc *incident) campaignFault(id string) *fault {
 	if inc == nil {
 		return nil
 	}
-	if i := slices.IndexFunc(inc.faults, func(f *fault) bool { return f.Order != nil && f.Order.Campaign == id }); i >= 0 {
-		return inc.faults[i]
-	}
-	return nil
+	return lists.Find(inc.faults, func(f *fault) bool { return f.Order != nil && f.Order.Campaign == id })
 }
 
 // isUntouched reports whether the campaign's order still waits for its first action, or for its drain if it only tests.
@@ -165,7 +163,7 @@ func (inc *incident) placeIn(id string) campaign.Place {
 // staysOut reports whether something other than the campaign now holds the node.
 func (inc *incident) staysOut() bool {
 	next := inc.worstUncleared()
-	return inc.claims.Held.ForFault() || (next != nil && (next.Order != nil || inc.run.Lead == next.Issue && next.Evidence.Failed != nil))
+	return inc.claims.Held.ForFault() || (next != nil && (next.Order != nil || (inc.run.Lead == next.Issue && next.Evidence.Failed != nil)))
 }
 
 // failsCampaign counts a node that needed a later rung, which may have undone the work, and one that the work has left with a fault.

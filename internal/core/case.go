@@ -2,7 +2,6 @@ package core
 
 import (
 	"slices"
-	"time"
 
 	"github.com/nodemend/nodemend/bus"
 	"github.com/nodemend/nodemend/internal/core/explain"
@@ -62,7 +61,8 @@ func (c *Core) takeReport(inc *incident, cl *call, r step.Result) {
 	}
 	if r.Repaired != cl.Case.Proven {
 		cl.Case.Proven = r.Repaired
-		inc.evidence.SeenStart, inc.live.hostWatch = time.Unix(0, 0).UTC(), hostWatch{} // prompts a look
+		inc.live.hostWatch = hostWatch{}
+		inc.lookAtHostAgain()
 		c.save(inc)
 	}
 }

@@ -41,7 +41,7 @@ func (inc *incident) awaitsHardware() bool {
 // watchHost follows a poll. It reads the identity of a reported node whose slurmd has started anew.
 func (c *Core) watchHost(inc *incident) {
 	node, watch := c.nodeOf(inc), &inc.live.hostWatch
-	if !c.isRunning(inc.view.Node) || !inc.awaitsHardware() || node.SlurmdStart.Equal(inc.evidence.SeenStart) {
+	if !c.nodes.IsRunning(inc.view.Node) || !inc.awaitsHardware() || node.SlurmdStart.Equal(inc.evidence.SeenStart) {
 		return
 	}
 	if inc.calls.Side == nil && c.settings.Enforce && c.clock.Passed(watch.notBefore) {
@@ -50,11 +50,8 @@ func (c *Core) watchHost(inc *incident) {
 	}
 }
 
-// isRunning reports whether Slurm shows the node as running.
-func (c *Core) isRunning(name string) bool {
-	node := c.nodes.Node(name)
-	return c.nodes.IsUp(name) && !node.NotResponding && !node.Rebooting
-}
+// lookAtHostAgain has the next poll read the node's identity, by noting a start that no slurmd has.
+func (inc *incident) lookAtHostAgain() { inc.evidence.SeenStart = time.Unix(0, 0).UTC() }
 
 func (c *Core) lookedAtHost(inc *incident, cl *call, r step.Result) {
 	c.save(inc)

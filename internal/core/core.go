@@ -75,8 +75,8 @@ type turn struct {
 	// touched are the incidents to advance, and changed and changedNodes are what must be stored.
 	touched, changed []*incident
 	changedNodes     []string
-	// found are the events that the input has led to, for the rules.
-	found []bus.Event
+	// fromHistory has the events that a machine's history has raised. They go to the rules after the current input.
+	fromHistory []bus.Event
 	// panics counts them by incident.
 	panics map[*incident]int
 }
@@ -124,7 +124,7 @@ func New(settings Settings, policy *rules.Policy) *Core {
 	}, c.clock, &c.notes.Resets, c.saveNode)
 	c.limits = limits.New(c.clock, c.nodes, policy)
 	c.silences = inhibit.NewSilences(c.clock, c.nodes, settings.NodeLabels, settings.RackLabel)
-	c.leftovers = hold.NewLeftovers(c.clock, c.nodes, holders{c}, settings.Enforce)
+	c.leftovers = hold.NewLeftovers(c.clock, c.nodes, leftoverIncidents{c}, settings.Enforce)
 	c.suspects = suspects.New(c.saveNode)
 	c.idle = c.newIdleTests()
 	c.polls.othersDrains = map[string]string{}
@@ -137,18 +137,18 @@ func New(settings Settings, policy *rules.Policy) *Core {
 func (c *Core) Apply(now time.Time, inputs ...Input) Output {
 	c.beginTurn(now)
 	for _, input := range inputs {
-		c.take(input)
+		c.takeInput(input)
 	}
 	if c.Ready() {
-		c.alone("the end of a pause", c.endPausesThatRanOut)
+		c.isolate("the end of a pause", c.endPausesThatRanOut)
 		c.fireTimers()
 		c.advanceWithCampaigns()
-		c.alone("the maintenance windows", c.reviewWindows)
+		c.isolate("the maintenance windows", c.reviewWindows)
 		c.advanceRecoveries()
 		c.advanceIncidents() // a job that is left needs a person
-		c.alone("the survey", c.surveyNext)
-		c.alone("the inspections", c.inspectNext)
-		c.alone("the tests of idle nodes", c.driveIdleTests)
+		c.isolate("the survey", c.surveyNext)
+		c.isolate("the inspections", c.inspectNext)
+		c.isolate("the tests of idle nodes", c.driveIdleTests)
 	}
 	return c.endTurn()
 }
@@ -161,7 +161,7 @@ func (c *Core) Conclude(now time.Time, uptime Uptime, answers ...Answer) Output 
 	for _, a := range answers {
 		// A side call that was held back stays stored, and is sent again.
 		if inc := c.inFlight[a.ID]; inc == nil || !inc.calls.isSide(a.ID) || a.Verdict != step.Again {
-			c.alone("an answer", func() { a.applyTo(c) })
+			c.isolate("an answer", func() { a.applyTo(c) })
 		}
 	}
 	return c.endTurn()
@@ -174,7 +174,7 @@ func (c *Core) beginTurn(now time.Time) {
 }
 
 func (c *Core) endTurn() Output {
-	c.alone("the load tests", c.prepareLoadTests)
+	c.isolate("the load tests", c.prepareLoadTests)
 	if c.clock.Beat(c.serial > 0 || len(c.campaigns.all) > 0 || len(c.pauses().All()) > 0) {
 		c.out.OnlyClock = c.out.Notes == nil
 		c.saveNotes()

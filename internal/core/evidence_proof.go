@@ -18,8 +18,8 @@ import (
 // ChecksSkip comes before the name of a check that checks.yaml takes out, in the reason why a node stays out.
 const ChecksSkip = "checks.yaml skips "
 
-// distrust says why passing checks are not enough, for a fault that has had no remedy, or gives "".
-func (c *Core) distrust(inc *incident, f *fault) string {
+// whyPassIsNotEnough says why passing checks are not enough, for a fault that has had no remedy, or gives "".
+func (c *Core) whyPassIsNotEnough(inc *incident, f *fault) string {
 	if f.Evidence.TrustPass || f.Order != nil || inc.run.State == verifying || !inc.holds() {
 		return ""
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/nodemend/nodemend/bus"
+	"github.com/nodemend/nodemend/internal/lib/lists"
 	"github.com/nodemend/nodemend/rules"
 )
 
@@ -94,10 +95,7 @@ func falseFirst(a, b bool) int {
 
 // fault returns the incident's fault of that issue, or nil.
 func (inc *incident) fault(issue string) *fault {
-	if i := slices.IndexFunc(inc.faults, func(f *fault) bool { return f.Issue == issue }); i >= 0 {
-		return inc.faults[i]
-	}
-	return nil
+	return lists.Find(inc.faults, func(f *fault) bool { return f.Issue == issue })
 }
 
 // worst returns the worst fault that is not cleared and passes the filter; the earliest of equals.

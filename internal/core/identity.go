@@ -29,12 +29,12 @@ func (s Sighting) applyTo(c *Core) {
 	if !c.nodes.IsUp(s.Node) || !inventory.Storable(s.Identity) {
 		return
 	}
-	c.learn(s.Node, &s.Identity, s.Layout)
+	c.learnLayout(s.Node, &s.Identity, s.Layout)
 	c.identify(s.Node, s.Identity)
 	// A heartbeat can be late, so it only prompts a look.
 	host := s.Identity.PhysicalHost
 	if inc := c.open[s.Node]; inc != nil && inc.awaitsHardware() && host != "" && host != inc.view.Identity.PhysicalHost {
-		inc.evidence.SeenStart = time.Unix(0, 0).UTC()
+		inc.lookAtHostAgain()
 	}
 }
 
@@ -49,7 +49,7 @@ func (c *Core) identify(node string, read bus.Identity) {
 		return
 	}
 	c.warn(flag.String())
-	c.found = append(c.found, bus.Event{
+	c.fromHistory = append(c.fromHistory, bus.Event{
 		At: c.clock.Wall, Name: eventReportedHost, Status: bus.Firing, Node: node, Summary: flag.String(),
 		Labels: map[string]string{"host": flag.Host, "reported_as": flag.As, "issue": flag.Issue},
 	})
@@ -58,12 +58,12 @@ func (c *Core) identify(node string, read bus.Identity) {
 	}
 }
 
-// raiseFound puts those events to the rules, once the input that led to them has been dealt with.
-func (c *Core) raiseFound() {
-	for _, event := range c.found {
+// raiseFromHistory puts those events to the rules, once the input that led to them has been dealt with.
+func (c *Core) raiseFromHistory() {
+	for _, event := range c.fromHistory {
 		c.takeEvent(sourceHistory, event)
 	}
-	c.found = nil
+	c.fromHistory = nil
 }
 
 // identified takes the reading that comes before a step.

@@ -87,7 +87,8 @@ func (c *Core) isFreeForTest(node string) bool {
 // startIdleTests follows a poll.
 func (c *Core) startIdleTests() {
 	s, plan := &c.idle, c.policy.Schedules()
-	if s.status = nil; len(plan.Tests) == 0 {
+	if len(plan.Tests) == 0 {
+		s.status = nil
 		return
 	}
 	if room := plan.AtOnce - len(s.running); room > 0 && c.idleTestsBlocked() == "" {
@@ -131,9 +132,7 @@ func (c *Core) sendIdleTest(node string, t *idleTest) {
 		ID: t.id, Step: t.Test, Node: node, Loads: true, OnIdle: true, Stop: t.stopping, OneRack: true, Memo: t.memo, Progress: t.progress,
 		Now: c.clock.Now, StartedAt: t.startedAt, ClockOffset: c.clock.Offset(), Checks: c.nodes.Baselines.Checks(c.policy.Checks(), node),
 	}
-	if m := c.nodes.Machine(node); !m.ReadAt.IsZero() {
-		request.Incident.Identity = m.Identity
-	}
+	request.Incident.Identity = c.nodes.CurrentIdentity(node)
 	t.flight = flight{out: true, stop: t.stopping}
 	c.out.Calls = append(c.out.Calls, request)
 }
@@ -188,8 +187,7 @@ func (c *Core) judgeIdleTest(node string, t *idleTest, r step.Result) {
 	f := step.FailureOf(node, t.Test, r)
 	f.Summary = text.Line(f.Summary, maxSummary) + " (a scheduled test, which has failed twice)"
 	for _, event := range f.Events(c.clock.Wall) {
-		c.out.Found = append(c.out.Found, event)
-		c.takeEvent(SourceCheck, event)
+		c.raiseFromCheck(event)
 	}
 }
 

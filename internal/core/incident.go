@@ -129,6 +129,11 @@ func (c *Core) nodeIncident(node string) *incident {
 // nodeOf returns the incident's node as Slurm last showed it. It has no name if there is none.
 func (c *Core) nodeOf(inc *incident) cluster.Node { return c.nodes.Node(inc.view.Node) }
 
+// inService reports whether the node has no open incident, and Slurm may give it jobs.
+func (c *Core) inService(node string) bool {
+	return c.open[node] == nil && c.nodes.Node(node).Available()
+}
+
 // handle is what a person types to name the incident.
 func (inc *incident) handle() string { return cmp.Or(inc.view.Node, inc.view.ID) }
 

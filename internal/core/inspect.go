@@ -124,15 +124,14 @@ func (c *Core) continueInspection(node string) {
 		s.unsaved = s.unsaved || len(s.running) == 0
 		return
 	}
-	if i.looks++; i.looks == 1 {
+	i.looks++
+	if i.looks == 1 {
 		i.startedAt = c.clock.Now
 	}
 	request := c.visit(&s.patrol, node, i.checks[0])
 	request.Memo, request.StartedAt, request.ClockOffset = i.memo, i.startedAt, c.clock.Offset()
 	request.Checks = c.nodes.Baselines.Checks(request.Checks, node)
-	if m := c.nodes.Machine(node); !m.ReadAt.IsZero() {
-		request.Incident.Identity = m.Identity
-	}
+	request.Incident.Identity = c.nodes.CurrentIdentity(node)
 }
 
 // inspected takes the answer, if it is an inspection's.
@@ -170,9 +169,14 @@ func (c *Core) raiseFailure(f step.Failure, i *inspection) {
 		if i.job != "" {
 			event.Labels[cluster.LabelFailedJob] = i.job
 		}
-		c.out.Found = append(c.out.Found, event)
-		c.takeEvent(SourceCheck, event)
+		c.raiseFromCheck(event)
 	}
+}
+
+// raiseFromCheck puts to the rules, and into the journal, what a check outside any incident has found.
+func (c *Core) raiseFromCheck(event bus.Event) {
+	c.out.Found = append(c.out.Found, event)
+	c.takeEvent(SourceCheck, event)
 }
 
 // takenOverSinceBoot reports whether a person has taken the node with the event's issue in this boot. The kernel's

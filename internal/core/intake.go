@@ -109,7 +109,8 @@ func (d Delivery) applyTo(c *Core) {
 	}
 	for _, event := range d.Events {
 		before := c.eventsActedOn()
-		if c.takeEvent(d.Source, event); d.Repeated && c.eventsActedOn() > before {
+		c.takeEvent(d.Source, event)
+		if d.Repeated && c.eventsActedOn() > before {
 			c.out.Revived = append(c.out.Revived, Delivery{Source: d.Source, Events: []bus.Event{event}})
 		}
 	}

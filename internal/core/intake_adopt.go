@@ -109,7 +109,8 @@ func (c *Core) personsReason(node string) string {
 }
 
 func (c *Core) setPersonsReason(node, reason string) {
-	if reason = text.Line(reason, maxSummary); reason != c.personsReason(node) {
+	reason = text.Line(reason, maxSummary)
+	if reason != c.personsReason(node) {
 		c.memories.of(node).PersonsReason = reason
 		c.saveNode(node)
 	}

@@ -21,10 +21,10 @@ const anonymousKey = "anonymous "
 type openRoutes struct {
 	Webhook bool `json:"webhook,omitempty"`
 	// Orders is what orders can change, as it was before anyone could give them.
-	Orders *ordered `json:"orders,omitempty"`
+	Orders *orderedState `json:"orders,omitempty"`
 }
 
-type ordered struct {
+type orderedState struct {
 	inhibit.Pauses
 	Resets inventory.Resets `json:"resets,omitempty"`
 	Losses []Loss           `json:"losses,omitempty"`
@@ -46,7 +46,7 @@ func (c *Core) followOpenRoutes() {
 	}
 	switch before := n.Open.Orders; {
 	case before == nil && c.settings.OpenOrders:
-		n.Open.Orders = &ordered{Pauses: inhibit.Pauses{Cluster: n.Cluster, Partial: slices.Clone(n.Partial)}, Resets: maps.Clone(n.Resets), Losses: slices.Clone(n.Losses)}
+		n.Open.Orders = &orderedState{Pauses: inhibit.Pauses{Cluster: n.Cluster, Partial: slices.Clone(n.Partial)}, Resets: maps.Clone(n.Resets), Losses: slices.Clone(n.Losses)}
 		c.saveNotes()
 	case before != nil && !c.settings.OpenOrders:
 		n.Pauses, n.Resets, n.Losses = before.Pauses, before.Resets, before.Losses
@@ -99,8 +99,8 @@ func (c *Core) dropAnonymous(d Delivery) {
 	}
 }
 
-// admits keeps anonymous alerts and others in separate faults, and reports whether the alert may be raised.
-func (c *Core) admits(inc *incident, source string, f *fault) bool {
+// admitAnonymous keeps anonymous alerts and others in separate faults, and reports whether the alert may be raised.
+func (c *Core) admitAnonymous(inc *incident, source string, f *fault) bool {
 	switch {
 	case !c.isAnonymous(source):
 		return true
@@ -114,8 +114,8 @@ func (c *Core) admits(inc *incident, source string, f *fault) bool {
 	return true
 }
 
-// displace drops an anonymous fault for a known sender's fault of the same issue. It returns nil if it did.
-func (c *Core) displace(inc *incident, source string, f *fault) *fault {
+// displaceAnonymous drops an anonymous fault for a known sender's fault of the same issue. It returns nil if it did.
+func (c *Core) displaceAnonymous(inc *incident, source string, f *fault) *fault {
 	if f == nil || !c.settings.OpenWebhook || !inc.observed || c.isAnonymous(source) || f.Source != sourceAlertmanager {
 		return f
 	}

@@ -1,11 +1,12 @@
 package core
 
 import (
-	"slices"
+	"math/bits"
 	"time"
 
 	"github.com/nodemend/nodemend/bus"
 	"github.com/nodemend/nodemend/internal/cluster"
+	"github.com/nodemend/nodemend/internal/lib/lists"
 	"github.com/nodemend/nodemend/internal/lib/text"
 	"github.com/nodemend/nodemend/rules"
 )
@@ -18,10 +19,10 @@ func (c *Core) raise(inc *incident, a arrival, match *rules.Match) {
 	if f == nil {
 		f = inc.faultFor(match)
 	}
-	if !c.admits(inc, a.source, f) {
+	if !c.admitAnonymous(inc, a.source, f) {
 		return
 	}
-	f = c.displace(inc, a.source, f)
+	f = c.displaceAnonymous(inc, a.source, f)
 	isNew := f == nil
 	if isNew {
 		f = c.faultOf(inc, a, match)
@@ -53,10 +54,7 @@ func (inc *incident) faultFor(match *rules.Match) *fault {
 	if f := inc.fault(match.Issue); f != nil || len(inc.faults) < maxFaults {
 		return f
 	}
-	if i := slices.IndexFunc(inc.faults, func(f *fault) bool { return f.Playbook == match.Playbook.Name }); i >= 0 {
-		return inc.faults[i]
-	}
-	return nil
+	return lists.Find(inc.faults, func(f *fault) bool { return f.Playbook == match.Playbook.Name })
 }
 
 func (c *Core) faultOf(inc *incident, a arrival, match *rules.Match) *fault {
@@ -101,7 +99,7 @@ func (c *Core) logFiring(inc *incident, a arrival) {
 	switch starts := inc.startsOf(a.key); {
 	case starts <= maxListedStarts:
 		c.logAlert(inc, "%s from %s, firing since %s%s", describeEvent(a.Event), a.source, text.Time(a.At), text.Suffix(": ", a.Summary))
-	case starts&(starts-1) == 0:
+	case bits.OnesCount(uint(starts)) == 1:
 		c.logAlert(inc, "%s flaps: it has started %d times, and the next line about it is at %d", describeEvent(a.Event), starts, 2*starts)
 	default:
 		c.save(inc)

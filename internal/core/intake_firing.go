@@ -7,21 +7,21 @@ import (
 	"slices"
 	"time"
 
-	"github.com/nodemend/nodemend/bus"
 	"github.com/nodemend/nodemend/internal/cluster"
 	"github.com/nodemend/nodemend/internal/lib/lists"
 	"github.com/nodemend/nodemend/internal/lib/times"
-	"github.com/nodemend/nodemend/internal/step"
 )
 
 // A fault ends only by evidence or by a person. This file keeps the faults whose alerts still fire after
-// their incident has closed: they stay on show, and a later adoption of the node inherits them.
+// their incident has closed, so that they stay on show.
 
 const (
 	// resolvesWithin is how long after a node's return its alert may take to resolve.
 	resolvesWithin = 30 * time.Minute
 	// firingFor is how long an alert counts as firing after its sender last sent it.
 	firingFor = 7 * 24 * time.Hour
+	// storeRepeatEvery spares the store a write for each repeat of such an alert.
+	storeRepeatEvery = 24 * time.Hour
 )
 
 type firingFault struct {
@@ -39,15 +39,6 @@ type firingFault struct {
 	// Fault and Case are kept after a person's take-over, for an adoption to inherit.
 	Fault *fault    `json:"fault,omitempty"`
 	Case  *leftCase `json:"case,omitempty"`
-}
-
-// leftCase is a case that was still open when a person took the node, with the step that followed it.
-type leftCase struct {
-	Issue     string       `json:"issue"`
-	Call      *call        `json:"call"`
-	StepIndex int          `json:"step_index,omitempty"`
-	Report    bus.Report   `json:"report"`
-	Identity  bus.Identity `json:"identity,omitzero"`
 }
 
 // StillFiring is the nodes whose alerts of one issue fire though their incidents have closed in one way.
@@ -94,17 +85,6 @@ func (c *Core) firingOn(node string) []*firingFault {
 	return nil
 }
 
-// caseToLeave returns the open case, or nil. It must be asked before the incident's call is dropped.
-func (inc *incident) caseToLeave() *leftCase {
-	cl := inc.calls.withCase()
-	if cl == nil || inc.view.Report == "" {
-		return nil
-	}
-	left := *cl
-	left.Case, left.Wants, left.Wanted, left.flight.out = new(*cl.Case), nil, "", false
-	return &leftCase{Issue: inc.run.Lead, Call: &left, StepIndex: inc.run.Step, Report: inc.lastReport(), Identity: inc.view.Identity}
-}
-
 // keepFiring follows the end of a node's incident, and keeps the faults whose alerts have not ended.
 func (c *Core) keepFiring(inc *incident) {
 	outcome, left := inc.ending.Outcome, inc.ending.Case
@@ -122,7 +102,7 @@ func (c *Core) keepFiring(inc *incident) {
 		}
 		kept.ClosedAt, kept.HeardAt = c.clock.Now, c.clock.Now
 		if outcome == outcomeTakenOver {
-			kept.bequeath(f, left)
+			kept.keepForAdoption(f, left)
 		}
 		c.dropFiring(inc.view.Node, func(old *firingFault) bool { return old.Issue == f.Issue })
 		m := c.memories.of(inc.view.Node)
@@ -163,7 +143,8 @@ func (kept *firingFault) add(key string, start time.Time) {
 	if kept.Starts == nil {
 		kept.Starts = map[string]time.Time{}
 	}
-	kept.Keys, kept.Starts[key] = append(kept.Keys, key), start
+	kept.Keys = append(kept.Keys, key)
+	kept.Starts[key] = start
 }
 
 func (f *fault) stillFires(a alert, unanswered bool) bool {
@@ -175,15 +156,6 @@ func (f *fault) stillFires(a alert, unanswered bool) bool {
 // tellsAfter reports whether a person must hear of the alert if it goes on firing after that outcome.
 func tellsAfter(a alert, outcome string) bool {
 	return outcome == outcomeMended || (outcome != outcomeTakenOver && a.NeedsProof && len(a.SeenBy) == 0)
-}
-
-// bequeath keeps what an adoption would need of the fault.
-func (kept *firingFault) bequeath(f *fault, left *leftCase) {
-	kept.Fault = &fault{Fault: f.Fault, Plan: f.Plan, Latch: f.Latch, Alerts: f.Alerts}
-	if left != nil && left.Issue == f.Issue {
-		kept.Case = left
-		kept.Fault.Ladder = ladder{Rung: f.Ladder.Rung, Attempt: f.Ladder.Attempt}
-	}
 }
 
 // dropFiring forgets the node's faults that pass the filter, and reports whether there were any.
@@ -206,7 +178,7 @@ func (c *Core) heardAgain(a arrival, issue string) {
 			f.add(a.key, times.Earliest(a.At, c.clock.OnSendersClock(c.clock.Now)))
 			f.HeardAt = c.clock.Now
 			c.saveFiring(a.Node)
-		case known && c.clock.Since(f.HeardAt) > firingFor/7:
+		case known && c.clock.Since(f.HeardAt) > storeRepeatEvery:
 			f.HeardAt = c.clock.Now
 			c.saveFiring(a.Node)
 		}
@@ -230,66 +202,6 @@ func (c *Core) stopsFiring(node, key string) {
 		}
 	}
 	c.dropFiring(node, func(f *firingFault) bool { return len(f.Keys) == 0 })
-}
-
-func (c *Core) canBeInherited(old *firingFault) bool {
-	return old.Fault != nil && c.clock.Since(old.HeardAt) <= firingFor
-}
-
-func (c *Core) hasFaultToInherit(node string) bool {
-	return slices.ContainsFunc(c.firingOn(node), c.canBeInherited)
-}
-
-// inherit follows a drain. If it was an adoption, the faults that a person took with the node are the incident's again.
-// One that has struck anew gets its case back, whatever the drain.
-func (c *Core) inherit(inc *incident, drain *call) {
-	if inc.lead().Order != nil {
-		return
-	}
-	_, adopted := drain.Step.With[step.Adopting]
-	c.dropFiring(inc.view.Node, func(old *firingFault) bool {
-		switch again := inc.fault(old.Issue); {
-		case !c.canBeInherited(old):
-			return false
-		case again == inc.lead() && old.Case != nil && inc.calls.shelved() == nil:
-			again.Plan = old.Fault.Plan
-			again.Ladder.Rung, again.Ladder.Attempt = old.Fault.Ladder.Rung, old.Fault.Ladder.Attempt
-			c.inheritCase(inc, again, old.Case)
-			return true
-		case again == nil && adopted:
-			c.inheritFault(inc, old)
-		}
-		return adopted
-	})
-}
-
-func (c *Core) inheritFault(inc *incident, old *firingFault) {
-	f := old.Fault
-	f.Alerts = slices.DeleteFunc(slices.Clone(f.Alerts), func(a alert) bool { return !slices.Contains(old.Keys, a.Key) })
-	if len(f.Alerts) == 0 {
-		f.Alerts = []alert{{Key: old.Keys[0], Start: f.Since, Seen: old.HeardAt}}
-	}
-	inc.faults = append(inc.faults, f)
-	c.logf(inc, bus.KindAlert, "%s still fires since a person took the node from the incident %s, so this one inherits it", f.Issue, old.Incident)
-	if old.Case != nil && inc.calls.shelved() == nil {
-		c.inheritCase(inc, f, old.Case)
-	}
-}
-
-func (c *Core) inheritCase(inc *incident, f *fault, left *leftCase) {
-	inc.view.Identity = left.Identity
-	inc.view.Report, inc.view.Reports = left.Report.Name, []bus.Report{left.Report}
-	c.shelveLeftCase(inc, f, left)
-}
-
-// shelveLeftCase sets the case aside while the fault's checks run, as a retry does, so that no second one is filed.
-func (c *Core) shelveLeftCase(inc *incident, f *fault, left *leftCase) {
-	c.logf(inc, bus.KindPlan, "its report %s is still open", left.Report.Name)
-	inc.run.Lead, inc.run.Step = f.Issue, left.StepIndex
-	f.Led = true
-	left.Call.Shelved = true
-	inc.calls.Stack = slices.Insert(inc.calls.Stack, 0, left.Call)
-	inc.forgetIdentity()
 }
 
 // stillFiring is kept between changes, since a summary is made after every turn.

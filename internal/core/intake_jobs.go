@@ -42,8 +42,9 @@ func (c *Core) jobFailed(job cluster.EndedJob) {
 		Labels:  map[string]string{"job": job.ID, "user": job.User, "state": job.State},
 		Summary: fmt.Sprintf("job %s of %s ended as %s", job.ID, job.User, job.State),
 	}
-	for _, event.Node = range job.Nodes {
-		if c.nodes.IsUp(event.Node) {
+	for _, node := range job.Nodes {
+		if c.nodes.IsUp(node) {
+			event.Node = node
 			c.takeEvent(sourceSlurm, event)
 		}
 	}

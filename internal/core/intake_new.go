@@ -26,14 +26,14 @@ func (c *Core) findNewNodes() {
 		c.storeKnown(c.nodes.Names)
 		return
 	}
-	var dealtWith []string
+	var taken []string
 	for _, name := range c.nodes.Names {
 		if !known[name] && c.takeNewNode(name) {
-			dealtWith = append(dealtWith, name)
+			taken = append(taken, name)
 		}
 	}
-	if len(dealtWith) > 0 {
-		c.storeKnown(slices.AppendSeq(dealtWith, maps.Keys(known)))
+	if len(taken) > 0 {
+		c.storeKnown(slices.AppendSeq(taken, maps.Keys(known)))
 	}
 }
 
@@ -70,7 +70,7 @@ func (c *Core) takeNewNode(name string) bool {
 	switch {
 	case node.Suspendable || (node.Cloud && node.Off):
 		return true // power saving starts it for a job, and Slurm may have hidden it until now
-	case !c.isRunning(name) || node.SlurmdStart.IsZero() || node.Maintenance:
+	case !c.nodes.IsRunning(name) || node.SlurmdStart.IsZero() || node.Maintenance:
 		return false
 	}
 	return c.matchNewNode(node)

@@ -22,7 +22,7 @@ func (c *Core) listObserved(inc *incident) {
 				c.unlist(func(_ *unhandledEntry, listed unhandledAlert) bool { return listed.Key == a.Key })
 			case observed:
 				words := fmt.Sprintf("%s has %s, which nodemend only observes%s", inc.view.Target(), f.Alert, text.Suffix(": ", f.Summary))
-				c.list(Unhandled{Name: f.Alert, Target: inc.view.Target(), Fate: FateObserved, Text: words},
+				c.addUnhandled(Unhandled{Name: f.Alert, Target: inc.view.Target(), Fate: FateObserved, Text: words},
 					unhandledAlert{Key: a.Key, Start: a.began(), Node: inc.view.Node}, f.Source, bus.Event{Name: f.Alert, Labels: f.labelsOf(a)})
 			}
 		}
@@ -42,7 +42,7 @@ func (inc *incident) isDoneWith(f *fault, a alert, observed bool) bool {
 func (c *Core) observeAgain(node, key string) {
 	for _, entry := range c.notes.Unhandled {
 		if entry.observed() && entry.find(key) >= 0 {
-			c.refresh(entry)
+			c.refreshUnhandled(entry)
 		}
 	}
 	if inc := c.open[node]; inc != nil && inc.observed {

@@ -97,7 +97,7 @@ func (c *Core) listUnhandled(fate Fate, source string, sent bus.Event, node, why
 		return // these only offer the rules what Slurm or status shows anyway
 	}
 	entry := Unhandled{Name: sent.Name, Fate: fate, Text: why + text.Suffix(": ", sent.Summary)}
-	c.list(entry, unhandledAlert{Key: sentKey(sent), Start: sent.At, Node: node}, source, sent)
+	c.addUnhandled(entry, unhandledAlert{Key: sentKey(sent), Start: sent.At, Node: node}, source, sent)
 }
 
 // drop is for an event that a rule matches, and that has no place.
@@ -109,23 +109,23 @@ func (c *Core) drop(fate Fate, source string, sent bus.Event, why string) {
 // dropUnread is for alerts that never became events.
 func (c *Core) dropUnread(fate Fate, count int, why string) {
 	c.notice(fate, count, why)
-	c.list(Unhandled{Name: "(" + string(fate) + ")", Fate: fate, Text: why}, unhandledAlert{Key: string(fate)}, "", bus.Event{})
+	c.addUnhandled(Unhandled{Name: "(" + string(fate) + ")", Fate: fate, Text: why}, unhandledAlert{Key: string(fate)}, "", bus.Event{})
 }
 
 // listWithNoRoom is for an alert that is of none of the incident's faults, and that none of them can list.
 func (c *Core) listWithNoRoom(inc *incident, source string, event bus.Event, key string) {
 	words := fmt.Sprintf("the incident %s has no room for %s%s", inc.view.ID, describeEvent(event), text.Suffix(": ", event.Summary))
-	c.list(Unhandled{Name: event.Name, Fate: FateNoRoom, Text: words}, unhandledAlert{Key: key, Start: event.At, Node: event.Node}, source, event)
+	c.addUnhandled(Unhandled{Name: event.Name, Fate: FateNoRoom, Text: words}, unhandledAlert{Key: key, Start: event.At, Node: event.Node}, source, event)
 }
 
 // sentKey does not change when a node joins Slurm, as the key of a placed event does.
 func sentKey(sent bus.Event) string { return "~" + alertKey(sent) }
 
-func (c *Core) list(u Unhandled, a unhandledAlert, source string, event bus.Event) {
+func (c *Core) addUnhandled(u Unhandled, a unhandledAlert, source string, event bus.Event) {
 	u.Name, u.Target, u.Text = cutToStore(u.Name, 120), cutToStore(u.Target, 200), cutToStore(u.Text, 800)
 	u.Since, u.Critical = c.clock.Wall, event.Labels["severity"] == "critical"
 	entry := c.entryFor(u)
-	c.refresh(entry)
+	c.refreshUnhandled(entry)
 	a.Start = a.Start.UTC().Truncate(time.Millisecond)
 	if i := entry.find(a.Key); i >= 0 {
 		known := entry.Alerts[i]
@@ -138,7 +138,7 @@ func (c *Core) list(u Unhandled, a unhandledAlert, source string, event bus.Even
 		entry.Alerts, entry.More = slices.Delete(entry.Alerts, 0, 1), true
 	}
 	if event.Name != "" {
-		a.Kept = c.keep(keptEvent{Source: source, Event: event, Fate: u.Fate, Revision: c.policy.Revision})
+		a.Kept = c.keepEvent(keptEvent{Source: source, Event: event, Fate: u.Fate, Revision: c.policy.Revision})
 	}
 	entry.Alerts = append(entry.Alerts, a)
 	entry.Fate, entry.Text = u.Fate, u.Text
@@ -176,16 +176,16 @@ func (e *unhandledEntry) find(key string) int {
 	return slices.IndexFunc(e.Alerts, func(a unhandledAlert) bool { return a.Key == key })
 }
 
-// refresh puts the entry's end off. It spares the store a write for each repeat.
-func (c *Core) refresh(entry *unhandledEntry) {
+// refreshUnhandled puts the entry's end off. It spares the store a write for each repeat.
+func (c *Core) refreshUnhandled(entry *unhandledEntry) {
 	if c.clock.Since(entry.Last).Abs() >= time.Minute {
 		entry.Last = c.clock.Now
 		c.saveNotes()
 	}
 }
 
-// keep returns nil if there is no room for the event.
-func (c *Core) keep(kept keptEvent) *keptEvent {
+// keepEvent returns nil if there is no room for the event.
+func (c *Core) keepEvent(kept keptEvent) *keptEvent {
 	room := maxKeptEventBytes
 	for _, entry := range c.notes.Unhandled {
 		for _, a := range entry.Alerts {
@@ -194,7 +194,8 @@ func (c *Core) keep(kept keptEvent) *keptEvent {
 			}
 		}
 	}
-	if kept.Size = storedSize(kept); kept.Size > min(room, maxStoredEvent) {
+	kept.Size = storedSize(kept)
+	if kept.Size > min(room, maxStoredEvent) {
 		return nil
 	}
 	return &kept
@@ -255,12 +256,12 @@ func (c *Core) reviewUnhandled() {
 	})
 	for _, entry := range slices.Clone(c.notes.Unhandled) {
 		if !entry.observed() {
-			c.retake(entry)
+			c.retakeUnhandled(entry)
 		}
 	}
 }
 
-func (c *Core) retake(entry *unhandledEntry) {
+func (c *Core) retakeUnhandled(entry *unhandledEntry) {
 	taken := false
 	for _, a := range slices.Clone(entry.Alerts) {
 		if a.Kept == nil || a.Kept.Revision == c.policy.Revision {

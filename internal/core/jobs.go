@@ -65,7 +65,7 @@ func (inc *incident) waitForJobs() time.Duration {
 }
 
 func (c *Core) lookAtJobs(inc *incident) progress {
-	return c.start(inc, rules.Step{Name: step.Jobs, Spec: step.Spec{Kind: step.KindCheck}})
+	return c.start(inc, ownCheck(step.Jobs))
 }
 
 // awaitJobs holds a step back until the node is idle. It looks again with every poll.

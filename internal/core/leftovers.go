@@ -11,17 +11,17 @@ import (
 	"github.com/nodemend/nodemend/internal/step"
 )
 
-// holders tells hold.Leftovers of the open incidents.
-type holders struct{ *Core }
+// leftoverIncidents tells hold.Leftovers of the open incidents.
+type leftoverIncidents struct{ *Core }
 
-func (c holders) Holds(node string) bool {
+func (c leftoverIncidents) Holds(node string) bool {
 	inc := c.open[node]
 	return inc != nil && inc.hold != nil && !inc.observed
 }
 
-func (c holders) LookedAt(node string) time.Time { return c.lookedAt(node) }
+func (c leftoverIncidents) LookedAt(node string) time.Time { return c.lookedAt(node) }
 
-func (c holders) TakesOver(node cluster.Node) bool {
+func (c leftoverIncidents) TakesOver(node cluster.Node) bool {
 	inc := c.open[node.Name]
 	if inc == nil || inc.observed || inc.ending != nil || len(inc.faults) == 0 || !inc.playbook().Drain {
 		return false
@@ -34,7 +34,7 @@ func (c holders) TakesOver(node cluster.Node) bool {
 	return true
 }
 
-func (c holders) Objection(node, write string) string {
+func (c leftoverIncidents) Objection(node, write string) string {
 	switch inc := c.open[node]; {
 	case c.pauses().CoversNode(node):
 		return "nodemend is paused"
@@ -47,9 +47,9 @@ func (c holders) Objection(node, write string) string {
 	return ""
 }
 
-func (c holders) Warn(words string) { c.warn(words) }
+func (c leftoverIncidents) Warn(words string) { c.warn(words) }
 
-func (c holders) NodeChanged(node string) { c.saveNode(node) }
+func (c leftoverIncidents) NodeChanged(node string) { c.saveNode(node) }
 
 // noteEndedHold takes a closed incident.
 func (c *Core) noteEndedHold(inc *incident) {

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/nodemend/nodemend/bus"
 	"github.com/nodemend/nodemend/internal/core/limits"
 	"github.com/nodemend/nodemend/internal/core/maintenance"
 	"github.com/nodemend/nodemend/internal/step"
@@ -51,7 +50,7 @@ func (a *admission) count(node string) {
 // ask says what holds the window back. If nothing does, the node counts from now on.
 func (a *admission) ask(node string, w *maintenance.Window) maintenance.Objection {
 	c := a.c
-	trial := &incident{view: bus.Incident{Scope: bus.ScopeNode, Node: node}, key: node, faults: []*fault{c.orderFault(windowRequest(w))}}
+	trial := newTrial(node, c.orderFault(windowRequest(w)))
 	if p := c.pauseOf(trial); p != nil {
 		return maintenance.Objection{State: maintenance.NotReserved, Why: fmt.Sprintf("%s is paused; to go on: %s", p.Scope(), p.Undo())}
 	}
@@ -93,7 +92,8 @@ func (c *Core) admitWindows() {
 		if bySpan[next.Span] == nil {
 			bySpan[next.Span] = c.admissionFor(next.Span)
 		}
-		objection, askedBefore := bySpan[next.Span].ask(next.Node, next.Window), !next.AskedAt.IsZero()
+		askedBefore := !next.AskedAt.IsZero()
+		objection := bySpan[next.Span].ask(next.Node, next.Window)
 		c.takeAdmission(next.Node, next.Window, objection)
 		for span, other := range bySpan {
 			if objection.Why == "" && span.Overlaps(next.Span) {
@@ -101,9 +101,10 @@ func (c *Core) admitWindows() {
 			}
 		}
 		if askedBefore && !next.Allowed {
-			if refusedAgain++; refusedAgain == maxRefusalsAgain {
-				return
-			}
+			refusedAgain++
+		}
+		if refusedAgain == maxRefusalsAgain {
+			return
 		}
 	}
 }

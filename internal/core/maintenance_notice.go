@@ -56,7 +56,7 @@ func (c *Core) announce(a arrival) bool {
 	c.count(FateMaintenance, 1)
 	if !c.settings.Enforce && !w.Closed() {
 		words := fmt.Sprintf("%s is due for maintenance %s, which nodemend only observes", a.Node, w.Span)
-		c.list(Unhandled{Name: a.Name, Target: a.Node, Fate: FateObserved, Text: words}, unhandledAlert{Key: a.key, Start: a.At, Node: a.Node}, a.source, a.Event)
+		c.addUnhandled(Unhandled{Name: a.Name, Target: a.Node, Fate: FateObserved, Text: words}, unhandledAlert{Key: a.key, Start: a.At, Node: a.Node}, a.source, a.Event)
 	}
 	return true
 }

@@ -35,7 +35,8 @@ func (c *Core) nodesOfOrder(o Order, reply *Reply) (nodes []string) {
 	seen := map[string]bool{}
 	for _, node := range known {
 		if !seen[node] {
-			nodes, seen[node] = append(nodes, node), true
+			seen[node] = true
+			nodes = append(nodes, node)
 		}
 	}
 	return nodes
@@ -110,8 +111,8 @@ func (c *Core) orderAboutWindows(o Order, reply *Reply) {
 	}
 }
 
-// orOfWindows follows an order about a node's incident. If there is none, the order is about the node's maintenance.
-func (c *Core) orOfWindows(o Order, node string, done bool, words string) (bool, string) {
+// fallBackOnWindows follows an order about a node's incident. If there is none, the order is about the node's maintenance.
+func (c *Core) fallBackOnWindows(o Order, node string, done bool, words string) (bool, string) {
 	switch ahead := slices.DeleteFunc(c.windows.Open(node), func(w *maintenance.Window) bool { return w.Begun }); {
 	case len(ahead) == 0:
 	case c.open[node] == nil && (o.Verb == OrderCancel || o.Verb == OrderApprove) && !done:
@@ -142,7 +143,7 @@ func (c *Core) changeWindows(o Order, node string) (done bool, words string) {
 	}
 	if inc := c.open[node]; inc.inWindow() {
 		words += "; the node is checked, and returns if it passes"
-		c.logOperator(inc, o, "%s: %s%s", o.By, words, text.Suffix("; their reason: ", o.Reason))
+		c.logOperator(inc, o, "%s", o.signed(words))
 	}
 	return true, words
 }

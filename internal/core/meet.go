@@ -46,7 +46,8 @@ func (c *Core) meet(inc *incident, cl *call) progress {
 	}
 	for _, other := range present {
 		parent := other.view.Parent // it stays an incident in its own right
-		c.claimNode(inc, other.view.Node, other.lead().Issue).claims.Held.Test = true
+		c.claimNode(inc, other.view.Node, other.lead().Issue)
+		other.claims.Held.Test = true
 		other.view.Parent = parent
 		c.dropUnstarted(other)
 		c.logf(other, bus.KindPlan, "the incident %s on %s runs %s for this node too", inc.view.ID, inc.view.Node, cl.Step.Name)

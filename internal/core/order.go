@@ -180,10 +180,39 @@ func (o Order) applyTo(c *Core) {
 func (c *Core) logOrder(inc *incident, o Order, words string) {
 	inc.view.Attended = true
 	c.renewStamp(inc)
-	c.logOperator(inc, o, "%s: %s%s", o.By, words, text.Suffix("; their reason: ", o.Reason))
+	c.logOperator(inc, o, "%s", o.signed(words))
+}
+
+// signed puts the order's giver before the words, and their reason after them.
+func (o Order) signed(words string) string {
+	return o.By + ": " + words + text.Suffix("; their reason: ", o.Reason)
 }
 
 func (c *Core) logOperator(inc *incident, o Order, format string, args ...any) {
 	c.log(inc, bus.Entry{Kind: bus.KindOperator, By: o.By, Order: o.Verb, Text: fmt.Sprintf(format, args...)})
 	c.touch(inc)
+}
+
+// namedNodes gives the order's nodes as Slurm spells them, and those that it does not know.
+// The id of an incident stands for its node or its rack.
+func (c *Core) namedNodes(o Order) (known, unknown []string) {
+	if o.Rack != "" {
+		if rack := c.nodes.FindRack(o.Rack); rack != "" {
+			return slices.Clone(c.nodes.RackMembers(rack)), nil
+		}
+		return nil, []string{"rack " + o.Rack}
+	}
+	for _, typed := range o.Nodes {
+		switch name, inc := c.nodes.Index.Find(typed), c.byID[typed]; {
+		case name != "":
+			known = append(known, name)
+		case inc != nil && inc.isNode():
+			known = append(known, inc.view.Node)
+		case inc != nil && inc.isRack() && len(c.nodes.RackMembers(inc.view.Rack)) > 0:
+			known = append(known, c.nodes.RackMembers(inc.view.Rack)...)
+		default:
+			unknown = append(unknown, typed)
+		}
+	}
+	return known, unknown
 }

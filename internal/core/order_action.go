@@ -227,8 +227,10 @@ func (c *Core) orderFault(r request) *fault {
 		plan = c.policy.ForOrder(action, r.Category)
 	}
 	f := c.newFault(r.issue(), "operator", plan)
+	r.Plan = nil // it is stored once, with the fault
+	f.Order = &r
 	// A campaign's order is never carried over to the node's next incident: the campaign sees to it.
-	f.Order, f.Alerts[0].Fresh, r.Plan = &r, r.Campaign == "", nil
+	f.Alerts[0].Fresh = r.Campaign == ""
 	f.Labels = map[string]string{"by": r.By, "reason": r.Reason}
 	return f
 }
@@ -263,13 +265,15 @@ func (inc *incident) noteOrderBegun(action string) {
 
 // noteOrderUndone follows an action that came to nothing. Its order still stands, whatever the checks say.
 func (inc *incident) noteOrderUndone(action string) {
-	if f := inc.lead(); f.isOrderFor(action) && !f.Order.Dropped && f.Ladder.Rung+f.Ladder.Attempt+inc.run.Step == 0 {
+	f := inc.lead()
+	isFirstTry := f.Ladder.Rung == 0 && f.Ladder.Attempt == 0 && inc.run.Step == 0
+	if f.isOrderFor(action) && !f.Order.Dropped && isFirstTry {
 		f.Order.Pending = true
 	}
 }
 
 func (f *fault) isOrderFor(action string) bool {
-	return f.Order.is(OrderRun) && slices.Contains(f.Plan.FirstActions(), action) || f.Order.is(action) && action != step.Drain
+	return (f.Order.is(OrderRun) && slices.Contains(f.Plan.FirstActions(), action)) || (f.Order.is(action) && action != step.Drain)
 }
 
 // faultBehindOrder returns the fault that would have the node drained now, if an order did not lead.

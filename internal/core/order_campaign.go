@@ -8,7 +8,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/nodemend/nodemend/bus"
 	"github.com/nodemend/nodemend/internal/cluster"
 	"github.com/nodemend/nodemend/internal/core/campaign"
 	"github.com/nodemend/nodemend/internal/lib/lists"
@@ -166,9 +165,10 @@ func (c *Core) describeObstacles(k *campaign.Campaign, reply *Reply) (free []str
 		default:
 			why += ", so it is skipped if that lasts"
 		}
-		if blocked[why] = append(blocked[why], name); len(blocked[why]) == 1 {
+		if blocked[why] == nil {
 			causes = append(causes, why)
 		}
+		blocked[why] = append(blocked[why], name)
 	}
 	for _, why := range causes {
 		reply.add(true, cluster.Compress(blocked[why]), why)
@@ -220,7 +220,7 @@ func describePlan(plan *rules.Playbook) string {
 
 // describeGate gives the gate's decisions on one node's drain and first rung.
 func (c *Core) describeGate(k *campaign.Campaign, name string) (words string) {
-	trial := &incident{view: bus.Incident{Scope: bus.ScopeNode, Node: name}, key: name, faults: []*fault{c.orderFault(requestOf(k))}}
+	trial := newTrial(name, c.orderFault(requestOf(k)))
 	actions := k.Plan.FirstActions()
 	if k.Plan.Drain {
 		actions = slices.Insert(actions, 0, step.Drain)

@@ -12,10 +12,15 @@ import (
 
 // This file says what an order will do, by asking the gate about an incident that is no part of the core's state.
 
+// newTrial returns such an incident, for a node with one fault.
+func newTrial(node string, f *fault) *incident {
+	return &incident{view: bus.Incident{Scope: bus.ScopeNode, Node: node}, key: node, faults: []*fault{f}}
+}
+
 // trialOf is the node's incident as it would be with the order.
 func (c *Core) trialOf(o Order, name string) *incident {
 	f := c.orderFault(o.request())
-	trial := &incident{view: bus.Incident{Scope: bus.ScopeNode, Node: name}, key: name, faults: []*fault{f}}
+	trial := newTrial(name, f)
 	if node := c.nodes.Node(name); node.TakenOut() && !c.isHeld(name) {
 		f.Drain.Adopts = &node.Reason
 	}

@@ -38,7 +38,7 @@ func (c *Core) orderIncidents(o Order, reply *Reply) {
 		if !done && o.Verb == OrderCancel && !c.settings.OpenOrders && c.dropFiring(node, func(*firingFault) bool { return true }) {
 			done, words = true, "it has no open incident; its alerts that still fire are no longer shown"
 		}
-		done, words = c.orOfWindows(o, node, done, words)
+		done, words = c.fallBackOnWindows(o, node, done, words)
 		reply.add(done, name, words)
 	}
 }

@@ -136,8 +136,8 @@ func (c *Core) reportEventPanic(source string, sent bus.Event) {
 	c.drop(FateRejected, source, sent, about+": "+c.describePanic(about, cause))
 }
 
-// take applies one input. One that awaits a reply gets it, also after a panic.
-func (c *Core) take(input Input) {
+// takeInput applies one input. One that awaits a reply gets it, also after a panic.
+func (c *Core) takeInput(input Input) {
 	replies := len(c.out.Replies)
 	defer func() {
 		switch input.(type) {
@@ -149,11 +149,11 @@ func (c *Core) take(input Input) {
 	}()
 	defer c.reportPanic(fmt.Sprintf("an input (%T)", input))
 	input.applyTo(c)
-	c.raiseFound()
+	c.raiseFromHistory()
 }
 
-// alone runs a part of Apply that belongs to no incident.
-func (c *Core) alone(about string, do func()) {
+// isolate runs a part of Apply that belongs to no incident.
+func (c *Core) isolate(about string, do func()) {
 	defer c.reportPanic(about)
 	do()
 }

@@ -110,7 +110,7 @@ func (c *Core) needsSurvey(name string) bool {
 	if c.nodes.IsFresh(name) && !c.wantsLayout(name) {
 		return false
 	}
-	return c.isRunning(name) && c.open[name] == nil && c.clock.Passed(c.patrols.survey.notBefore[name])
+	return c.nodes.IsRunning(name) && c.open[name] == nil && c.clock.Passed(c.patrols.survey.notBefore[name])
 }
 
 func (c *Core) startSurvey(name string) {

@@ -28,7 +28,8 @@ type polls struct {
 }
 
 func (p Poll) applyTo(c *Core) {
-	if c.polls.dropped = c.polls.inDoubt; c.polls.dropped {
+	c.polls.dropped = c.polls.inDoubt
+	if c.polls.dropped {
 		c.polls.inDoubt, c.out.WantPoll = false, true
 		c.notePoweredDown(p.Nodes)
 		return
@@ -51,6 +52,7 @@ func (p Poll) applyTo(c *Core) {
 	c.eachOpen(func(inc *incident) {
 		c.polled(inc, p.Snapshot, isFirst, before[inc.view.Node])
 	})
+	c.reviewUnhandled() // a poll follows each new policy
 	c.placeUnplaced(p.Began)
 	c.findNewNodes()
 	c.raiseOthersDrains()
@@ -124,7 +126,7 @@ func (c *Core) endWaitsForPoll(inc *incident) bool {
 func (c *Core) watchResponse(inc *incident) bool {
 	c.trackUnresponsive(inc)
 	switch {
-	case inc.evidence.Dead && c.isRunning(inc.view.Node):
+	case inc.evidence.Dead && c.nodes.IsRunning(inc.view.Node):
 		c.logf(inc, bus.KindSlurm, "Slurm hears the node again")
 		inc.evidence.Dead, inc.lead().Evidence.MayBeGone = false, true
 		inc.forgetIdentity()

@@ -44,7 +44,7 @@ type recovery struct {
 
 func (c *Core) advanceRecoveries() {
 	for _, r := range c.recoveries.open {
-		c.alone("the recovery "+r.view.ID, func() { c.advanceRecovery(r) })
+		c.isolate("the recovery "+r.view.ID, func() { c.advanceRecovery(r) })
 	}
 }
 
@@ -163,7 +163,8 @@ func (c *Core) askAboutJob(r *recovery, inc *incident) rules.Decision {
 // showJob also wakes the node's incident, which asks a person about a job that is left.
 func (c *Core) showJob(r *recovery, state bus.RecoveryState, reason, next string) {
 	v := &r.view
-	if reason = text.Line(reason, maxEntryText); v.State == state && v.Reason == reason {
+	reason = text.Line(reason, maxEntryText)
+	if v.State == state && v.Reason == reason {
 		return
 	}
 	if inc := c.byID[v.Incident]; inc != nil && (v.State == bus.JobLeft) != (state == bus.JobLeft) {

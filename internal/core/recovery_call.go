@@ -27,7 +27,7 @@ func (c *Core) sendRestart(r *recovery, inc *incident, armed bool) {
 		Now: c.clock.Now, ClockOffset: c.clock.Offset(), Incident: bus.Incident{ID: r.view.Incident, Scope: bus.ScopeNode, Node: r.view.Node},
 	}
 	if armed || (inc != nil && r.view.State == bus.JobLeft && c.obstacle(inc, acts) == nil) {
-		request.Incident = c.clock.From(inc.view.OpenedAt).IncidentToWall(inc.public())
+		request.Incident = c.viewForStep(inc)
 		restart.Tell = explain.ToOwner(r.view)
 	}
 	if armed {

@@ -32,7 +32,8 @@ func (x *recoveries) add(r *recovery) {
 func (x *recoveries) forget(id string) {
 	if r := x.byID[id]; r != nil {
 		delete(x.byID, id)
-		if x.byJob[r.view.Job] = lists.Without(x.byJob[r.view.Job], r); len(x.byJob[r.view.Job]) == 0 {
+		x.byJob[r.view.Job] = lists.Without(x.byJob[r.view.Job], r)
+		if len(x.byJob[r.view.Job]) == 0 {
 			delete(x.byJob, r.view.Job)
 		}
 	}

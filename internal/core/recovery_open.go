@@ -69,14 +69,15 @@ func (c *Core) seekHitJobs(inc *incident) progress {
 	if _, mark := c.hittingFault(inc); mark == "" || mark == inc.jobs.Sought || inc.jobs.seeksAtPoll || c.onlyObservesNow(inc) {
 		return nothing
 	}
-	c.startSide(inc, rules.Step{Name: step.HitJobs, Spec: step.Spec{Kind: step.KindCheck}})
+	c.startSide(inc, ownCheck(step.HitJobs))
 	return moved
 }
 
 // sawHitJobs takes the answer to that.
 func (c *Core) sawHitJobs(inc *incident, r step.Result) {
 	f, mark := c.hittingFault(inc)
-	if inc.jobs.seeksAtPoll = r.Verdict != step.Pass; inc.jobs.seeksAtPoll || f == nil {
+	inc.jobs.seeksAtPoll = r.Verdict != step.Pass
+	if inc.jobs.seeksAtPoll || f == nil {
 		return
 	}
 	inc.jobs.Sought = mark
@@ -160,7 +161,8 @@ func (c *Core) recoverJob(inc *incident, f *fault, job cluster.Attempt, why caus
 	r := c.recoveries.of(job, inc.observed)
 	switch {
 	case r == nil:
-		if r = c.openRecovery(inc, f, job); r == nil {
+		r = c.openRecovery(inc, f, job)
+		if r == nil {
 			return
 		}
 	case r.view.Closed() || r.Progress == step.Done || (why.Order == "" && (why.Objection != "" || r.view.State != bus.JobLeft)):

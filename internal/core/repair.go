@@ -61,8 +61,8 @@ func (inc *incident) strikeRemedy(remedy string) {
 	}
 }
 
-// acquit takes back what only a failed check said of the machine, when the fault proves to be its group's.
-func (inc *incident) acquit() {
+// dropBlame takes back what only a failed check said of the machine, when the fault proves to be its group's.
+func (inc *incident) dropBlame() {
 	inc.view.Repairs = slices.DeleteFunc(slices.Clone(inc.view.Repairs), func(r bus.Repair) bool { return len(r.Remedies) == 0 })
 }
 

@@ -121,7 +121,7 @@ func (c *Core) advance(inc *incident) {
 
 // interruptions are what can happen to a run in any state, most urgent first.
 var interruptions = []func(*Core, *incident) progress{
-	(*Core).endIfMoot,        // it was cancelled, or its node is gone
+	(*Core).endEarly,         // it was cancelled, or its node is gone
 	(*Core).keepHold,         // a write to Slurm must be finished first
 	(*Core).dropResolved,     // an alert resolved before anything was done
 	(*Core).seekHitJobs,      // a fault that restarts jobs is confirmed

@@ -85,12 +85,12 @@ func (a Answer) applyTo(c *Core) {
 	c.listJobs(inc, r.Jobs)
 	c.notePassedTest(inc, a)
 	if inc.isNode() {
-		c.learn(inc.view.Node, r.Identity, r.Layout)
+		c.learnLayout(inc.view.Node, r.Identity, r.Layout)
 	}
 	if inc.calls.isSide(a.ID) {
 		c.sideAnswered(inc, r)
 	} else {
-		c.answered(inc, inc.calls.active(), r)
+		c.takeAnswer(inc, inc.calls.active(), r)
 	}
 	c.recount(inc)
 	c.touch(inc)
@@ -100,7 +100,7 @@ func (a Answer) applyTo(c *Core) {
 	}
 }
 
-func (c *Core) answered(inc *incident, cl *call, r step.Result) {
+func (c *Core) takeAnswer(inc *incident, cl *call, r step.Result) {
 	cl.flight.out, cl.flight.onPoll = false, false
 	if cl.Stopping != nil {
 		c.answeredWhileStopping(inc, cl, r)
@@ -139,15 +139,15 @@ func (c *Core) takeVerdict(inc *incident, cl *call, r step.Result, further bool)
 		if further && len(r.Evidence) > 0 {
 			c.logResult(inc, cl, r)
 		}
-		c.again(inc, cl, r)
+		c.takeAgain(inc, cl, r)
 	case r.Verdict == step.Pass || r.Verdict == step.Fail:
 		if cl.Step.Name != step.Jobs {
 			c.logResult(inc, cl, r)
 		}
-		c.conclude(inc, cl, r)
+		c.finishCall(inc, cl, r)
 	default:
 		c.logResult(inc, cl, r)
-		c.unknown(inc, cl, r)
+		c.takeUnknown(inc, cl, r)
 	}
 }
 
@@ -185,8 +185,8 @@ func (cl *call) takeMemo(r step.Result) bool {
 	return true
 }
 
-// again takes the answer of a step that goes on.
-func (c *Core) again(inc *incident, cl *call, r step.Result) {
+// takeAgain takes the answer of a step that goes on.
+func (c *Core) takeAgain(inc *incident, cl *call, r step.Result) {
 	cl.flight.due, cl.flight.onPoll = c.clock.Now.Add(r.After), r.OnPoll
 	cl.Summary = cmp.Or(r.Summary, cl.Summary)
 	if r.Report != "" && inc.purposeOf(cl) == forRung {
@@ -200,12 +200,12 @@ func (c *Core) again(inc *incident, cl *call, r step.Result) {
 		c.save(inc)
 	}
 	if r.Wants != "" {
-		c.want(inc, cl, r)
+		c.takeWants(inc, cl, r)
 	}
 }
 
-// want has the call wait until the action that it asks for has run, through the gate like any other.
-func (c *Core) want(inc *incident, cl *call, r step.Result) {
+// takeWants has the call wait until the action that it asks for has run, through the gate like any other.
+func (c *Core) takeWants(inc *incident, cl *call, r step.Result) {
 	spec, known := c.policy.Steps()[r.Wants]
 	if own := step.TraitsOf(r.Wants).ForCase; own != nil && cl.Case != nil {
 		spec, known = *own, inc.drained() && !r.Permanent // which says that the configuration forbids it
@@ -238,8 +238,8 @@ func (c *Core) answerCaller(inc *incident, verdict step.Verdict) {
 	c.save(inc)
 }
 
-// conclude ends a call that has passed or failed.
-func (c *Core) conclude(inc *incident, cl *call, r step.Result) {
+// finishCall ends a call that has passed or failed.
+func (c *Core) finishCall(inc *incident, cl *call, r step.Result) {
 	passed, purpose, name := r.Verdict == step.Pass, inc.purposeOf(cl), cl.Step.Name
 	inc.calls.pop()
 	if purpose != forIdentity && name != step.Jobs && name != step.Reserve { // these only prepare a step

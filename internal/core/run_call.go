@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/nodemend/nodemend/bus"
 	"github.com/nodemend/nodemend/internal/core/explain"
 	"github.com/nodemend/nodemend/internal/core/hold"
 	"github.com/nodemend/nodemend/internal/lib/lists"
@@ -129,11 +130,15 @@ func (inc *incident) rebootUnderWay() bool {
 	return cl != nil && cl.Step.Disrupts && cl.begun() && !inc.isStopped()
 }
 
+func (cl *call) drainsOrUndrains() bool {
+	return cl.Step.Name == step.Drain || cl.Step.Name == step.Undrain
+}
+
 func (cl *call) begun() bool { return cl.Progress != step.NotYet }
 
 // cameToNothing reports whether a drain or undrain that was in doubt has been seen to have had no effect.
 func (cl *call) cameToNothing() bool {
-	return (cl.Step.Name == step.Drain || cl.Step.Name == step.Undrain) && cl.flight.progress != step.NotYet && !cl.begun()
+	return cl.drainsOrUndrains() && cl.flight.progress != step.NotYet && !cl.begun()
 }
 
 func (cl *call) isAction() bool { return cl.Step.Kind == step.KindAction }
@@ -149,6 +154,11 @@ func (cl *call) needsGrant() bool {
 // ownStep is one of the core's own writes to Slurm.
 func ownStep(name string) rules.Step {
 	return rules.Step{Name: name, Spec: step.Spec{Kind: step.KindAction}}
+}
+
+// ownCheck is one of the core's own readings of Slurm.
+func ownCheck(name string) rules.Step {
+	return rules.Step{Name: name, Spec: step.Spec{Kind: step.KindCheck}}
 }
 
 func (c *Core) newCall(inc *incident, s rules.Step) *call {
@@ -202,7 +212,7 @@ func (c *Core) drive(inc *incident) progress {
 // onlyWatches reports whether the call goes on through a pause, a silence or a maintenance. A drain or an undrain
 // that is in doubt is only looked for, and until then no poll can keep the hold.
 func (c *Core) onlyWatches(inc *incident, cl *call) bool {
-	inDoubt := cl.Progress == step.Maybe && (cl.Step.Name == step.Drain || cl.Step.Name == step.Undrain)
+	inDoubt := cl.Progress == step.Maybe && cl.drainsOrUndrains()
 	return cl.Progress == step.Done || (inDoubt && c.nodes.IsUp(inc.view.Node) && !c.onlyObservesNow(inc))
 }
 
@@ -253,8 +263,13 @@ func (c *Core) requestFor(inc *incident, cl *call) step.Request {
 		Members: members, Peers: slices.Clone(cl.Peers), OneRack: c.inOneRack(inc, cl.Peers),
 		Now: c.clock.Now, ClockOffset: c.clock.Offset(), StartedAt: cl.StartedAt, RebootedAt: inc.evidence.Reboot.Until,
 		Memo: cl.Memo, Progress: cl.Progress, Wanted: cl.Wanted, Settled: settled, OrderedLength: c.orderedLength(inc),
-		Subject: inc.lead().subject(), Incident: c.clock.From(inc.view.OpenedAt).IncidentToWall(inc.public()), Checks: c.checksFor(inc, cl, members),
+		Subject: inc.lead().subject(), Incident: c.viewForStep(inc), Checks: c.checksFor(inc, cl, members),
 	}
+}
+
+// viewForStep is the incident as a step sees it, with its times on the wall clock.
+func (c *Core) viewForStep(inc *incident) bus.Incident {
+	return c.clock.From(inc.view.OpenedAt).IncidentToWall(inc.public())
 }
 
 // withdraw asks that a request which is out does not start. It is still answered.

@@ -196,7 +196,7 @@ func (r *round) retryFailures() {
 // roundPassed clears the lead, unless passing checks do not show that it is gone.
 func (c *Core) roundPassed(inc *incident) progress {
 	f := inc.lead()
-	if why := c.distrust(inc, f); why != "" {
+	if why := c.whyPassIsNotEnough(inc, f); why != "" {
 		inc.run.Round = nil
 		return c.stop(inc, stop{Why: "every check passes, but " + why})
 	}

@@ -111,7 +111,11 @@ func (c *Core) settling(inc *incident, f *fault) bool {
 
 // settledAt is when a fault that nodemend may have set off has lasted long enough to count.
 func (inc *incident) settledAt(f *fault) time.Time {
-	return times.Latest(times.Latest(f.Since, inc.evidence.Maintenance.Until), times.Latest(inc.evidence.Reboot.Until, inc.evidence.Load.Until)).Add(f.Plan.Settle)
+	from, e := f.Since, &inc.evidence
+	for _, work := range []span{e.Maintenance, e.Reboot, e.Load} {
+		from = times.Latest(from, work.Until)
+	}
+	return from.Add(f.Plan.Settle)
 }
 
 // reopen voids the checks that passed before a new alert of the fault.

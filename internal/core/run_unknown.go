@@ -59,8 +59,8 @@ func (c *Core) judgeDoubt(inc *incident, d doubt, tries *int, due *time.Time) do
 // trackUnresponsive notes since when Slurm has heard nothing from the node, while it hears most of the others.
 func (c *Core) trackUnresponsive(inc *incident) {
 	// A poll from before the node came back shows only its reboot.
-	cameBack := !inc.evidence.Dead && c.nodes.PolledAt.Before(inc.evidence.Reboot.Until)
-	if c.nodes.Unresponsive(inc.view.Node) && !cameBack {
+	pollIsOld := !inc.evidence.Dead && c.nodes.PolledAt.Before(inc.evidence.Reboot.Until)
+	if c.nodes.Unresponsive(inc.view.Node) && !pollIsOld {
 		inc.live.unresponsiveSince = times.Earliest(inc.live.unresponsiveSince, c.clock.Now)
 	} else {
 		inc.live.unresponsiveSince = time.Time{}
@@ -70,7 +70,8 @@ func (c *Core) trackUnresponsive(inc *incident) {
 // staysUnresponsive reports whether that has lasted as long as a step's retries take.
 func (c *Core) staysUnresponsive(inc *incident) bool {
 	playbook, since := inc.playbook(), inc.live.unresponsiveSince
-	return !since.IsZero() && c.clock.Since(since) >= playbook.RetryAfter*(1<<playbook.Retries-1)
+	retriesTake := playbook.RetryAfter * (1<<playbook.Retries - 1) // each waits twice as long as the one before
+	return !since.IsZero() && c.clock.Since(since) >= retriesTake
 }
 
 // checkUnknown puts the round's first pending check aside, to be retried once the others have run.
@@ -108,8 +109,8 @@ func (c *Core) roundUnknown(inc *incident) progress {
 	return c.stop(inc, r.Doubt.stop())
 }
 
-// unknown takes that verdict from the active call.
-func (c *Core) unknown(inc *incident, cl *call, r step.Result) {
+// takeUnknown takes that verdict from the active call.
+func (c *Core) takeUnknown(inc *incident, cl *call, r step.Result) {
 	d, purpose := doubtOf(cl.Step.Name, r), inc.purposeOf(cl)
 	switch {
 	case purpose == forRound:
@@ -117,7 +118,7 @@ func (c *Core) unknown(inc *incident, cl *call, r step.Result) {
 		c.checkUnknown(inc, d)
 		return
 	case purpose == forAction:
-		c.conclude(inc, cl, r)
+		c.finishCall(inc, cl, r)
 		return
 	case purpose == forIdentity && (r.Permanent || inc.observed):
 		inc.calls.pop()
@@ -131,7 +132,7 @@ func (c *Core) unknown(inc *incident, cl *call, r step.Result) {
 	switch outcome := c.judgeDoubt(inc, d, &cl.Tries, &cl.flight.due); {
 	case outcome == doubtRetried:
 	case outcome == doubtFails:
-		c.conclude(inc, cl, step.Result{Verdict: step.Fail, Summary: r.Summary})
+		c.finishCall(inc, cl, step.Result{Verdict: step.Fail, Summary: r.Summary})
 	case purpose == forCaller && !cl.Step.Moves:
 		c.dropCall(inc)
 		c.dropGrant(inc)

@@ -19,8 +19,8 @@ type scope interface {
 	members(s rules.Step) []string
 	// obstacle says why nothing may be done or even checked just now, or returns nil.
 	obstacle() *explain.Wait
-	// moot returns the end of an incident that has nothing left to be about, or nil.
-	moot() *ending
+	// earlyEnd returns the end of an incident that has nothing left to be about, or nil.
+	earlyEnd() *ending
 	// drain is the function of the state draining.
 	drain() progress
 	// remedy carries out one step of a rung.
@@ -44,6 +44,9 @@ func (c *Core) scopeOf(inc *incident) scope {
 func (inc *incident) isNode() bool       { return inc.view.Scope == bus.ScopeNode }
 func (inc *incident) isRack() bool       { return inc.view.Scope == bus.ScopeRack }
 func (inc *incident) isFilesystem() bool { return inc.view.Scope == bus.ScopeFilesystem }
+
+// wideKey is the key of an incident that is not about one node. An alert and a group that are about the same thing share it.
+func wideKey(scope, name string) string { return scope + " " + name }
 
 // nodeScope is the scope of one node.
 type nodeScope struct {
@@ -72,7 +75,7 @@ func (s nodeScope) obstacle() *explain.Wait {
 	return nil
 }
 
-func (s nodeScope) moot() *ending {
+func (s nodeScope) earlyEnd() *ending {
 	holdsNothing := s.inc.observed || (!s.inc.drained() && s.inc.interruptible())
 	if holdsNothing && !s.c.nodes.IsUp(s.inc.view.Node) {
 		return &ending{Outcome: outcomeGone, Reason: "the node is powered down or gone from Slurm"}
@@ -90,7 +93,7 @@ type sharedScope struct {
 func (s sharedScope) involved() []string                { return nil }
 func (s sharedScope) members(check rules.Step) []string { return s.c.clientsFor(s.inc, check) }
 func (s sharedScope) obstacle() *explain.Wait           { return nil }
-func (s sharedScope) moot() *ending                     { return nil }
+func (s sharedScope) earlyEnd() *ending                 { return nil }
 func (s sharedScope) drain() progress                   { return s.c.enter(s.inc, confirming) }
 func (s sharedScope) remedy(next rules.Step) progress   { return s.c.perform(s.inc, next) }
 func (s sharedScope) undrain() progress                 { return s.c.endCleared(s.inc) }

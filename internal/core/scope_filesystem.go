@@ -19,14 +19,13 @@ const (
 	maxFilesystemName = 200
 	// maxFilesystems bounds what a flood of labels can open.
 	maxFilesystems = 64
-	// A filesystem is checked from so many of the clients that complain, and so many others.
+	// complainersAsked is how many of the clients that complain are asked about a filesystem.
 	complainersAsked = 6
-	witnessesAsked   = 5
 	// outageLookEvery is how often a remedy that waits for a filesystem looks again.
 	outageLookEvery = time.Minute
 )
 
-func filesystemKey(path string) string { return bus.ScopeFilesystem + " " + path }
+func filesystemKey(path string) string { return wideKey(bus.ScopeFilesystem, path) }
 
 // filesystem is the one that the fault is about: by its last failed check, or else by its alert.
 func (f *fault) filesystem() string {
@@ -75,10 +74,10 @@ func (c *Core) clientsFor(inc *incident, check rules.Step) (clients []string) {
 			take(m.view.Node)
 		}
 	}
-	// The node's neighbours share its switch, and the rest are spread over the cluster.
+	// Five others are asked: two neighbours, which share the node's switch, and three that are spread over the cluster.
 	names := c.nodes.Names
-	own, stride := c.nodes.Places[inc.view.Node], len(names)/(witnessesAsked-1)
-	for _, from := range []int{own, own, own + stride, own + 2*stride, own + 3*stride} {
+	own, quarter := c.nodes.Places[inc.view.Node], len(names)/4
+	for _, from := range []int{own, own, own + quarter, own + 2*quarter, own + 3*quarter} {
 		for i := range names {
 			if take(names[(from+i)%len(names)]) {
 				break
@@ -99,7 +98,7 @@ func (c *Core) complainers(path string) []groupMember {
 // canBeAsked reports whether the node is up, and a client of the filesystem. Of one that is not listed, any client will do.
 func (c *Core) canBeAsked(name, path string) bool {
 	node, inc, storage := c.nodes.Node(name), c.open[name], c.policy.Checks().Storage
-	if !c.isRunning(name) || node.Maintenance || (inc != nil && inc.evidence.Reboot.ongoing()) {
+	if !c.nodes.IsRunning(name) || node.Maintenance || (inc != nil && inc.evidence.Reboot.ongoing()) {
 		return false
 	}
 	return storage.HasClient(path, name) || (!storage.Lists(path) && storage.On(name))

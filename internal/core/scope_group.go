@@ -42,7 +42,7 @@ func groupScopeOf(f *fault, rack string) groupScope {
 	return groupScope{bus.ScopeRack, rack}
 }
 
-func (g groupScope) key() string { return g.scope + " " + g.name }
+func (g groupScope) key() string { return wideKey(g.scope, g.name) }
 
 // waitIfGrouped makes the lead wait for the incident of its group, which it may form first. A node is
 // still drained for its own fault if the group's playbook drains too.
@@ -67,8 +67,7 @@ func (c *Core) waitIfGrouped(inc *incident) bool {
 // group makes the fault part of its group's incident, if there is one or enough faults are alike.
 func (c *Core) group(inc *incident, f *fault) {
 	g := f.Plan.Group
-	// An incident that the gate has only observed must not start a real one.
-	if g == nil || f.Group.Left || inc.observed == c.settings.Enforce || c.policy.GroupPlaybook(g) == nil {
+	if g == nil || f.Group.Left || !c.matchesMode(inc) || c.policy.GroupPlaybook(g) == nil {
 		return
 	}
 	shared := groupScopeOf(f, c.nodes.RackOf(inc.view.Node))
@@ -85,6 +84,10 @@ func (c *Core) group(inc *incident, f *fault) {
 	}
 }
 
+// matchesMode reports whether the incident is real in enforce mode, or observed in observe mode. Only those are
+// grouped, so that an incident which the gate has only observed starts no real one.
+func (c *Core) matchesMode(inc *incident) bool { return inc.observed != c.settings.Enforce }
+
 func (c *Core) faultsLike(f *fault, shared groupScope) []groupMember {
 	nodes, rack := c.nodes.Names, ""
 	if shared.scope == bus.ScopeRack {
@@ -99,8 +102,9 @@ func (c *Core) faultsLike(f *fault, shared groupScope) []groupMember {
 func (c *Core) formGroup(shared groupScope, f *fault, alike []groupMember) *incident {
 	g, enough := f.Plan.Group, false
 	slices.SortStableFunc(alike, func(a, b groupMember) int { return a.fault.Since.Compare(b.fault.Since) })
-	for first, last := 0, g.Min-1; last < len(alike); first, last = first+1, last+1 {
-		enough = enough || alike[last].fault.Since.Sub(alike[first].fault.Since) <= g.Within
+	for i := 0; i+g.Min <= len(alike); i++ {
+		first, last := alike[i].fault, alike[i+g.Min-1].fault
+		enough = enough || last.Since.Sub(first.Since) <= g.Within
 	}
 	var parent *incident
 	switch {
@@ -132,7 +136,7 @@ func (c *Core) join(parent *incident, issue string, alike []groupMember) {
 		}
 		m.fault.Group.Parent = parent.view.ID
 		joined = append(joined, m.view.Node)
-		m.acquit()
+		m.dropBlame()
 		c.logf(m.incident, bus.KindPlan, "%s is part of the incident %s on the %s", m.fault.Issue, parent.view.ID, parent.view.Target())
 		c.touch(m.incident)
 	}
@@ -144,7 +148,7 @@ func (c *Core) join(parent *incident, issue string, alike []groupMember) {
 // faultsAmong returns, for each of the nodes, its worst open fault that passes the filter.
 func (c *Core) faultsAmong(nodes []string, filter func(*fault) bool) (found []groupMember) {
 	consider := func(inc *incident) {
-		if inc != nil && inc.ending == nil && inc.observed != c.settings.Enforce {
+		if inc != nil && inc.ending == nil && c.matchesMode(inc) {
 			if f := inc.worst(func(f *fault) bool { return filter(f) && f.isOpen() }); f != nil {
 				found = append(found, groupMember{inc, f})
 			}

@@ -27,7 +27,7 @@ type rackReboot struct {
 	Nodes []string `json:"nodes"`
 }
 
-func rackKey(rack string) string { return "rack " + rack }
+func rackKey(rack string) string { return wideKey(bus.ScopeRack, rack) }
 
 // rackIncident returns the open incident under the key, or opens one for the rack.
 func (c *Core) rackIncident(key, rack string) *incident {
@@ -75,7 +75,7 @@ func (s rackScope) obstacle() *explain.Wait {
 	return nil
 }
 
-func (s rackScope) moot() *ending {
+func (s rackScope) earlyEnd() *ending {
 	if s.inc.holds() && len(s.inc.claims.members) == 0 {
 		return &ending{Outcome: outcomeTakenOver, Reason: "none of the rack's nodes is nodemend's any more"}
 	}

@@ -35,7 +35,8 @@ func (t *timers) Push(x any) {
 func (t *timers) Pop() any {
 	last := len(*t) - 1
 	inc := (*t)[last]
-	(*t)[last], *t = nil, (*t)[:last]
+	(*t)[last] = nil
+	*t = (*t)[:last]
 	inc.live.timer = timer{}
 	return inc
 }

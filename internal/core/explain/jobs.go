@@ -79,6 +79,11 @@ func (w Wait) WithFailedRequeue(handle, why string) Wait {
 func (w Wait) WithLingeringJobs(handle string, after time.Duration) Wait {
 	w.Reason = fmt.Sprintf("jobs are still on the node %s after its drain, and may hang; %s", text.Duration(after), w.Reason)
 	w.Next = fmt.Sprintf("to requeue the jobs: %s; %s", approve(handle, step.Requeue), w.Next)
+	return w.needingPerson()
+}
+
+// needingPerson asks for attention, unless the wait already asks for an approval.
+func (w Wait) needingPerson() Wait {
 	if w.State != bus.Approval {
 		w.State = bus.Attention
 	}

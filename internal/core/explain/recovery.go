@@ -52,10 +52,7 @@ func (w Wait) WithLeftJob(handle string, job bus.Recovery) Wait {
 	w.Reason = fmt.Sprintf("job %s of %s may hang, and %s; %s", job.Job, job.User, job.Reason, w.Reason)
 	w.Next = fmt.Sprintf("ask its owner, or requeue every job on the node with: %s "+
 		"(to overrule --no-requeue, first run: scontrol update JobId=%s Requeue=1); %s", approve(handle, step.Requeue), job.Job, w.Next)
-	if w.State != bus.Approval {
-		w.State = bus.Attention
-	}
-	return w
+	return w.needingPerson()
 }
 
 // Left asks about such a job while a step waits for the node's jobs.

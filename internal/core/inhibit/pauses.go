@@ -32,31 +32,22 @@ func (s *Pauses) All() []*Pause {
 
 // Covering returns the first pause that holds the work back, or nil.
 func (s *Pauses) Covering(w Work) *Pause {
-	return s.find(func(p *Pause) bool { return p.Covers(w) })
+	return lists.Find(s.All(), func(p *Pause) bool { return p.Covers(w) })
 }
 
 // Like returns the pause with the same scope, or nil.
 func (s *Pauses) Like(p *Pause) *Pause {
-	return s.find(func(old *Pause) bool { return old.Nodes == p.Nodes && slices.Equal(old.Playbooks, p.Playbooks) })
+	return lists.Find(s.All(), func(old *Pause) bool { return old.Nodes == p.Nodes && slices.Equal(old.Playbooks, p.Playbooks) })
 }
 
 // CoversNode reports whether the node is paused for every playbook.
 func (s *Pauses) CoversNode(node string) bool {
-	return s.find(func(p *Pause) bool { return len(p.Playbooks) == 0 && p.coversNode(node) }) != nil
+	return lists.Find(s.All(), func(p *Pause) bool { return len(p.Playbooks) == 0 && p.coversNode(node) }) != nil
 }
 
 // SinglesOut reports whether a pause other than the whole cluster's covers the playbook on the node.
 func (s *Pauses) SinglesOut(node, playbook string) bool {
 	return slices.ContainsFunc(s.Partial, func(p *Pause) bool { return p.coversNode(node) && p.coversPlaybook(playbook) })
-}
-
-func (s *Pauses) find(matches func(*Pause) bool) *Pause {
-	for _, p := range s.All() {
-		if matches(p) {
-			return p
-		}
-	}
-	return nil
 }
 
 // Add puts the pause in place of one with the same scope. It fails if there is no room.

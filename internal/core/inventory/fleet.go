@@ -69,6 +69,12 @@ func (f *Fleet) Has(name string) bool {
 // IsUp reports whether Slurm has the node, and has not powered it down.
 func (f *Fleet) IsUp(name string) bool { return f.Has(name) && !f.nodes[name].Off }
 
+// IsRunning reports whether the node is up, answers Slurm, and is not rebooting.
+func (f *Fleet) IsRunning(name string) bool {
+	n := f.nodes[name]
+	return f.IsUp(name) && !n.NotResponding && !n.Rebooting
+}
+
 // OutOfReach reports whether the node is gone, powered down or in somebody's maintenance reservation.
 func (f *Fleet) OutOfReach(name string) bool { return !f.IsUp(name) || f.nodes[name].Maintenance }
 

@@ -167,7 +167,8 @@ type PastEntry struct {
 
 // HistoryKeys returns the keys with a history that a name stands for, and the node if the name is one's.
 func (v *Inventory) HistoryKeys(name string) (keys []string, node string) {
-	if node = v.Index.Find(name); node == "" {
+	node = v.Index.Find(name)
+	if node == "" {
 		keys = []string{nodeKey(name), HostKey("", name), HostKey(name, ""), deviceKey(name)}
 	} else {
 		identity := v.Machine(node).Identity

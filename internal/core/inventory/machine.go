@@ -52,6 +52,14 @@ func (v *Inventory) Machine(node string) Machine {
 	return Machine{Node: node}
 }
 
+// CurrentIdentity returns the node's identity, or an empty one if it has not been read since the node last booted.
+func (v *Inventory) CurrentIdentity(node string) bus.Identity {
+	if m := v.Machine(node); !m.ReadAt.IsZero() {
+		return m.Identity
+	}
+	return bus.Identity{}
+}
+
 func (v *Inventory) machine(node string) *Machine {
 	if v.machines[node] == nil {
 		v.machines[node] = &Machine{Node: node}

@@ -95,7 +95,8 @@ func (a *Account) Redate(usage *Usage, key string, at time.Time) {
 
 // EndGrant ends the grant. If its action never happened it gives the room back, and reports that.
 func (a *Account) EndGrant(usage *Usage, key string) (freed bool) {
-	if freed = !a.Grant.Used; freed {
+	freed = !a.Grant.Used
+	if freed {
 		usage.Remove(key, a.Last())
 		a.Uses = a.Made()
 	}

@@ -174,7 +174,8 @@ func (q *Queue[T]) takeFrom(key lineKey, turn []*Entry[T]) []*Entry[T] {
 	l := q.lines[key]
 	l.retryAt = time.Time{}
 	if key.limit == "" {
-		turn, l.waiting = append(turn, l.waiting...), nil
+		turn = append(turn, l.waiting...)
+		l.waiting = nil
 	} else if e := l.pop(); e != nil {
 		turn = append(turn, e)
 	} else {
@@ -200,7 +201,8 @@ func (q *Queue[T]) keep(e *Entry[T], r Refusal, now time.Time) *line[T] {
 	l := q.lines[key]
 	e.head, e.ticket.queued = nil, true
 	l.waiting = insert(l.waiting, e)
-	if l.overTime = ""; r.OverTime {
+	l.overTime = ""
+	if r.OverTime {
 		l.overTime = e.Action
 	}
 	l.retryAt = times.Earliest(l.retryAt, now.Add(max(cmp.Or(r.RetryAfter, defaultRetry), time.Second)))

@@ -107,7 +107,8 @@ func (s *Share) post(sign int) {
 		t.planned += sign * s.tally.planned
 		t.plannedReboots += sign * s.tally.plannedReboots
 		t.healthy += sign * s.tally.healthy
-		if s.usage.tallies[part] = t; t == (tally{}) {
+		s.usage.tallies[part] = t
+		if t == (tally{}) {
 			delete(s.usage.tallies, part) // Scratch copies them all
 		}
 	}

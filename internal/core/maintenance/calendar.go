@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 	"time"
+
+	"github.com/nodemend/nodemend/internal/lib/lists"
 )
 
 const (
@@ -27,13 +29,13 @@ func (c Calendar) Open(node string) []*Window {
 
 // Announced returns the node's window whose notice has the key, or nil.
 func (c Calendar) Announced(node, key string) *Window {
-	return c.find(node, func(w *Window) bool { return w.Notice != nil && w.Notice.Key == key })
+	return lists.Find(c[node], func(w *Window) bool { return w.Notice != nil && w.Notice.Key == key })
 }
 
 // Ordered returns a window of the node that an operator ordered, and whose place one of that span takes; or nil.
 // A window that has begun does not give way to a later one, which would return the node in between.
 func (c Calendar) Ordered(node string, s Span, now time.Time) *Window {
-	return c.find(node, func(w *Window) bool {
+	return lists.Find(c[node], func(w *Window) bool {
 		return w.Notice == nil && !w.Closed() && w.Overlaps(s) && (!w.Begun || !s.Start.After(now))
 	})
 }
@@ -75,14 +77,7 @@ func (c Calendar) NotAllowed(askedBy time.Time) []NodeWindow {
 
 // Takes reports whether the node has a window that is allowed, and overlaps the span.
 func (c Calendar) Takes(node string, s Span) bool {
-	return c.find(node, func(w *Window) bool { return w.Allowed && !w.Closed() && w.Overlaps(s) }) != nil
-}
-
-func (c Calendar) find(node string, matches func(*Window) bool) *Window {
-	if i := slices.IndexFunc(c[node], matches); i >= 0 {
-		return c[node][i]
-	}
-	return nil
+	return lists.Find(c[node], func(w *Window) bool { return w.Allowed && !w.Closed() && w.Overlaps(s) }) != nil
 }
 
 // Room reports why the node can have no new window in place of the old one, which may be nil.
@@ -101,7 +96,8 @@ func (c Calendar) Put(node string, old, w *Window) {
 // Drop removes the node's windows that pass the filter, and reports whether there were any.
 func (c Calendar) Drop(node string, filter func(*Window) bool) bool {
 	before := len(c[node])
-	if c[node] = slices.DeleteFunc(c[node], filter); len(c[node]) == 0 {
+	c[node] = slices.DeleteFunc(c[node], filter)
+	if len(c[node]) == 0 {
 		delete(c, node)
 	}
 	return len(c[node]) < before

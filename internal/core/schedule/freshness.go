@@ -51,7 +51,9 @@ func (b *Book) Status(tests []rules.Schedule) Status {
 			return
 		}
 		if node != last {
-			last, status.Nodes, status.Fresh = node, status.Nodes+1, status.Fresh+1
+			last = node
+			status.Nodes++
+			status.Fresh++ // until one of its tests is found stale
 		}
 		i, o := place(s.Test), b.outcome(node, s.Test)
 		f := &status.Tests[i]
@@ -59,10 +61,12 @@ func (b *Book) Status(tests []rules.Schedule) Status {
 		if !b.clock.Passed(o.PassedAt.Add(s.Every)) {
 			f.Fresh++
 		} else if node != lastStale {
-			lastStale, status.Fresh = node, status.Fresh-1
+			lastStale = node
+			status.Fresh--
 		}
 		if o.Trouble != "" {
-			if troubled[i] = append(troubled[i], node); f.Trouble == "" {
+			troubled[i] = append(troubled[i], node)
+			if f.Trouble == "" {
 				f.Trouble = node + ": " + o.Trouble
 			}
 		}

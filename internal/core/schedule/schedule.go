@@ -62,7 +62,8 @@ func (b *Book) Record(node string) *Record { return b.records[node] }
 
 // Restore takes back a stored record, which may be nil.
 func (b *Book) Restore(node string, r *Record) {
-	if delete(b.records, node); r != nil {
+	delete(b.records, node)
+	if r != nil {
 		b.records[node] = r
 	}
 }
@@ -110,8 +111,10 @@ func (b *Book) Take(node string, s rules.Schedule, r step.Result) (confirmed boo
 		b.Passed(node, s.Test)
 		return false
 	case step.Fail:
-		o.Failures, o.Trouble = o.Failures+1, text.Line(r.Summary, maxTrouble)
-		if confirmed = !o.awaitsSecondRun(); confirmed {
+		o.Failures++
+		o.Trouble = text.Line(r.Summary, maxTrouble)
+		confirmed = !o.awaitsSecondRun()
+		if confirmed {
 			o.PassedAt, wait = time.Time{}, s.Every
 		}
 	case step.Unknown:
@@ -158,7 +161,7 @@ type Turn struct {
 	passedAt time.Time
 }
 
-func (t Turn) before(other Turn) int {
+func (t Turn) compare(other Turn) int {
 	return cmp.Or(other.urgency-t.urgency, t.passedAt.Compare(other.passedAt))
 }
 
@@ -177,10 +180,10 @@ func (b *Book) Due(tests []rules.Schedule, most int, free, suspect func(node str
 		case !due || !free(node):
 		case last < 0 || turns[last].Node != node:
 			turns = append(turns, turn)
-		case turn.before(turns[last]) < 0:
+		case turn.compare(turns[last]) < 0:
 			turns[last] = turn
 		}
 	})
-	slices.SortStableFunc(turns, Turn.before)
+	slices.SortStableFunc(turns, Turn.compare)
 	return turns[:min(len(turns), most)]
 }

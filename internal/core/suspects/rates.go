@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/nodemend/nodemend/internal/cluster"
+	"github.com/nodemend/nodemend/internal/lib/lists"
 )
 
 const (
@@ -40,7 +41,8 @@ type Rate struct {
 // Rates knows how often each user's jobs fail.
 type Rates struct {
 	byKind map[kind]*Rate
-	clock  int
+	// uses counts the uses of all rates, and so orders them by Rate.usedAt.
+	uses int
 	// excess is by how much the latest jobs of all users have failed more often than their rates say.
 	excess float64
 }
@@ -74,8 +76,8 @@ func (r *Rates) use(k kind) *Rate {
 		}
 		r.byKind[k] = &Rate{kind: k}
 	}
-	r.clock++
-	r.byKind[k].usedAt = r.clock
+	r.uses++
+	r.byKind[k].usedAt = r.uses
 	return r.byKind[k]
 }
 
@@ -85,14 +87,13 @@ func (r *Rates) oldestFirst() []*Rate {
 
 // StoredRates returns the rates to store. They share memory with r.
 func (r *Rates) StoredRates() []*Rate {
-	all := r.oldestFirst()
-	return all[max(0, len(all)-maxStoredRates):]
+	return lists.Last(r.oldestFirst(), maxStoredRates)
 }
 
 // RestoreRates takes those back.
 func (r *Rates) RestoreRates(stored []*Rate) {
 	for _, rate := range stored {
-		r.clock++
-		r.byKind[rate.kind], rate.usedAt = rate, r.clock
+		r.uses++
+		r.byKind[rate.kind], rate.usedAt = rate, r.uses
 	}
 }

@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	// lemonBreaks is the share of its jobs that the test takes a bad node to break.
-	lemonBreaks = 0.3
+	// badNodeBreaks is the share of its jobs that the test takes a bad node to break.
+	badNodeBreaks = 0.3
 	// threshold is the score of a suspect. One user can give a node maxPerUser of it, so it takes three.
 	threshold  = 9.0
 	maxPerUser = 4.0
@@ -65,7 +65,8 @@ func (t *Tally) score() (sum float64) {
 func (t *Tally) raise(user string, by float64) {
 	i := slices.IndexFunc(t.Scores, func(s UserScore) bool { return s.User == user })
 	if i < 0 {
-		i, t.Scores = len(t.Scores), append(t.Scores, UserScore{User: user})
+		i = len(t.Scores)
+		t.Scores = append(t.Scores, UserScore{User: user})
 	}
 	t.Scores[i].Score = min(t.Scores[i].Score+by, maxPerUser)
 	slices.SortStableFunc(t.Scores, func(a, b UserScore) int { return cmp.Compare(b.Score, a.Score) })
@@ -131,9 +132,11 @@ func (s *Suspects) blame(job cluster.EndedJob, chance float64) {
 			other = second
 		}
 		// The worst of the job's other nodes may be why it failed, which takes blame off this one.
-		p := either(chance, lemonBreaks/(1+math.Exp(evenOdds-other)))
-		t.raise(job.User, math.Log(either(p, lemonBreaks)/p))
-		t.Jobs, t.Failed, t.Expected = t.Jobs+1, t.Failed+1, t.Expected+chance
+		p := either(chance, badNodeBreaks/(1+math.Exp(evenOdds-other)))
+		t.raise(job.User, math.Log(either(p, badNodeBreaks)/p))
+		t.Jobs++
+		t.Failed++
+		t.Expected += chance
 		t.LastJob, t.LastAt = job.ID, job.End
 		s.put(node, t)
 	}
@@ -145,8 +148,9 @@ func either(p, q float64) float64 { return p + q - p*q }
 func (s *Suspects) credit(job cluster.EndedJob, chance float64) {
 	for _, node := range job.Nodes {
 		if t := s.tallies[node]; t != nil {
-			t.lower(-math.Log(1 - lemonBreaks))
-			t.Jobs, t.Expected = t.Jobs+1, t.Expected+chance
+			t.lower(-math.Log(1 - badNodeBreaks))
+			t.Jobs++
+			t.Expected += chance
 			s.put(node, t)
 		}
 	}

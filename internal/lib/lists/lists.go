@@ -3,6 +3,14 @@ package lists
 
 import "slices"
 
+// Find returns the first item that matches, or nil.
+func Find[T any](items []*T, matches func(*T) bool) *T {
+	if i := slices.IndexFunc(items, matches); i >= 0 {
+		return items[i]
+	}
+	return nil
+}
+
 // Last returns the last n items, or all if there are fewer.
 func Last[T any](items []T, n int) []T { return items[max(0, len(items)-n):] }
 
