@@ -19,7 +19,7 @@ const (
 	peersReach   = 512
 )
 
-// learnLayout takes a node's layout, if one was read. It must come before the identity that was read with it is stored.
+// learnLayout takes a node's layout, if one was read. Call it before identify stores the identity that came with it.
 func (c *Core) learnLayout(node string, id *bus.Identity, layout *step.Layout) {
 	if id != nil && layout != nil {
 		c.nodes.Learn(node, *id, layout, c.inService(node))

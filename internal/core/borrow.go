@@ -152,8 +152,8 @@ func (c *Core) takeLoan(inc *incident) {
 	}
 }
 
-// releaseUnused gives back the borrowed nodes that the incident's call no longer names. So however
-// a step ends, a crash included, it cannot keep one.
+// releaseUnused gives back the borrowed nodes that the incident's call no longer names. So no step can keep one after
+// it has ended, even by a crash.
 func (c *Core) releaseUnused(inc *incident) {
 	var needed []string
 	if cl := inc.calls.active(); cl != nil {

@@ -25,19 +25,21 @@ const CampaignJobs = "campaigns/jobs"
 // estimateEvery is how often the jobs are read while no campaign has room.
 const estimateEvery = 5 * time.Minute
 
-// campaigns is the part of them that is not stored.
+// campaigns is what the core keeps in memory of all campaigns. Notes.Campaigns is the stored part.
 type campaigns struct {
 	all    []*liveCampaign
 	jobs   campaign.Jobs
 	readAt time.Time
-	// Both last until the next poll, so that the jobs are read at most once for each.
+	// asked is set once the jobs have been asked for, and current once they have been read. The next poll clears
+	// both, so the jobs are read at most once for each poll.
 	asked, current bool
-	reading        bool
+	// reading is set while that call is out.
+	reading bool
 }
 
 type liveCampaign struct {
 	*campaign.Campaign
-	// incidents has those of its nodes that are under way, or are out after a failure.
+	// incidents has, by node, the incidents of the members that are under way or have failed.
 	incidents map[string]*incident
 	// due is set when it may be able to start on more nodes.
 	due bool
@@ -58,7 +60,7 @@ func (x *campaigns) byID(id string) *liveCampaign {
 	return lists.Find(x.all, func(k *liveCampaign) bool { return k.ID == id })
 }
 
-// polled is also for a new campaign, which must not go by an old reading of the jobs.
+// polled marks the last reading of the jobs as old. That is needed after a poll, and for a new campaign.
 func (x *campaigns) polled() {
 	x.asked, x.current = false, false
 	x.wake()
@@ -70,7 +72,7 @@ func (x *campaigns) wake() {
 	}
 }
 
-// nextDue is on the wall clock.
+// nextDue is when the next campaign starts or ends its pause, on the wall clock; zero for never.
 func (x *campaigns) nextDue(now time.Time) (next time.Time) {
 	for _, k := range x.all {
 		for _, moment := range []time.Time{k.At, k.PausedUntil} {
@@ -195,8 +197,8 @@ func (c *Core) startMembers(k *liveCampaign) {
 	}
 }
 
-// candidatesOf lists the waiting nodes that can start now, with those that are out already first.
-// Once no other node is left, it skips those that a person must see to first.
+// candidatesOf lists the waiting nodes that can start now, with those that are out of service first. Once only nodes
+// that need a person are left, it marks those as skipped.
 func (c *Core) candidatesOf(k *liveCampaign) (candidates []string) {
 	var held []string
 	waiting, lasting := k.Members.At(campaign.Waiting), map[string]string{}
@@ -231,7 +233,7 @@ func (c *Core) readCampaignJobs() {
 	})
 }
 
-// campaignJobsRead takes the answer, if it is that one.
+// campaignJobsRead takes the answer, if it is that of the call CampaignJobs.
 func (c *Core) campaignJobsRead(a Answer) {
 	x := &c.campaigns
 	if a.ID != CampaignJobs {

@@ -11,17 +11,17 @@ import (
 
 // This file is for a node that a campaign comes to a second time: its finished work is not repeated, and its earlier results are kept.
 
-// maxEarlierCampaigns bounds an incident's list of them, since every change holds the whole incident.
+// maxEarlierCampaigns bounds the earlier campaigns' results that an incident keeps, since every record holds them all.
 const maxEarlierCampaigns = 4
 
-// noteWorked follows the end of a rung's steps.
+// noteWorked is called when a rung's steps have ended. A campaign's work is its first rung.
 func (f *fault) noteWorked() {
 	if f.Order != nil && f.Order.Campaign != "" {
 		f.Order.Worked = f.Ladder.Rung == 0
 	}
 }
 
-// noteMoreWork follows a move up the ladder. The rung that comes next may undo the work.
+// noteMoreWork is called after a move up the ladder, since the next rung may undo the work.
 func (f *fault) noteMoreWork() {
 	if f.Order.worked() && f.hasRung() {
 		f.Order.Worked = false

@@ -108,7 +108,7 @@ func (c *Core) moveMember(k *liveCampaign, name string, to campaign.Place) {
 func (c *Core) reviewMember(k *liveCampaign, inc *incident) {
 	queued := slices.ContainsFunc(inc.orders.Queued, func(o nodeOrder) bool { return o.Request.Campaign == k.ID })
 	if queued && (!inc.isStopped() || inc.live.touched) {
-		return // its fault is that of an earlier try, and so is a stop from before the incident has seen the order
+		return // the incident has not taken up the new order yet, so what it shows is from an earlier try
 	}
 	if f := inc.worst((*fault).needsDrain); f != nil {
 		c.withdrawMember(k, inc, f.Issue+" comes first")
@@ -166,7 +166,8 @@ func (inc *incident) staysOut() bool {
 	return inc.claims.Held.ForFault() || (next != nil && (next.Order != nil || (inc.run.Lead == next.Issue && next.Evidence.Failed != nil)))
 }
 
-// failsCampaign counts a node that needed a later rung, which may have undone the work, and one that the work has left with a fault.
+// failsCampaign reports whether the node counts as failed: its run has stopped, it needed a later rung, which may have
+// undone the work, or a check has confirmed another fault on it.
 func (inc *incident) failsCampaign(f *fault) bool {
 	switch {
 	case f.Order.Withdrawn != "":
@@ -182,7 +183,7 @@ func (inc *incident) failsCampaign(f *fault) bool {
 	return (f.Ladder.Rung > 0 && !f.Evidence.TrustPass) || slices.ContainsFunc(inc.faults, confirmed)
 }
 
-// withdrawMember takes the order back from a node that nothing has been done to but the drain. It goes back into service, or to its faults.
+// withdrawMember takes the order back if its work has not begun. The node returns to service, or its faults go on.
 func (c *Core) withdrawMember(k *liveCampaign, inc *incident, why string) {
 	f := inc.campaignFault(k.ID)
 	if !inc.isUntouched(k.ID) || f.Order.Again || !inc.interruptible() || inc.isStopped() || inc.ending != nil {

@@ -16,7 +16,7 @@ import (
 
 const (
 	maxReportName = 200
-	// maxReports bounds an incident's list of them, whatever a provider or a person does.
+	// maxReports bounds an incident's list of reports, whatever a provider or a person does.
 	maxReports = 32
 )
 
@@ -108,7 +108,8 @@ func (c *Core) voidReport(inc *incident, cl *call, r step.Result) {
 	}
 }
 
-// aboutReplacement makes a report on hardware that came back bad about what that hardware failed.
+// aboutReplacement adjusts a step that reports hardware which has been replaced and fails again. The new report is
+// about the check that failed, and not about the first fault.
 func (c *Core) aboutReplacement(inc *incident, s rules.Step) rules.Step {
 	f := inc.lead()
 	if !s.Reports() || !slices.ContainsFunc(inc.view.Reports, cameBack) || (f.Order != nil && f.Ladder.Attempt == 0) {

@@ -23,7 +23,7 @@ const (
 	maxLookRetry   = 10 * time.Minute
 )
 
-// hostWatch is the reading of which host a reported node has come back on.
+// hostWatch tracks the tries to read which host a reported node has come back on.
 type hostWatch struct {
 	// slurmdStart is that of the slurmd that prompted the look.
 	slurmdStart time.Time
@@ -178,8 +178,8 @@ func (c *Core) takeMoveVerdict(inc *incident, r step.Result) {
 	c.answerCaller(inc, step.Fail)
 }
 
-// retryMove takes a retry, where the machine should have left its host and has not, to mean another move.
-// Checks that pass after a boot are no ground to use a host that its provider has given up.
+// retryMove turns a retry into another move, if the machine should have left its host and has not. It reports whether
+// it did. Checks that pass are no ground to use a host that its provider has given up.
 func (c *Core) retryMove(inc *incident) bool {
 	cl := inc.calls.active()
 	if cl == nil || cl.Case == nil || cl.Wanted == "" {
@@ -198,6 +198,7 @@ func (inc *incident) leftOff() string {
 	return explain.LeftOff(cmp.Or(hardware.Handle(inc.view.Identity), inc.view.Node))
 }
 
+// mayLeaveOff reports whether the machine may stay switched off if the call is dropped now.
 func (cl *call) mayLeaveOff() bool {
 	return (cl.Step.Moves && cl.Progress == step.Maybe) || (cl.MayBeOff && cl.begun())
 }

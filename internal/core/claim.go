@@ -12,7 +12,7 @@ import (
 
 // A rack or a test holds a node by a claim on that node's own incident. This file has both sides of that.
 
-// claims is an incident's part in them.
+// claims is an incident's part in claims, on either side.
 type claims struct {
 	// Held is another incident's claim on this one's node.
 	Held *hold.Claim `json:"held,omitempty"`
@@ -170,7 +170,7 @@ func (c *Core) drainForClaim(inc *incident, claim *hold.Claim) progress {
 	return c.start(inc, ownStep(step.Drain))
 }
 
-// restWithRack follows when only the rack's fault holds the node, which its reason should then say.
+// restWithRack is the wait of a node that only its rack's fault still holds. It first puts that fault into the reason.
 func (c *Core) restWithRack(inc *incident) progress {
 	if inc.calls.runs(step.Relabel) && !inc.isStopped() {
 		return c.drive(inc)

@@ -77,14 +77,14 @@ type turn struct {
 	changedNodes     []string
 	// fromHistory has the events that a machine's history has raised. They go to the rules after the current input.
 	fromHistory []bus.Event
-	// panics counts them by incident.
+	// panics counts the panics of each incident.
 	panics map[*incident]int
 }
 
 // Output is what came of one Apply.
 type Output struct {
-	// Records, Recoveries, Machines, and Notes if it is set, must be stored before anything below is acted on. They share
-	// memory with the core, and are only good until the next Apply. A record's Change is a copy.
+	// Records, Recoveries, Machines and Notes must be stored before anything below is acted on. Notes is nil if it has not
+	// changed. All four share memory with the core, and are only good until the next Apply. A record's Change is a copy.
 	Records    []Record
 	Recoveries []RecoveryRecord
 	Machines   []*Machine
@@ -103,13 +103,13 @@ type Output struct {
 	// Events counts what became of events, and Warnings are for the log.
 	Events   map[Fate]int
 	Warnings []string
-	// Found are the events that inspections have raised, for the journal.
+	// Found are the events that inspections and scheduled tests have raised, for the journal.
 	Found []bus.Event
-	// Revived has the repeated events that have led to something after all. The journal leaves out the others.
+	// Revived has the repeated events that led to something. The journal records these, and no other repeats.
 	Revived []Delivery
 	// Stuck lists the incidents whose run was cut off in a loop.
 	Stuck []string
-	// Panics describes those that were recovered from.
+	// Panics describes each panic that was recovered from.
 	Panics []string
 }
 
@@ -145,7 +145,7 @@ func (c *Core) Apply(now time.Time, inputs ...Input) Output {
 		c.advanceWithCampaigns()
 		c.isolate("the maintenance windows", c.reviewWindows)
 		c.advanceRecoveries()
-		c.advanceIncidents() // a job that is left needs a person
+		c.advanceIncidents() // a job that is not restarted makes its incident ask for a person
 		c.isolate("the survey", c.surveyNext)
 		c.isolate("the inspections", c.inspectNext)
 		c.isolate("the tests of idle nodes", c.driveIdleTests)

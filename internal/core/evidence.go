@@ -77,7 +77,8 @@ func (s span) covers(moment time.Time, grace time.Duration) bool {
 // verified reports whether the fault is cleared because its checks passed.
 func (f *fault) verified() bool { return f.Cleared && f.Evidence.Verified }
 
-// notePass follows a round that has shown the fault to be gone. One after a remedy had the other faults' checks too.
+// notePass follows a round that has shown the fault to be gone. A round after a remedy includes the checks of the
+// faults that were cleared before, so their passes are renewed too.
 func (c *Core) notePass(inc *incident, f *fault) {
 	now, e := c.clock.Now, &f.Evidence
 	inc.evidence.PassedAt = now
@@ -127,7 +128,7 @@ func (f *fault) onOtherMachine() {
 	f.needNoProof()
 }
 
-// checkAnew takes back a pass of the fault's checks.
+// checkAnew opens the fault again if it was cleared by passing its checks.
 func (f *fault) checkAnew() { f.Cleared = f.Cleared && !f.Evidence.Verified }
 
 // needsIdentity reports whether the node's identity must be read before the step. A move reads it by itself,

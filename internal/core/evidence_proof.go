@@ -18,7 +18,7 @@ import (
 // ChecksSkip comes before the name of a check that checks.yaml takes out, in the reason why a node stays out.
 const ChecksSkip = "checks.yaml skips "
 
-// whyPassIsNotEnough says why passing checks are not enough, for a fault that has had no remedy, or gives "".
+// whyPassIsNotEnough says why passing checks do not clear a fault that has had no remedy, or gives "".
 func (c *Core) whyPassIsNotEnough(inc *incident, f *fault) string {
 	if f.Evidence.TrustPass || f.Order != nil || inc.run.State == verifying || !inc.holds() {
 		return ""
@@ -34,11 +34,11 @@ func (c *Core) whyPassIsNotEnough(inc *incident, f *fault) string {
 	return ""
 }
 
-// unseen follows a round that passed. It marks the alerts that the round has answered, and says why
-// another is not answered, or gives "".
+// unseen follows a round that passed. It marks the alerts that the round has answered. If another still fires, it says
+// why the checks cannot see that one; otherwise it gives "".
 func (inc *incident) unseen(f *fault) string {
 	if inc.run.State == triage {
-		return "" // its author has left it to these checks whether anything is done
+		return "" // the playbook's author lets these checks decide
 	}
 	e := f.Evidence
 	if inc.run.State == verifying || (!e.FailedAt.IsZero() && e.Blame.IsHardware()) || (e.Unseen != "" && e.TrustPass) {

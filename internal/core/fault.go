@@ -43,7 +43,7 @@ func (c *Core) newFault(issue, cause string, plan *rules.Playbook) *fault {
 	}
 }
 
-// words names the fault in a sentence. An order's issue is made for Slurm's reason, and is no fault to mend.
+// words names the fault in a sentence. An order is named by its verb, since its issue is only made for Slurm's reason.
 func (f *fault) words() string {
 	switch {
 	case f.Order == nil:
@@ -60,7 +60,7 @@ func (f *fault) firing() bool {
 
 func (f *fault) isOpen() bool { return f.Latch || f.firing() }
 
-// sure reports whether the fault is more than an alert that may pass.
+// sure reports whether the fault is latched or ordered, and so cannot pass by itself as an alert can.
 func (f *fault) sure() bool { return f.Latch || f.Order != nil }
 
 // fromAlert reports whether a rule made the fault of an event.
@@ -71,9 +71,12 @@ func (f *fault) needsDrain() bool {
 	return f.Order == nil && f.Plan.Drain && !f.ObservedOnly && (f.Led || (f.isOpen() && !f.MaybeOurDoing))
 }
 
-// compare orders faults from mild to bad. Any that drains is worse than any that does not, or a node
-// could stay in service behind one that only watches it. Among those, an operator's order comes first.
-// An alert says more than a drain's reason does, whatever their ranks.
+// compare orders faults from mild to bad. Each of these outweighs the ones after it:
+//   - it is acted on, and not only observed;
+//   - it drains, or the node could stay in service behind a fault that only watches it;
+//   - it is an operator's order;
+//   - an alert raised it, which says more than a drain's reason does;
+//   - its playbook has the higher rank.
 func (f *fault) compare(other *fault) int {
 	return cmp.Or(
 		falseFirst(!f.ObservedOnly, !other.ObservedOnly),

@@ -51,7 +51,7 @@ func (c *Core) confirmDrain(inc *incident) {
 	c.touchClaimant(inc)
 }
 
-// cover marks the alerts that came no later than the moment as this incident's own.
+// cover notes that the node was the incident's at that moment. Alerts that had come by then open no new incident.
 func (c *Core) cover(inc *incident, moment time.Time) {
 	if inc.hold.IsLent() && inc.ending == nil {
 		return // a hold for a test deals with no fault
@@ -189,14 +189,15 @@ func (c *Core) reconcile(inc *incident, poll cluster.Snapshot) {
 	c.startWrite(inc, found)
 }
 
-// noteAway is for a sight of the node that is not reconciled. It may be back, without its drain, before one that is.
+// noteAway notes that the node is powered down or gone, from a reading that is not reconciled. By the next one that
+// is, the node may be back without its drain.
 func (c *Core) noteAway(inc *incident) {
 	if inc.isNode() && !c.nodes.IsUp(inc.view.Node) {
 		c.markAway(inc)
 	}
 }
 
-// noteStillHeld is for a poll that is not reconciled. It still dates a person's later word, and shows that Slurm has saved the drain.
+// noteStillHeld takes from a poll that is not reconciled that the node was still ours, and that Slurm has saved the drain.
 func (c *Core) noteStillHeld(inc *incident, pollBegan time.Time) {
 	if !c.nodeOf(inc).StillHeld() {
 		return

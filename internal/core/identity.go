@@ -58,7 +58,7 @@ func (c *Core) identify(node string, read bus.Identity) {
 	}
 }
 
-// raiseFromHistory puts those events to the rules, once the input that led to them has been dealt with.
+// raiseFromHistory puts the events of identify to the rules, once the input that led to them has been dealt with.
 func (c *Core) raiseFromHistory() {
 	for _, event := range c.fromHistory {
 		c.takeEvent(sourceHistory, event)
@@ -124,7 +124,8 @@ func (c *Core) startAfreshOn(inc *incident, read bus.Identity) {
 	c.dropReplaceOrder(inc)
 }
 
-// wasKnownBy goes by when the fault's alerts came, since their starts are by another clock.
+// wasKnownBy reports whether the fault had come by that moment. It goes by when its alerts arrived, since their starts
+// are by the sender's clock.
 func (f *fault) wasKnownBy(moment time.Time) bool {
 	return !f.Since.After(moment) && (len(f.Alerts) == 0 || slices.ContainsFunc(f.Alerts, func(a alert) bool { return !a.Seen.After(moment) }))
 }
@@ -137,7 +138,7 @@ func (c *Core) recallIdentity(inc *incident) {
 	}
 }
 
-// recallDevices lets the lost hours of a node's devices be counted, where it is held with no step to read them.
+// recallDevices fills in the devices of a node that is held with no step to read them, so that their lost hours are counted.
 func (c *Core) recallDevices(inc *incident) {
 	unread := len(inc.faults) == 0 || inc.lead().Order.keeps()
 	if m := c.nodes.Machine(inc.view.Node); unread && !m.ReadAt.IsZero() {

@@ -78,7 +78,8 @@ func (c *Core) mayTest(node string) bool {
 	return c.nodes.Has(node) && c.inService(node) && !c.pauses().CoversNode(node) && !c.silences.Cover(inhibit.Subject{Node: node})
 }
 
-// isFreeForTest waits for the survey, which finds the baseline that the test is judged by.
+// isFreeForTest reports whether a test may start on the node. The survey must have read it first, since the test is
+// judged by the baseline that the survey finds.
 func (c *Core) isFreeForTest(node string) bool {
 	unread := c.settings.Survey > 0 && (c.needsSurvey(node) || c.patrols.survey.out[node])
 	return c.idle.running[node] == nil && !c.nodes.Node(node).Busy && c.mayTest(node) && !unread
@@ -107,7 +108,7 @@ func (c *Core) addIdleTest(node string, s rules.Schedule) *idleTest {
 	return c.idle.running[node]
 }
 
-// driveIdleTests ends each Apply.
+// driveIdleTests runs at the end of each Apply. It stops the tests that must give way, and sends the calls that are due.
 func (c *Core) driveIdleTests() {
 	for _, node := range slices.Sorted(maps.Keys(c.idle.running)) {
 		t := c.idle.running[node]

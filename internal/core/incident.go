@@ -18,7 +18,7 @@ import (
 
 // incident is all open faults of one node, rack or filesystem, and what is being done about them.
 type incident struct {
-	// view is the part that others see, less what public works out.
+	// view is the part that others see. The method public fills in the fields that follow from the rest.
 	view   bus.Incident
 	serial int
 	// key is the node's name, or stands for the rack or filesystem. One incident is open for each.
@@ -43,26 +43,27 @@ type incident struct {
 
 // live is the part of an incident that is not stored, and is built up again after a restart.
 type live struct {
-	// sequence counts its records, and entries are the timeline's that the next one gets.
+	// sequence counts its records. entries are the new lines of its timeline, which go out with the next record.
 	sequence       int
 	entries        []bus.Entry
 	touched, dirty bool
 	timer          timer
 	ticket         limits.Ticket
 	share          limits.Share
-	// pollAfter makes the incident ignore polls that began earlier, and awaitsPoll wait for a later one.
+	// pollAfter makes the incident ignore polls that began earlier. awaitsPoll makes it wait for a later one.
 	pollAfter  time.Time
 	awaitsPoll bool
 	// unresponsiveSince is when Slurm was first seen to hear nothing from the node.
 	unresponsiveSince time.Time
 	hostWatch         hostWatch
-	// awaitsReadings is set while the incident is in survey.waiting.
+	// awaitsReadings is set while the incident is in survey.waiting. toldOfBaseline is set once its timeline says where
+	// its baseline comes from.
 	awaitsReadings, toldOfBaseline bool
 	// sawOutage is set once a remedy has waited for a filesystem.
 	sawOutage bool
 }
 
-// openIncidents indexes those that are open.
+// openIncidents indexes the open incidents.
 type openIncidents struct {
 	serial   int                  // the latest incident's
 	open     map[string]*incident // by key
@@ -174,7 +175,7 @@ func (inc *incident) parent() string {
 	case inc.claims.Held != nil:
 		return inc.claims.Held.By
 	case inc.claims.Purpose != "" && len(inc.faults) == 0:
-		return inc.view.Parent // it stays out of the lists to its end
+		return inc.view.Parent // an incident that only a claim opened shows its parent until it closes
 	}
 	return inc.lead().Group.Parent
 }

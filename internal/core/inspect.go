@@ -18,7 +18,7 @@ import (
 // A failure is an event for the rules. A pass, or a check that cannot tell, leaves nothing.
 
 const (
-	// InspectionPrefix and a node's name make the id of a call of an inspection's.
+	// InspectionPrefix and a node's name make the id of an inspection's call.
 	InspectionPrefix = "inspection/"
 
 	maxInspectionsAtOnce = 64
@@ -34,7 +34,7 @@ type inspections struct {
 	waiting, running map[string]*inspection
 	// ready lists the waiting nodes whose turn has come.
 	ready []string
-	// began is when each node's last inspection did.
+	// began is when each node's last inspection began.
 	began map[string]time.Time
 	// unsaved is set when Notes.Inspections is out of date.
 	unsaved bool
@@ -85,7 +85,7 @@ func (c *Core) mayInspect(node string) bool {
 	return s.running[node] == nil && c.clock.Passed(s.began[node].Add(plan.Every))
 }
 
-// reviewInspections follows a poll, which is the clock of all that an inspection waits for.
+// reviewInspections follows a poll. Inspections have no timers, so each of their waits ends here.
 func (c *Core) reviewInspections() {
 	s := &c.patrols.inspections
 	for _, node := range slices.Sorted(maps.Keys(s.running)) {
@@ -97,7 +97,7 @@ func (c *Core) reviewInspections() {
 	maps.DeleteFunc(s.began, func(node string, _ time.Time) bool { return !c.nodes.Has(node) })
 }
 
-// inspectNext ends each Apply.
+// inspectNext runs at the end of each Apply, and starts the inspections whose turn has come.
 func (c *Core) inspectNext() {
 	s := &c.patrols.inspections
 	for ; len(s.ready) > 0 && len(s.out) < maxInspectionsAtOnce; s.ready = s.ready[1:] {

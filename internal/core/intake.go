@@ -18,7 +18,7 @@ import (
 const (
 	maxFaults         = 16
 	maxAlertsPerFault = 100
-	// Of this many more, only the key is kept. Any beyond them count as resolved with the last of these.
+	// maxUnlisted is how many more alerts a fault keeps only the key of. Any beyond them resolve with the last of these.
 	maxUnlisted     = 1000
 	maxLabelBytes   = 2 << 10
 	maxAlertSummary = 300
@@ -45,7 +45,7 @@ func fromOutside(source string) bool {
 // Fate is what became of an event.
 type Fate string
 
-// The fates of an event. Those from unknown_node on are also kept in Notes, for a person to see.
+// The fates of an event. Those from unknown_node on are also counted in Notes, for a person to see.
 const (
 	FateFault             Fate = "fault"
 	FateChecked           Fate = "checked"
@@ -62,7 +62,7 @@ const (
 	FateRuleError         Fate = "rule_error"
 )
 
-// These are only fates of the Unhandled. Their events count as faults or repeats.
+// These are used only in Unhandled. The events themselves count as faults or repeats.
 const (
 	FateObserved Fate = "observed"
 	FateNoRoom   Fate = "no_room"

@@ -27,8 +27,8 @@ type othersDrain struct {
 	RaisedBy *string `json:"raised_by,omitempty"`
 }
 
-// tie notes which drain a new alert is about, and which it may take over: the one that the node is
-// under now, and no later one.
+// tie notes which drain raised a new alert, and which drain the fault may take over. Both can only be the one that the
+// node is under now. isDrain is set if the alert is Slurm's event for a drain, and isNew if it opens the fault.
 func (d *othersDrain) tie(node cluster.Node, isDrain, isNew, adopt bool) {
 	if !isDrain {
 		d.RaisedBy = nil

@@ -25,7 +25,7 @@ type alert struct {
 	Source   string    `json:"source,omitempty"`
 	// Restarts counts its starts after the first.
 	Restarts int `json:"restarts,omitempty"`
-	// Arrived is set if Start lay in the future then.
+	// Arrived is when it came. It is set only if Start lay in the future then.
 	Arrived time.Time `json:"arrived,omitzero"`
 	// NeedsProof is set until a check in SeenBy has passed, a remedy has run, or a person has answered.
 	NeedsProof bool     `json:"needs_proof,omitempty"`
@@ -54,7 +54,7 @@ func (f *fault) ownAlerts() {
 	}
 }
 
-// seenAnew is the reverse, until something shows that the node is still the incident's.
+// seenAnew makes all the fault's alerts Fresh again, until something shows that the node is still the incident's.
 func (f *fault) seenAnew(now time.Time) {
 	for i := range f.Alerts {
 		f.Alerts[i].Fresh, f.Alerts[i].Seen = true, now
@@ -84,7 +84,7 @@ func (inc *incident) findAlert(key string) (*fault, *alert) {
 	return nil, nil
 }
 
-// startsOf is 0 for an alert that the incident does not list.
+// startsOf counts how often the alert has started. It is 0 for one that the incident does not list.
 func (inc *incident) startsOf(key string) int {
 	if _, known := inc.findAlert(key); known != nil {
 		return known.Restarts + 1

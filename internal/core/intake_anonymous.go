@@ -17,7 +17,7 @@ import (
 // anonymousKey keeps such an alert from passing for a repeat of a real one, or ending one.
 const anonymousKey = "anonymous "
 
-// openRoutes is what the notes need to take it back.
+// openRoutes notes which routes have been open, so that what came by them can be taken back.
 type openRoutes struct {
 	Webhook bool `json:"webhook,omitempty"`
 	// Orders is what orders can change, as it was before anyone could give them.
@@ -56,7 +56,8 @@ func (c *Core) followOpenRoutes() {
 	}
 }
 
-// forgetAnonymousAlerts also forgets what Alertmanager really sent, which it sends again while it fires.
+// forgetAnonymousAlerts drops all that came by the open webhook. That includes what Alertmanager really sent, but it
+// sends an alert again for as long as that fires.
 func (c *Core) forgetAnonymousAlerts() {
 	c.warn("the webhook's token is now set, so alerts that came without it are dropped until they are sent with it")
 	c.notes.Receivers = nil
@@ -73,7 +74,8 @@ func (c *Core) forgetAnonymousAlerts() {
 	}
 }
 
-// mayBeAnonymous takes in a group's fault, which other faults made, and one whose source is not known.
+// mayBeAnonymous reports whether the fault may have come by the webhook. That includes a group's fault, which is made
+// of other faults, and one whose source is not known.
 func mayBeAnonymous(f *fault) bool {
 	return f.Source == sourceAlertmanager || f.Group.Quorum > 0 || (f.Source == "" && f.Rule != "" && f.Drain.RaisedBy == nil)
 }

@@ -77,7 +77,7 @@ func (c *Core) saveFiring(node string) {
 	c.saveNode(node)
 }
 
-// firingOn lists the node's faults.
+// firingOn lists the node's faults that still fire after their incidents have closed.
 func (c *Core) firingOn(node string) []*firingFault {
 	if m := c.memories.firing[node]; m != nil {
 		return m.Firing

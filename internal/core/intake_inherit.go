@@ -47,8 +47,8 @@ func (c *Core) hasFaultToInherit(node string) bool {
 	return slices.ContainsFunc(c.firingOn(node), c.canBeInherited)
 }
 
-// inherit follows a drain. If it was an adoption, the faults that a person took with the node are the incident's again.
-// One that has struck anew gets its case back, whatever the drain.
+// inherit follows a drain. If that adopted somebody's drain, the incident gets the faults that a person took with the
+// node. After any drain, a fault that has struck again gets its open case back.
 func (c *Core) inherit(inc *incident, drain *call) {
 	if inc.lead().Order != nil {
 		return

@@ -15,7 +15,7 @@ import (
 // maxKnownBytes keeps Notes within one message.
 const maxKnownBytes = 128 << 10
 
-// findNewNodes follows a poll. The nodes that are there when a rule first asks are not new.
+// findNewNodes follows a poll. The nodes that Slurm has when the policy first gets a rule about new nodes are not new.
 func (c *Core) findNewNodes() {
 	known := c.knownNodes()
 	switch {
@@ -48,7 +48,8 @@ func (c *Core) knownNodes() map[string]bool {
 	return c.polls.known
 }
 
-// storeKnown makes room by forgetting the nodes that have left Slurm. If that is not enough, none is known, and so none is new.
+// storeKnown stores the names of the known nodes. If they take too much room, it leaves out those that have left
+// Slurm. If that is not enough, it stores none, and then no node counts as new.
 func (c *Core) storeKnown(names []string) {
 	hostlist := cluster.Compress(names)
 	if len(hostlist) > maxKnownBytes {

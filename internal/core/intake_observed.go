@@ -8,8 +8,9 @@ import (
 	"github.com/nodemend/nodemend/internal/lib/text"
 )
 
-// listObserved keeps the incident's alerts among the unhandled while the mode or the gate has them only observed.
-// A route has taken them from on-call, so one of Alertmanager's stays listed until it resolves, whatever the checks find.
+// listObserved lists the incident's alerts as unhandled while the mode or the gate has them only observed.
+// Alertmanager may send them to nobody else, so one of its alerts stays listed until it resolves, whatever the checks
+// find.
 func (c *Core) listObserved(inc *incident) {
 	for _, f := range inc.faults {
 		if !f.fromAlert() || f.Drain.RaisedBy != nil {

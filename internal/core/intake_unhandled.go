@@ -45,7 +45,7 @@ type Unhandled struct {
 	// Critical is set if the first alert had that severity.
 	Critical bool      `json:"critical,omitempty"`
 	Since    time.Time `json:"since"`
-	// Nodes is a hostlist. More is set if there have been alerts beyond those that it covers.
+	// Nodes is a hostlist. More is set if there were too many alerts to list them all.
 	Nodes string `json:"nodes,omitempty"`
 	More  bool   `json:"more,omitempty"`
 	// Silenced is set while a silence in Alertmanager covers every one of the alerts.
@@ -121,6 +121,7 @@ func (c *Core) listWithNoRoom(inc *incident, source string, event bus.Event, key
 // sentKey does not change when a node joins Slurm, as the key of a placed event does.
 func sentKey(sent bus.Event) string { return "~" + alertKey(sent) }
 
+// addUnhandled lists the alert under the entry for u. The event is kept with it, unless it has no name or there is no room.
 func (c *Core) addUnhandled(u Unhandled, a unhandledAlert, source string, event bus.Event) {
 	u.Name, u.Target, u.Text = cutToStore(u.Name, 120), cutToStore(u.Target, 200), cutToStore(u.Text, 800)
 	u.Since, u.Critical = c.clock.Wall, event.Labels["severity"] == "critical"
@@ -176,7 +177,7 @@ func (e *unhandledEntry) find(key string) int {
 	return slices.IndexFunc(e.Alerts, func(a unhandledAlert) bool { return a.Key == key })
 }
 
-// refreshUnhandled puts the entry's end off. It spares the store a write for each repeat.
+// refreshUnhandled makes the entry last longer. It does so once a minute at most, to spare the store a write for each repeat.
 func (c *Core) refreshUnhandled(entry *unhandledEntry) {
 	if c.clock.Since(entry.Last).Abs() >= time.Minute {
 		entry.Last = c.clock.Now
@@ -261,6 +262,7 @@ func (c *Core) reviewUnhandled() {
 	}
 }
 
+// retakeUnhandled puts the entry's kept events to a policy that has not seen them yet.
 func (c *Core) retakeUnhandled(entry *unhandledEntry) {
 	taken := false
 	for _, a := range slices.Clone(entry.Alerts) {

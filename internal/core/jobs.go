@@ -32,9 +32,9 @@ type jobs struct {
 	RequeueFailed string `json:"requeue_failed,omitempty"`
 	// Requeued is set once lingering jobs have had their one requeue by policy.
 	Requeued bool `json:"requeued,omitempty"`
-	// MultiNode is set while one of them has several nodes.
+	// MultiNode is set while one of the jobs has several nodes.
 	MultiNode bool `json:"multi_node,omitempty"`
-	// Sought marks the fault whose hit jobs have been read.
+	// Sought is the mark from hittingFault for which the jobs have been read.
 	Sought string `json:"sought,omitempty"`
 
 	// current is set from a look at the jobs to the next poll.
@@ -179,8 +179,9 @@ func (c *Core) listJobs(inc *incident, seen []cluster.Job) {
 	}
 }
 
-// jobsLingerAt is when the node's jobs outstay the wait of a playbook that never needs them gone; zero for never.
-// A job that hangs on dead hardware would otherwise hold the node, unseen, to its time limit.
+// jobsLingerAt is when the node's jobs have stayed too long, under a playbook that limits that even if no step needs
+// an idle node; zero for never. A job that hangs on dead hardware would otherwise hold the node, unseen, to its time
+// limit.
 func (c *Core) jobsLingerAt(inc *incident) time.Time {
 	playbook := inc.playbook()
 	if !playbook.AlwaysJobs || !inc.holds() || inc.hold.IsLent() || !c.nodeOf(inc).Busy {

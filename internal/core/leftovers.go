@@ -71,7 +71,8 @@ func (c *Core) startRemovals(removals []step.Request) {
 	}
 }
 
-// withdrawRemovals follows a new pause or silence. One of this same turn is not sent, since only a call that is out can be withdrawn.
+// withdrawRemovals holds back the removals that a new pause or silence objects to. One from this same turn is taken
+// off the calls instead, since only a call that is out can be withdrawn.
 func (c *Core) withdrawRemovals() {
 	for _, id := range c.leftovers.Objected() {
 		i := slices.IndexFunc(c.out.Calls, func(call step.Request) bool { return call.ID == id })

@@ -21,7 +21,7 @@ const (
 // Loss is something that the store no longer has. It is shown until a person unpauses the whole cluster.
 type Loss struct {
 	What string `json:"what"`
-	// State is set if incidents, identities or pauses may be among it. nodemend then starts paused.
+	// State is set if incidents, identities or pauses may have been lost. nodemend then starts paused.
 	State   bool      `json:"state,omitempty"`
 	FoundAt time.Time `json:"found_at"`
 }

@@ -136,8 +136,9 @@ func (c *Core) followWindows(node string) {
 	}
 }
 
-// putWindowsBack is for an incident that is about to end. Only a person's word during a maintenance ends that too.
-// If the node has gone, or was taken before anything showed it held for it, it is reserved as before, and begins again when it can.
+// putWindowsBack keeps a maintenance planned when its incident ends because the node has gone, or because somebody
+// took the node before it was seen held for the maintenance. The window is reserved as before, and begins again when
+// it can. Any other end of the incident is a person's word, and ends the maintenance too.
 func (c *Core) putWindowsBack(inc *incident, outcome string) {
 	if !inc.inWindow() {
 		return
@@ -156,7 +157,7 @@ func (c *Core) putWindowsBack(inc *incident, outcome string) {
 	c.saveWindows(inc.view.Node)
 }
 
-// startWindow also takes one that is over already, since the node still needs its checks.
+// startWindow has the node held for the window. It does so even if the window is over, since the node still needs its checks.
 func (c *Core) startWindow(node string, w *maintenance.Window) {
 	switch inc := c.open[node]; {
 	case !c.mayHoldForWindow(node) || w.Objection.State == maintenance.Observed:
@@ -213,7 +214,7 @@ func (c *Core) addWindowFault(inc *incident, w *maintenance.Window) {
 	}
 }
 
-// letPassWindow is for an order that a person gives for the node during its maintenance, and so means for then.
+// letPassWindow lets an ordered reboot or replace go ahead during the node's maintenance, since its giver means it for then.
 func (inc *incident) letPassWindow(verb string) {
 	if inc.inWindow() && (verb == OrderReboot || verb == OrderReplace) {
 		f := inc.fault(maintenanceIssue)
@@ -253,7 +254,8 @@ func (inc *incident) setOffByMaintenance(f *fault) bool {
 	return (inc.inWindow() && inc.drained()) || inc.evidence.Maintenance.covers(f.Since, f.Plan.Settle)
 }
 
-// keepNode is remedying, for an order that only holds the node. In a maintenance, jobs are in somebody's way.
+// keepNode takes the place of a remedy for an order that only holds the node. In a maintenance it also asks a person
+// about jobs that are still there.
 func (c *Core) keepNode(inc *incident) progress {
 	w := c.windows.Holding(inc.view.Node)
 	kept := inc.keptWait()

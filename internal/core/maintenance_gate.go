@@ -16,7 +16,7 @@ import (
 const (
 	// askAboutWindowsEvery is for a window that the gate has held back.
 	askAboutWindowsEvery = time.Minute
-	// maxRefusalsAgain bounds how many one turn asks about in vain, so that they hold up no fault.
+	// maxRefusalsAgain bounds how many windows one turn has the gate refuse again, so that they hold up no fault.
 	maxRefusalsAgain = 100
 )
 
@@ -82,7 +82,7 @@ func (a *admission) decide(trial *incident) rules.Decision {
 	return d
 }
 
-// admitWindows asks about those that are not allowed yet.
+// admitWindows asks the gate about the windows that are not allowed yet.
 func (c *Core) admitWindows() {
 	if c.policy.General() == nil {
 		return

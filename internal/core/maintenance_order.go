@@ -111,7 +111,8 @@ func (c *Core) orderAboutWindows(o Order, reply *Reply) {
 	}
 }
 
-// fallBackOnWindows follows an order about a node's incident. If there is none, the order is about the node's maintenance.
+// fallBackOnWindows follows an order about a node's incident. If the node has none, the order is taken to be about its
+// maintenance.
 func (c *Core) fallBackOnWindows(o Order, node string, done bool, words string) (bool, string) {
 	switch ahead := slices.DeleteFunc(c.windows.Open(node), func(w *maintenance.Window) bool { return w.Begun }); {
 	case len(ahead) == 0:

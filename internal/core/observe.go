@@ -83,7 +83,7 @@ func (o observer) tryRung(i int, sure bool) (skipped bool) {
 	return false
 }
 
-// wait is the function of observing.
+// wait runs the state observing.
 func (o observer) wait() progress {
 	inc, f := o.inc, o.inc.lead()
 	var plan []string

@@ -38,7 +38,7 @@ const (
 	OrderReplace = "replace"
 )
 
-// Orders lists them.
+// Orders lists the verbs of all orders.
 func Orders() []string {
 	return []string{OrderApprove, OrderCancel, OrderRetry, OrderPause, OrderUnpause, OrderResetHistory, OrderDrain, OrderUndrain, OrderReboot, OrderReplace, OrderRun}
 }

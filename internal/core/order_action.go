@@ -49,7 +49,7 @@ func (o Order) request() request {
 
 func (r *request) order() Order { return Order{Verb: r.Verb, By: r.By, Reason: r.Reason} }
 
-// issue names the order's fault. A drain's has its reason, unless that would make it another order's.
+// issue names the order's fault. A drain is named after its reason, unless that would give it the name of another order.
 func (r *request) issue() string {
 	if r.Verb == OrderRun {
 		return campaignIssue(r.Plan)
@@ -235,7 +235,8 @@ func (c *Core) orderFault(r request) *fault {
 	return f
 }
 
-// addOrderFault also hands over the drain that the node is under: the operator has named it.
+// addOrderFault gives the incident the order's fault, in place of an earlier one of the same issue. The fault may take
+// over the drain that the node is under, since the operator has named the node.
 func (c *Core) addOrderFault(inc *incident, o nodeOrder) {
 	f := c.orderFault(o.Request)
 	f.Since = o.At
@@ -254,7 +255,7 @@ func (c *Core) addOrderFault(inc *incident, o nodeOrder) {
 	inc.faults = append(inc.faults, f)
 }
 
-// noteOrderBegun follows the start of an action. A rack's approval covers one such.
+// noteOrderBegun follows the start of an action. That uses up an approval that was given for the whole rack.
 func (inc *incident) noteOrderBegun(action string) {
 	f := inc.lead()
 	if f.isOrderFor(action) {

@@ -176,7 +176,7 @@ func (c *Core) describeObstacles(k *campaign.Campaign, reply *Reply) (free []str
 	return free
 }
 
-// describeTrial is the dry run.
+// describeTrial answers the dry run of a campaign.
 func (c *Core) describeTrial(o Order, k *campaign.Campaign, reply *Reply) {
 	reply.add(true, "", "would run "+c.describePace(k))
 	reply.add(true, "", "each node: "+describePlan(k.Plan))

@@ -63,7 +63,7 @@ func (c *Core) pauseCampaign(o Order, k *liveCampaign) (done bool, words string)
 	return true, "paused; " + underWayFinishes
 }
 
-// unpauseCampaign takes one that has stopped as a person's word that its failed nodes can be left behind.
+// unpauseCampaign lets the campaign go on. If it had stopped, it goes on without the nodes that failed.
 func (c *Core) unpauseCampaign(k *liveCampaign) (done bool, words string) {
 	words = "it goes on"
 	switch k.State {

@@ -8,7 +8,8 @@ import (
 	"github.com/nodemend/nodemend/bus"
 )
 
-// This file refuses an order that was given on an outdated view. Words cannot tell, since a later request may have the same.
+// This file refuses an order that was given on an outdated view. It compares stamps, since a later wait may have the
+// same words.
 
 const changedSinceShown = "it has changed since it was shown, so look again"
 

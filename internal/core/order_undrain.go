@@ -23,7 +23,7 @@ type undrainOrder struct {
 // forced is Force, for an order that may be nil.
 func (u *undrainOrder) forced() bool { return u != nil && u.Force }
 
-// setUndrain puts the order in place of one that still waits, and keeps what that one asked for on top.
+// setUndrain puts the order in place of one that still waits. If that one said that the repair is done, so does the new one.
 func (c *Core) setUndrain(inc *incident, u *undrainOrder) {
 	switch earlier := inc.orders.Undrain; {
 	case earlier == nil:
@@ -38,8 +38,8 @@ func (c *Core) setUndrain(inc *incident, u *undrainOrder) {
 	inc.orders.Undrain = u
 }
 
-// undoForce is for a forced undrain that has cleared the faults, and will not return the node after all.
-// What it waved through needs its checks again, and its open case goes on, or the host would get a second.
+// undoForce is for a forced undrain that has cleared the faults, and will not return the node after all. Those faults
+// need their checks again. An open case goes on, or the host would get a second report.
 func (c *Core) undoForce(inc *incident) {
 	u := inc.orders.Undrain
 	if u == nil || !u.Taken || inc.ending != nil {
@@ -101,7 +101,7 @@ func (c *Core) takeUpUndrain(inc *incident) progress {
 	return c.undrainChecked(inc, u)
 }
 
-// undrainUnchecked clears the faults, but for one whose alert came after the order.
+// undrainUnchecked clears the faults, except those with an alert that came after the order.
 func (c *Core) undrainUnchecked(inc *incident, u *undrainOrder) progress {
 	for _, f := range inc.faults {
 		f.Cleared = f.Cleared || !slices.ContainsFunc(f.Alerts, func(a alert) bool { return a.Seen.After(u.At) })
@@ -129,8 +129,8 @@ func (c *Core) followForcedUndrain(inc *incident) progress {
 	return moved
 }
 
-// undrainChecked runs the checks, and lets their word stand. A provider's case stays open until they pass
-// or another host is read, or the host would get a second. A ticket ends on a person's word.
+// undrainChecked runs the checks, and returns the node if they pass. A provider's case stays open until they pass or
+// another host is read, or the host would get a second report. A ticket ends on a person's word.
 func (c *Core) undrainChecked(inc *incident, u *undrainOrder) progress {
 	inc.orders.Undrain = nil
 	if u.Repaired {
@@ -161,7 +161,7 @@ func (c *Core) undrainChecked(inc *incident, u *undrainOrder) progress {
 
 // answerFault applies a person's word to one fault.
 func (c *Core) answerFault(f *fault, u *undrainOrder, hasCase bool) {
-	// Nobody has been told what the checks make of a fault that has only waited its turn.
+	// A fault that has never led has not been shown to the person, so their word does not cover it.
 	answered := f.Led || f.Order != nil || u.Repaired
 	f.Evidence.TrustPass = f.Evidence.TrustPass || answered
 	if f.Order != nil && !hasCase && !u.Retry {

@@ -34,8 +34,8 @@ func (c *Core) stopOnPanic(inc *incident) {
 	}
 }
 
-// stopForBug stops the run. It relies on none of it, which may be what is broken, and leaves
-// the hold and any action that has begun as they are.
+// stopForBug stops the run after a panic. It assumes nothing about the run's state, which may be what is broken. The
+// hold, and any action that has begun, stay as they are.
 func (c *Core) stopForBug(inc *incident, cause any) {
 	v := &inc.view
 	c.panics[inc]++
@@ -115,7 +115,8 @@ func (c *Core) contain(inc *incident, do func()) {
 	do()
 }
 
-// reportPanic is deferred by work that is no one incident's. A person hears of it as of an event that led to nothing.
+// reportPanic is deferred by work that belongs to no incident. The panic is listed with the unhandled alerts, so a
+// person hears of it.
 func (c *Core) reportPanic(about string) {
 	if cause := recover(); cause != nil {
 		c.dropUnread(FateRejected, 1, about+": "+c.describePanic(about, cause))
@@ -152,7 +153,7 @@ func (c *Core) takeInput(input Input) {
 	c.raiseFromHistory()
 }
 
-// isolate runs a part of Apply that belongs to no incident.
+// isolate runs a part of Apply that belongs to no incident, so that a panic in it stops no other part.
 func (c *Core) isolate(about string, do func()) {
 	defer c.reportPanic(about)
 	do()

@@ -13,7 +13,7 @@ import (
 // and layouts. The sweep looks for faults where neither an agent nor an exporter can see them.
 
 const (
-	// SurveyPrefix and a node's name make the id of a call of the survey's.
+	// SurveyPrefix and a node's name make the id of a survey's call.
 	SurveyPrefix = "survey/"
 	// SweepPrefix does the same for the sweep.
 	SweepPrefix = "sweep/"

@@ -72,7 +72,7 @@ func (c *Core) lookedAt(node string) time.Time {
 	return time.Time{}
 }
 
-// polled shows the poll to one incident, whose node was as before.
+// polled shows the poll to one incident. before is its node as it was ahead of the poll.
 func (c *Core) polled(inc *incident, poll cluster.Snapshot, isFirst bool, before cluster.Node) {
 	// After a restart of slurmctld, polls follow each other until one has shown each recent drain.
 	defer func() { c.wantPollIf(c.nodes.JustRestarted() && inc.hold.InDoubt(c.nodes)) }()

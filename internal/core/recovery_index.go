@@ -9,7 +9,7 @@ import (
 	"github.com/nodemend/nodemend/internal/step"
 )
 
-// recoveries has the closed ones too, since they count against a job's limit.
+// recoveries indexes the recoveries. It has the closed ones too, since they count against a job's limit.
 type recoveries struct {
 	byID    map[string]*recovery
 	byJob   map[string][]*recovery

@@ -55,7 +55,7 @@ func (c *Core) isConfirmed(f *fault) bool {
 	return slices.ContainsFunc(f.Alerts, sees) || (len(f.Plan.Remedies) > 0 && f.Plan.Remedies[0].Replaces())
 }
 
-// hittingFault returns the worst fault that restarts jobs now, or nil. The mark changes when it may hit others.
+// hittingFault returns the worst fault that restarts jobs now, or nil. The mark changes whenever the jobs must be read again.
 func (c *Core) hittingFault(inc *incident) (f *fault, mark string) {
 	f = inc.worst(func(f *fault) bool { return inc.isNode() && c.groundOf(inc, f) != "" })
 	if f == nil {
@@ -73,7 +73,7 @@ func (c *Core) seekHitJobs(inc *incident) progress {
 	return moved
 }
 
-// sawHitJobs takes the answer to that.
+// sawHitJobs takes the answer to the call of seekHitJobs.
 func (c *Core) sawHitJobs(inc *incident, r step.Result) {
 	f, mark := c.hittingFault(inc)
 	inc.jobs.seeksAtPoll = r.Verdict != step.Pass

@@ -26,7 +26,7 @@ func (f *fault) blamesHardware() bool {
 	return f.Evidence.Blame.IsHardware() && f.Group.Parent == "" && f.Plan.ReportRung() >= 0
 }
 
-// noteRepair enters the lead, once a check has failed or, if remedy is set, that has run.
+// noteRepair lists the lead against the machine. It follows a failed check, or the remedy if one is named.
 func (c *Core) noteRepair(inc *incident, remedy string) {
 	f := inc.lead()
 	if !f.blamesHardware() || !inc.isNode() {

@@ -206,7 +206,7 @@ func (r *run) workingState() state {
 
 func (inc *incident) isStopped() bool { return inc.run.State == stopped }
 
-// triage is the function of that state.
+// triage runs the state triage.
 func (c *Core) triage(inc *incident) progress {
 	// A filesystem's clients are grouped before their checks, or each of a thousand would ask the others.
 	if inc.run.Round == nil && inc.lead().groupsByFilesystem() && c.waitIfGrouped(inc) {
@@ -215,7 +215,7 @@ func (c *Core) triage(inc *incident) progress {
 	return c.check(inc)
 }
 
-// drainNode is the function of draining, for a node.
+// drainNode runs the state draining, for a node.
 func (c *Core) drainNode(inc *incident) progress {
 	switch {
 	case inc.drained() || !inc.playbook().Drain:
@@ -238,7 +238,7 @@ func (c *Core) drainNode(inc *incident) progress {
 	return c.start(inc, drain)
 }
 
-// confirm is the function of confirming. A fault that has taken over a held node first gives it its own reason.
+// confirm runs the state confirming. A fault that has taken over a held node first gives it its own reason.
 func (c *Core) confirm(inc *incident) progress {
 	if inc.isNode() && inc.holds() && inc.hold.Issue != inc.run.Lead {
 		return c.relabel(inc, inc.run.Lead)
@@ -246,7 +246,7 @@ func (c *Core) confirm(inc *incident) progress {
 	return c.check(inc)
 }
 
-// awaitPerson is the function of stopped. Besides a person, two things end it: the alert that no
+// awaitPerson runs the state stopped. Besides a person, two things end it: the alert that no
 // check could see resolves, or the playbook's recheck is due.
 func (c *Core) awaitPerson(inc *incident) progress {
 	lead := inc.lead()

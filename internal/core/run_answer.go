@@ -158,7 +158,7 @@ func (c *Core) takeProgress(inc *incident, cl *call, r step.Result) bool {
 	case r.WentDown:
 		cl.WentDown = true
 		c.spend(inc)
-	case r.NoEffect && cl.WentDown:
+	case r.NoEffect && cl.WentDown: // its earlier method still counts
 	case r.NoEffect:
 		c.refund(inc, r.Verdict != step.Again)
 	case wasDone && !hold.IsWrite(cl.Step.Name):
@@ -204,7 +204,7 @@ func (c *Core) takeAgain(inc *incident, cl *call, r step.Result) {
 	}
 }
 
-// takeWants has the call wait until the action that it asks for has run, through the gate like any other.
+// takeWants has the call wait until the action that it asks for has run. That action passes the gate like any other.
 func (c *Core) takeWants(inc *incident, cl *call, r step.Result) {
 	spec, known := c.policy.Steps()[r.Wants]
 	if own := step.TraitsOf(r.Wants).ForCase; own != nil && cl.Case != nil {

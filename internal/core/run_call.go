@@ -24,7 +24,7 @@ type call struct {
 	Memo      json.RawMessage `json:"memo,omitempty"`
 	// Progress is stored as Maybe while a request that acts is out, which is what a crash leaves.
 	Progress step.Progress `json:"progress,omitempty"`
-	// MayBeOff is what the step said with that memo.
+	// MayBeOff is set if the step said, with that memo, that the machine may stay switched off if the call is dropped.
 	MayBeOff bool `json:"may_be_off,omitempty"`
 	// Tries counts its verdicts of unknown, and Summary is what it last said.
 	Tries   int    `json:"tries,omitempty"`
@@ -32,7 +32,7 @@ type call struct {
 
 	// LastReboot is the node's reboot before the one that this call makes.
 	LastReboot *span `json:"last_reboot,omitempty"`
-	// WentDown is set once that has taken the node down, though it may go on by another method.
+	// WentDown is set once this call has taken the node down. It then counts as a reboot, even if its next method has no effect.
 	WentDown bool `json:"went_down,omitempty"`
 
 	// Wants is an action that must run before the call goes on. Wanted is the verdict of the last such.

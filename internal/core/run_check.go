@@ -19,7 +19,7 @@ import (
 type round struct {
 	Began   time.Time    `json:"began,omitzero"`
 	Pending []rules.Step `json:"pending,omitempty"`
-	// Passed names the checks that have passed, but for those in Blind, which had nothing to look at.
+	// Passed names the checks that have passed. Those that had nothing to look at are in Blind instead, with the reason.
 	Passed []string          `json:"passed,omitempty"`
 	Blind  map[string]string `json:"blind,omitempty"`
 	// Failures are those that are not the hardware's.

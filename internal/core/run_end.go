@@ -39,7 +39,7 @@ func (e *ending) returnsNode() bool {
 	return e.Outcome != outcomeTakenOver && e.Outcome != outcomeCancelled && e.Outcome != outcomeGone
 }
 
-// endEarly ends an incident that was cancelled, or that holds nothing and has no ground left.
+// endEarly ends an incident that was cancelled, has nothing left to be about, or has been observed for long enough.
 func (c *Core) endEarly(inc *incident) progress {
 	if cancel := inc.orders.Cancel; cancel != nil && !inc.rebootUnderWay() {
 		c.end(inc, cancel.Outcome, cancel.Reason)
@@ -122,7 +122,7 @@ func (c *Core) undoInSlurm(inc *incident, write string) progress {
 	}
 }
 
-// close is the end. What came too late for this incident goes on in the node's next.
+// close closes the incident. Alerts, orders and claims that came too late for it go on in the node's next one.
 func (c *Core) close(inc *incident) {
 	late := inc.takeLateFaults()
 	c.dropWhatIsLeft(inc, late)

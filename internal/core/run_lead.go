@@ -11,7 +11,7 @@ import (
 
 // An incident can have many faults, and runs the playbook of one: its lead. This file chooses that one.
 
-// lead falls back on the first fault while none has been chosen, and on an empty one if there is none.
+// lead returns the leading fault. It falls back on the first while none has been chosen, and on an empty one if there is none.
 func (inc *incident) lead() *fault {
 	if f := inc.fault(inc.run.Lead); f != nil {
 		return f

@@ -40,7 +40,7 @@ func (f *fault) hasRung() bool { return f.Ladder.Rung < len(f.Plan.Remedies) }
 
 func (f *fault) rung() rules.Rung { return f.Plan.Remedies[f.Ladder.Rung] }
 
-// remedy is the function of remedying.
+// remedy runs the state remedying.
 func (c *Core) remedy(inc *incident) progress {
 	f, shelved := inc.lead(), inc.calls.shelved()
 	switch ruledOut := inc.ruledOut(f.Ladder.Rung); {

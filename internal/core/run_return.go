@@ -10,7 +10,7 @@ import (
 
 // This file has the state returning: the last checks, the undrain, and the outcome of an incident whose faults are gone.
 
-// giveBack is the function of returning. It runs whenever no fault leads. The node stays out while an
+// giveBack runs the state returning, whenever no fault leads. The node stays out while an
 // alert is settling, or its rack holds it.
 func (c *Core) giveBack(inc *incident) progress {
 	if f := inc.worstUncleared(); f != nil {

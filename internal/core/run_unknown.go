@@ -67,7 +67,7 @@ func (c *Core) trackUnresponsive(inc *incident) {
 	}
 }
 
-// staysUnresponsive reports whether that has lasted as long as a step's retries take.
+// staysUnresponsive reports whether Slurm has heard nothing from the node for as long as a step's retries take.
 func (c *Core) staysUnresponsive(inc *incident) bool {
 	playbook, since := inc.playbook(), inc.live.unresponsiveSince
 	retriesTake := playbook.RetryAfter * (1<<playbook.Retries - 1) // each waits twice as long as the one before
@@ -109,7 +109,7 @@ func (c *Core) roundUnknown(inc *incident) progress {
 	return c.stop(inc, r.Doubt.stop())
 }
 
-// takeUnknown takes that verdict from the active call.
+// takeUnknown takes the active call's verdict of unknown.
 func (c *Core) takeUnknown(inc *incident, cl *call, r step.Result) {
 	d, purpose := doubtOf(cl.Step.Name, r), inc.purposeOf(cl)
 	switch {

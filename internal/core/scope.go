@@ -10,8 +10,8 @@ import (
 	"github.com/nodemend/nodemend/rules"
 )
 
-// scope is what an incident is about: a node, a rack, or something that many nodes share. The run is
-// the same for each, but for these.
+// scope is what an incident is about: a node, a rack, or something that many nodes share. These methods are the
+// parts of the run that differ between them.
 type scope interface {
 	// involved lists the nodes that an action would be about.
 	involved() []string
@@ -21,7 +21,7 @@ type scope interface {
 	obstacle() *explain.Wait
 	// earlyEnd returns the end of an incident that has nothing left to be about, or nil.
 	earlyEnd() *ending
-	// drain is the function of the state draining.
+	// drain runs the state draining.
 	drain() progress
 	// remedy carries out one step of a rung.
 	remedy(s rules.Step) progress
@@ -64,7 +64,7 @@ func (s nodeScope) undrain() progress                 { return s.c.undrainNode(s
 func (s nodeScope) obstacle() *explain.Wait {
 	inc := s.inc
 	switch node, up := s.c.nodeOf(inc), s.c.nodes.IsUp(inc.view.Node); {
-	case !up && inc.wantsMove() && !node.TakenBySomeone(): // that is what a move looks like
+	case !up && inc.wantsMove() && !node.TakenBySomeone(): // a move to another host powers the node down
 	case !up:
 		return new(explain.Gone(inc.view.Node))
 	case node.Maintenance:

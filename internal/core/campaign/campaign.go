@@ -89,11 +89,11 @@ type Campaign struct {
 	// Why goes with every state but Running.
 	Why         string    `json:"why,omitempty"`
 	PausedUntil time.Time `json:"paused_until,omitzero"`
-	// Proven is set once a node has been through the playbook. Until then, one goes at a time.
+	// Proven is set once a node has been through the playbook. Until then, one node goes at a time.
 	Proven bool `json:"proven,omitempty"`
 	// Failures counts those that no person has answered.
 	Failures int `json:"failures,omitempty"`
-	// Worked sums how long the work took on Timed nodes.
+	// Worked sums how long the work took, and Timed counts the nodes in that sum.
 	Worked time.Duration `json:"worked,omitempty"`
 	Timed  int           `json:"timed,omitempty"`
 

@@ -67,7 +67,7 @@ func (m *Members) Add(name string) {
 	}
 }
 
-// Len counts them.
+// Len counts the members.
 func (m *Members) Len() int { return len(m.names) }
 
 // Names lists them all. The caller must not change the list.
@@ -84,7 +84,7 @@ func (m *Members) Size() (bytes int) {
 // Count counts those at the stage.
 func (m *Members) Count(stage Stage) int { return m.counts[stage] }
 
-// Of gives the zero value for a node that is no member.
+// Of gives the node's place, or the zero value if it is no member.
 func (m *Members) Of(name string) Place { return m.places[name] }
 
 // At lists those at the stage, in order.

@@ -91,7 +91,8 @@ func (c *Clock) Resume() (skipped, step time.Duration) {
 	return skipped, c.Measure(c.uptime)
 }
 
-// Beat ends a turn, and reports whether the notes must be stored. They are from the first turn on in which anything is timed.
+// Beat ends a turn, and reports whether the notes must be stored. None are stored until a turn is timed, which means
+// that something depends on the clock.
 func (c *Clock) Beat(timed bool) bool {
 	inUse := timed || !c.notes.Heartbeat.IsZero()
 	if !c.resumed || !inUse || (!c.unsaved && c.Since(c.notes.Heartbeat) < heartbeatEvery) {

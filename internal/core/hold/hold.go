@@ -41,8 +41,8 @@ type Hold struct {
 	Drained bool      `json:"drained,omitempty"`
 	Since   time.Time `json:"since,omitzero"`
 	Loan    Loan      `json:"loan,omitempty"`
-	// Write has its At until a poll shows the drain well after it was made. Until then a crash of
-	// slurmctld can lose it. Its Controller is the one that last showed the drain.
+	// Write.At is set while a crash of slurmctld could still lose the drain, which ends when a poll shows the drain well
+	// after it was made. Write.Controller is the slurmctld that last showed it.
 	Write       Write       `json:"write,omitzero"`
 	Reservation Reservation `json:"reservation,omitzero"`
 	Exemption   Exemption   `json:"exemption,omitempty"`

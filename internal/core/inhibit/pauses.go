@@ -15,7 +15,7 @@ const (
 	maxPauseBytes = 256 << 10
 )
 
-// Pauses is all of them, as they are stored.
+// Pauses is all pauses, as they are stored.
 type Pauses struct {
 	// Cluster is the whole cluster's, and Partial are those of some nodes or playbooks.
 	Cluster *Pause   `json:"pause,omitempty"`

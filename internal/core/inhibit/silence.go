@@ -120,8 +120,8 @@ func (s *Silences) NextStart() (next time.Time) {
 	return next
 }
 
-// startOf does not follow a later step of the clock, which could put the start before an earlier order.
-// As with the end, the later reading holds.
+// startOf gives a silence's start in steady time. As with the end, the later reading holds. Once it is known, no step
+// of the clock moves it, since that could put it before an earlier order.
 func (s *Silences) startOf(silence *Silence) time.Time {
 	return cmp.Or(silence.Began, times.Earliest(times.Latest(silence.From, s.clock.ToSteady(silence.From)), s.clock.Now))
 }

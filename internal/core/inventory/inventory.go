@@ -39,7 +39,8 @@ type Inventory struct {
 	prunedAt   time.Time
 }
 
-// New returns an empty inventory. The caller stores resets, and the Machine of each node that changed is told of.
+// New returns an empty inventory. It calls changed for each node whose Machine the caller must store. The caller
+// stores resets too.
 func New(settings Settings, now *clock.Clock, resets *Resets, changed func(node string)) *Inventory {
 	return &Inventory{
 		settings: settings, clock: now, changed: changed,

@@ -34,7 +34,7 @@ type Machine struct {
 	Baseline  *baseline.Record `json:"baseline,omitempty"`
 	// Speeds are what its load tests have measured.
 	Speeds []*baseline.SpeedRecord `json:"speeds,omitempty"`
-	// layoutUnread is set for one that was stored with no layout, until the survey has looked for it.
+	// layoutUnread is set if it was restored with no layout, until the survey has looked for one.
 	layoutUnread bool
 }
 

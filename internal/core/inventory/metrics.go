@@ -14,7 +14,7 @@ type Metrics struct {
 	latest metrics.Latest
 	// values is what was known at the last reading, by partition and without the ages.
 	values map[string]knownValues
-	// wanted is whether policy reads the metrics.
+	// wanted is whether that policy reads the metrics.
 	policy *rules.Policy
 	wanted bool
 }

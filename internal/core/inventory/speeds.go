@@ -19,7 +19,7 @@ func (v *Inventory) Measured(speed step.Speed, healthy bool) {
 	}
 }
 
-// forgetSpeedsIfChanged takes a reading of the node. A device that is new makes another machine; one that is lost does not.
+// forgetSpeedsIfChanged forgets the speeds if the reading shows another machine or a new device. A lost device changes nothing.
 func (v *Inventory) forgetSpeedsIfChanged(m *Machine, read bus.Identity) {
 	if m.Speeds == nil {
 		return

@@ -58,7 +58,7 @@ func (a Approval) Apply(d rules.Decision) rules.Decision {
 // Granted reports whether the account holds a grant for the action.
 func (a *Account) Granted(action string) bool { return a.Grant != nil && a.Grant.Action == action }
 
-// Made lists the uses, but for a grant that has not been used.
+// Made lists the uses, leaving out a grant that has not been used.
 func (a *Account) Made() []Use {
 	if a.Grant != nil && !a.Grant.Used {
 		return a.Uses[:len(a.Uses)-1]

@@ -150,7 +150,8 @@ func (l *Limits) OnNode(usage *Usage, r Request, allowed rules.Allowance) int {
 	if step.TraitsOf(r.Action).Limit == step.LimitReboots {
 		return l.rebootsOnNode(usage, r, allowed)
 	}
-	// A playbook's own attempts are its author's choice; it is coming back that shows a fix has not lasted.
+	// The incident's own attempts do not count, since the playbook's author chose them. Only a fault that comes back shows
+	// that a fix has not lasted.
 	from, byHand := l.startOf(allowed.Remedy), r.Incident.ByHand
 	count := usage.count([]string{r.Action}, r.Key, byHand, from).Used
 	for _, u := range r.Uses {

@@ -18,9 +18,11 @@ const defaultRetry = time.Minute
 type Queue[T any] struct {
 	fresh []*Entry[T]
 	lines map[lineKey]*line[T]
-	// dirty is set if any room may have been freed since the lines were last tried, and slotFreed if
-	// a node, a reboot's slot or a place in a line has come free, which is no room for a limit over time.
-	dirty, slotFreed bool
+	// dirty is set if room may have been freed in any limit since the lines were last tried.
+	dirty bool
+	// slotFreed is set if a node, a reboot's slot or a place in a line has come free. That does not help a line
+	// that waits on a limit over time.
+	slotFreed bool
 }
 
 // Entry is one action in the queue. Faults go before planned work, then the highest rank, then the oldest incident.
@@ -32,7 +34,7 @@ type Entry[T any] struct {
 
 	ticket *Ticket
 	number int
-	// head is the line whose next entry gets a turn if this one leaves it.
+	// head is the line that the entry was taken from. If it does not go back there, that line's next entry gets a turn.
 	head *line[T]
 }
 
@@ -184,8 +186,8 @@ func (q *Queue[T]) takeFrom(key lineKey, turn []*Entry[T]) []*Entry[T] {
 	return turn
 }
 
-// needsTurnBeside is for a line that waits for time. It gets a turn only for a new head, and so that
-// no entry of the turn passes a worse one.
+// needsTurnBeside reports whether a line that waits on a limit over time must be tried with the turn. It must if its
+// head has left, or if the turn has an entry of the same action, which must not pass a worse one in the line.
 func (l *line[T]) needsTurnBeside(turn []*Entry[T]) bool {
 	return len(l.waiting) == 0 || l.waiting[0].withdrawn() || slices.ContainsFunc(turn, func(e *Entry[T]) bool { return e.Action == l.overTime })
 }

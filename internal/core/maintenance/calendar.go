@@ -80,7 +80,7 @@ func (c Calendar) Takes(node string, s Span) bool {
 	return lists.Find(c[node], func(w *Window) bool { return w.Allowed && !w.Closed() && w.Overlaps(s) }) != nil
 }
 
-// Room reports why the node can have no new window in place of the old one, which may be nil.
+// Room returns an error if the node has no room for a new window in place of the old one, which may be nil.
 func (c Calendar) Room(node string, old *Window) error {
 	if (old == nil || old.Closed()) && len(c.Open(node)) >= maxOpen {
 		return fmt.Errorf("the node has %d maintenance windows already", maxOpen)

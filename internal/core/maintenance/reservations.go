@@ -95,8 +95,8 @@ func (r *Reservations) Polled(names []string, began time.Time) {
 // Idle reports whether nothing is wanted, and Slurm shows nothing.
 func (r *Reservations) Idle() bool { return len(r.wanted)+len(r.shown) == 0 }
 
-// Calls returns the writes to start. A reservation is made before the one that it replaces is removed, so that
-// no job slips in. With a reason to keep, none is removed.
+// Calls returns the writes to start. A reservation is made before the one that it replaces is removed, so that no job
+// slips in. If keep is set, none is removed, and keep says why.
 func (r *Reservations) Calls(steady, wall time.Time, mayMake bool, keep string) (calls []step.Request) {
 	if r.out > 0 {
 		return nil // what changes meanwhile goes into one new reservation

@@ -24,7 +24,7 @@ type Span struct {
 	End   time.Time `json:"end,omitzero"`
 }
 
-// Check reports why there can be no such maintenance. One that has begun, or is over, passes.
+// Check returns an error if there can be no such maintenance. One that has begun, or is over, passes.
 func (s Span) Check(now time.Time) error {
 	switch {
 	case s.Start.IsZero():

@@ -96,7 +96,7 @@ func (b *Book) outcome(node, test string) Outcome {
 	return Outcome{}
 }
 
-// SetRunning takes "" once the node's test has left Slurm.
+// SetRunning notes which test has a job on the node. Give it "" once that job has left Slurm.
 func (b *Book) SetRunning(node, test string) { b.edit(node).Running = test }
 
 // Passed takes a pass of the test, whoever ran it.
