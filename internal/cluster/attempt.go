@@ -93,9 +93,7 @@ func (a Attempt) Waits() bool {
 }
 
 // Ended reports whether the job will not run again by itself.
-func (a Attempt) Ended() bool {
-	return slices.Contains([]string{JobCompleted, JobTimeout, JobFailed, JobNodeFail, "CANCELLED", "PREEMPTED", "OUT_OF_MEMORY", "BOOT_FAIL", "DEADLINE"}, a.State)
-}
+func (a Attempt) Ended() bool { return slices.Contains(FinalStates(), a.State) }
 
 // WhyNoRequeue says why Slurm would refuse to requeue the job, or gives "".
 func (a Attempt) WhyNoRequeue() string {

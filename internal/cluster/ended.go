@@ -6,21 +6,6 @@ import (
 	"time"
 )
 
-// EventJobFailed is the event that is raised for each node of a job that has failed.
-const EventJobFailed = "JobFailed"
-
-// LabelFailedJob names the job whose failure led to the check that found a fault.
-const LabelFailedJob = "failed_job"
-
-// The states of an ended job that decisions depend on.
-const (
-	JobCompleted  = "COMPLETED"
-	JobTimeout    = "TIMEOUT"
-	JobFailed     = "FAILED"
-	JobNodeFail   = "NODE_FAIL"
-	JobCompleting = "COMPLETING"
-)
-
 // EndedReader is the part of a backend that reads how jobs have ended.
 type EndedReader interface {
 	// Ended lists the jobs that had nodes and have ended, for as long as slurmctld keeps them: MinJobAge,

@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"iter"
 	"regexp"
@@ -77,7 +78,7 @@ func expandItem(item string, room int) ([]string, error) {
 		if bracketed {
 			ranges, after, closed := strings.Cut(rest, "]")
 			if !closed {
-				return nil, fmt.Errorf("a bracket is not closed")
+				return nil, errors.New("a bracket is not closed")
 			}
 			var err error
 			if numbers, err = expandRanges(ranges, room/len(names)); err != nil {
@@ -88,14 +89,16 @@ func expandItem(item string, room int) ([]string, error) {
 		longer := make([]string, 0, len(names)*len(numbers))
 		for _, name := range names {
 			for _, number := range numbers {
-				if name := name + prefix + number; (bracketed && len(name) <= maxName) || ValidName(name) {
-					longer = append(longer, name)
-				} else {
+				name := name + prefix + number
+				// After a bracket the name is not whole yet, so only its length is checked.
+				if (!bracketed || len(name) > maxName) && !ValidName(name) {
 					return nil, fmt.Errorf("%.80q is not the name of one node", name)
 				}
+				longer = append(longer, name)
 			}
 		}
-		if names = longer; !bracketed {
+		names = longer
+		if !bracketed {
 			return names, nil
 		}
 	}

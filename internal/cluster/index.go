@@ -44,7 +44,7 @@ func NewIndex(nodes []Node) Index {
 		}
 		add(byName, n.Name, n.Name)
 		add(byFoldedName, strings.ToLower(n.Name), n.Name)
-		for _, spelling := range []string{n.Name, n.Hostname, n.Address, n.Pod, n.HostAddress} {
+		for _, spelling := range n.spellings() {
 			if spelling != "" {
 				add(byHostOrAddress, strings.ToLower(spelling), n.Name)
 				add(byShortName, ShortName(spelling), n.Name)

@@ -21,7 +21,7 @@ func (r *recovery) callID() string { return r.view.ID + "/1" }
 
 // sendRestart puts out a call. One that is armed may requeue the job, and is stored as "may have happened" in the same commit.
 func (c *Core) sendRestart(r *recovery, inc *incident, armed bool) {
-	restart := &step.Restart{Job: r.Job, EvenIfFailed: r.Cause.EvenIfFailed, Order: r.Cause.Order, KeepFor: c.policy.Limits.KeepFor()}
+	restart := &step.Restart{Job: r.Job, EvenIfFailed: r.Cause.EvenIfFailed, KeepFor: c.policy.Limits.KeepFor()}
 	request := step.Request{
 		ID: r.callID(), Step: step.RestartJob, Node: r.view.Node, Action: true, Stop: !armed, Restart: restart, Memo: r.Memo, Progress: r.Progress,
 		Now: c.clock.Now, ClockOffset: c.clock.Offset(), Incident: bus.Incident{ID: r.view.Incident, Scope: bus.ScopeNode, Node: r.view.Node},

@@ -20,8 +20,6 @@ const (
 	maxUnsure = 2
 )
 
-type stage string
-
 const (
 	stageWhole    stage = "reproducing it on the rack"
 	stageHalves   stage = "testing halves"
@@ -32,10 +30,8 @@ const (
 
 // bisection is the memo of nccl-bisect. Each borrowed node is in one of its lists, or in a run.
 type bisection struct {
-	Asked bool  `json:"asked,omitempty"`
-	Stage stage `json:"stage,omitempty"`
-	round
-	Unsure int `json:"unsure,omitempty"`
+	Asked bool `json:"asked,omitempty"`
+	stagedTest
 
 	Failing  [][]string `json:"failing,omitempty"`
 	Together [][]string `json:"together,omitempty"`
@@ -83,15 +79,11 @@ func (e *Executor) bisect(ctx context.Context, req step.Request) step.Result {
 	return r
 }
 
-func (b *bisection) begin(req step.Request, s stage, sets ...[]string) {
-	b.Stage, b.Unsure = s, 0
-	b.next(req.Now, sets...)
-}
-
 // advance takes in a finished round, and plans the next or gives the verdict.
 func (b *bisection) advance(req step.Request) step.Result {
 	if unsure := b.with(step.Unknown); len(unsure) > 0 {
-		if b.Unsure++; b.Unsure > maxUnsure || unsure[0].Permanent {
+		b.Unsure++
+		if b.Unsure > maxUnsure || unsure[0].Permanent {
 			return step.Impossible("a run could not tell, so nobody is blamed: %s", unsure[0])
 		}
 		b.repeat(req.Now, unsure)
@@ -114,10 +106,11 @@ func (b *bisection) advance(req step.Request) step.Result {
 			return b.blameRack(req, fmt.Sprintf("nodes that pass apart fail together (%s)", failed[0]))
 		}
 		for _, p := range b.Parts {
-			b.clear(p.Nodes)
+			b.addGood(p.Nodes)
 		}
 	case stagePairs:
-		b.Bad, b.Acquitted = append(b.Bad, failed...), b.Acquitted+len(b.Parts)-len(failed)
+		b.Bad = append(b.Bad, failed...)
+		b.Acquitted += len(b.Parts) - len(failed)
 		for _, pair := range b.with(step.Pass) {
 			b.Good = append(b.Good, pair.Nodes[1])
 		}
@@ -136,7 +129,7 @@ func (b *bisection) takeHalves() {
 		}
 		for _, half := range halves {
 			if half.Verdict == step.Pass {
-				b.clear(half.Nodes)
+				b.addGood(half.Nodes)
 			} else {
 				b.Failing = append(b.Failing, half.Nodes)
 			}
@@ -144,8 +137,10 @@ func (b *bisection) takeHalves() {
 	}
 }
 
-func (b *bisection) clear(nodes []string) {
-	b.Witnesses, b.Good = append(b.Witnesses, nodes[0]), append(b.Good, nodes[1:]...)
+// addGood takes in nodes that have passed together.
+func (b *bisection) addGood(nodes []string) {
+	b.Witnesses = append(b.Witnesses, nodes[0])
+	b.Good = append(b.Good, nodes[1:]...)
 }
 
 // plan sets up the next round, and gives back the good nodes that will not be needed as partners.
@@ -188,7 +183,8 @@ func (b *bisection) verdict(req step.Request) step.Result {
 	var bad []string
 	var events []bus.Event
 	for _, pair := range b.Bad {
-		bad, events = append(bad, pair.Nodes[1]), append(events, bus.Event{
+		bad = append(bad, pair.Nodes[1])
+		events = append(events, bus.Event{
 			At: req.Now, Name: eventBadNode, Status: bus.Firing, Node: pair.Nodes[1],
 			Summary: fmt.Sprintf("the incident %s found it slow with the good node %s: %s", req.Incident.ID, pair.Nodes[0], pair.Summary),
 		})

@@ -41,7 +41,8 @@ type tally struct {
 }
 
 func (t *tally) add(p *part) {
-	t.Verdict, t.Summary, t.Uncompared = string(p.Verdict), p.Summary, p.Speed != nil && !p.Speed.Compared
+	t.Verdict, t.Summary = string(p.Verdict), p.Summary
+	t.Uncompared = p.Speed != nil && !p.Speed.Compared
 	t.Rounds++
 	if p.Speed == nil {
 		return
@@ -128,7 +129,8 @@ func (b *burnIn) advance(req step.Request) step.Result {
 		b.next(req.Now, run.Nodes)
 		return step.Result{Verdict: step.Again, After: unsureDelay}
 	}
-	b.Unsure, b.Lasted = 0, b.Lasted+min(req.Now.Sub(b.StartedAt), cmp.Or(req.Checks.LongestLoad(), time.Hour))
+	b.Unsure = 0
+	b.Lasted += min(req.Now.Sub(b.StartedAt), cmp.Or(req.Checks.LongestLoad(), time.Hour))
 	t.add(run)
 	r := step.Result{Verdict: step.Again, After: betweenTests}
 	switch {

@@ -2,12 +2,10 @@ package executor
 
 import (
 	"context"
-	"errors"
 	"maps"
 	"slices"
 	"strings"
 
-	"github.com/nodemend/nodemend/bus"
 	"github.com/nodemend/nodemend/internal/cluster"
 	"github.com/nodemend/nodemend/internal/step"
 )
@@ -16,7 +14,7 @@ import (
 func (e *Executor) drain(ctx context.Context, calls []Call) []step.Result {
 	before, err := e.Slurm.Look(ctx, nodesOf(calls))
 	if err != nil {
-		return each(calls, func(call Call) step.Result { return slurmFailed(err).WithProgress(call.Progress) })
+		return each(calls, func(call Call) step.Result { return step.SlurmFailed(err).WithProgress(call.Progress) })
 	}
 	results := make([]step.Result, len(calls))
 	byReason := map[string][]int{}
@@ -63,7 +61,7 @@ func (e *Executor) drain(ctx context.Context, calls []Call) []step.Result {
 		node, known := after[calls[i].Node]
 		switch {
 		case err != nil:
-			results[i] = slurmFailed(err).WithProgress(step.Maybe)
+			results[i] = step.SlurmFailed(err).WithProgress(step.Maybe)
 		case drainedAs(node, calls[i]):
 			results[i] = drained(node)
 		case w.err != nil:
@@ -74,23 +72,6 @@ func (e *Executor) drain(ctx context.Context, calls []Call) []step.Result {
 		results[i].Evidence = w.evidence()
 	}
 	return results
-}
-
-// write is a command that was given to Slurm for a batch.
-type write struct {
-	command string
-	err     error
-}
-
-func (w write) evidence() []bus.Evidence { return []bus.Evidence{evidence(w.command, w.err)} }
-
-// failed is for a write that the read-back does not show. One that timed out may still be applied.
-func (w write) failed() step.Result {
-	r := slurmFailed(w.err)
-	if r.Away != "" && !errors.Is(w.err, cluster.ErrBusy) {
-		r.Progress = step.Maybe
-	}
-	return r
 }
 
 func drainedAs(node cluster.Node, call Call) bool {

@@ -28,7 +28,7 @@ func (e *Executor) jobs(ctx context.Context, calls []Call) []step.Result {
 	slices.Sort(names)
 	jobs, err := e.Slurm.Jobs(ctx, slices.Compact(names))
 	if err != nil {
-		return each(calls, func(Call) step.Result { return slurmFailed(err) })
+		return each(calls, func(Call) step.Result { return step.SlurmFailed(err) })
 	}
 	byNode := map[string][]cluster.Job{}
 	for _, job := range jobs {
@@ -67,7 +67,7 @@ func describeJobs(jobs []cluster.Job) string {
 func (e *Executor) noteJobs(ctx context.Context, call Call) step.Result {
 	jobs, err := e.Slurm.Jobs(ctx, []string{call.Node})
 	if err != nil {
-		return slurmFailed(err)
+		return step.SlurmFailed(err)
 	}
 	r := step.Result{Verdict: step.Pass, Summary: "the node has no jobs", Jobs: jobs}
 	if len(jobs) > 0 {
@@ -101,7 +101,7 @@ func (e *Executor) hitJobs(ctx context.Context, calls []Call) []step.Result {
 	all, err := e.Slurm.Attempts(ctx, nil)
 	return each(calls, func(call Call) step.Result {
 		if err != nil {
-			return slurmFailed(err)
+			return step.SlurmFailed(err)
 		}
 		return e.attemptsOn(ctx, call.Node, all, func(job cluster.Attempt) bool {
 			return job.Runs() || job.State == cluster.JobFailed || job.State == cluster.JobCompleting
@@ -118,7 +118,7 @@ func (e *Executor) attemptsOn(ctx context.Context, node string, all []cluster.At
 		}
 		var err error
 		if job.Share, err = e.Slurm.Share(ctx, job, node); err != nil {
-			return slurmFailed(err)
+			return step.SlurmFailed(err)
 		}
 		r.Attempts = append(r.Attempts, job)
 	}
@@ -130,7 +130,7 @@ func (e *Executor) attemptsOn(ctx context.Context, node string, all []cluster.At
 func (e *Executor) requeue(ctx context.Context, call Call) step.Result {
 	all, err := e.Slurm.Attempts(ctx, nil)
 	if err != nil {
-		return slurmFailed(err).WithProgress(call.Progress)
+		return step.SlurmFailed(err).WithProgress(call.Progress)
 	}
 	r := e.attemptsOn(ctx, call.Node, all, cluster.Attempt.Runs)
 	if r.Verdict != step.Pass {

@@ -57,7 +57,7 @@ func (e *Executor) move(ctx context.Context, call Call) step.Result {
 	}
 	nodes, err := e.Slurm.Inspect(ctx, []string{call.Node})
 	if err != nil {
-		return slurmFailed(err).WithProgress(call.Progress)
+		return step.SlurmFailed(err).WithProgress(call.Progress)
 	}
 	m := &mover{e, call, e.Move, memo, nodes[call.Node]}
 	if e.Router != nil {
@@ -263,7 +263,8 @@ func (m *mover) throughSlurm(command string, err error) step.Result {
 	w := write{command, err}
 	if err != nil {
 		r := w.failed()
-		if r.Evidence = w.evidence(); m.Progress != step.NotYet {
+		r.Evidence = w.evidence()
+		if m.Progress != step.NotYet {
 			r.Progress = step.Maybe
 		}
 		return r

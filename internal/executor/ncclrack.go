@@ -28,10 +28,8 @@ const (
 
 // rackTest is the memo of nccl-rack, on the node that runs it for all.
 type rackTest struct {
-	Asked bool  `json:"asked,omitempty"`
-	Stage stage `json:"stage,omitempty"`
-	round
-	Unsure   int `json:"unsure,omitempty"`
+	Asked bool `json:"asked,omitempty"`
+	stagedTest
 	Pairings int `json:"pairings,omitempty"`
 
 	Nodes []string `json:"nodes,omitempty"`
@@ -76,7 +74,8 @@ func (e *Executor) testRack(ctx context.Context, req step.Request) step.Result {
 	r := e.play(ctx, test, step.NCCL, &t.round)
 	if r.Verdict == step.Pass && !req.Stop {
 		played := r
-		if r = t.advance(req); r.Verdict == step.Again {
+		r = t.advance(req)
+		if r.Verdict == step.Again {
 			r.Summary, r.Progress = t.describe(t.Stage), step.Maybe
 		}
 		r.Evidence, r.Speeds = played.Evidence, played.Speeds
@@ -100,11 +99,6 @@ func (e *Executor) testAlone(ctx context.Context, req step.Request, memo json.Ra
 		r.Findings = []bus.Finding{findingOf(findingPairs, run, 1), {Step: findingRack, Verdict: step.Skipped, Summary: "no other node of its rack was being tested"}}
 	}
 	return r
-}
-
-func (t *rackTest) begin(req step.Request, s stage, sets ...[]string) {
-	t.Stage, t.Unsure = s, 0
-	t.next(req.Now, sets...)
 }
 
 // pairUp gives each node a new partner. An odd one is left over.
@@ -207,7 +201,8 @@ func (t *rackTest) outcomeOf(node string, all *part) step.Outcome {
 	case pair.Verdict == step.Fail:
 		o.Summary = fmt.Sprintf("it fails with the good node %s: %s", pair.Nodes[0], pair.Summary)
 	case pair.Verdict == step.Pass && all != nil:
-		o.Verdict, o.Summary, o.Findings = all.Verdict, all.String(), append(o.Findings, findingOf(findingRack, all, 1))
+		o.Verdict, o.Summary = all.Verdict, all.String()
+		o.Findings = append(o.Findings, findingOf(findingRack, all, 1))
 		if all.Verdict == step.Fail {
 			o.Summary, o.Blame = "nodes that pass in pairs fail together, so no node is to blame; "+o.Summary, step.BlameSetting
 		}
@@ -217,7 +212,8 @@ func (t *rackTest) outcomeOf(node string, all *part) step.Outcome {
 
 func findingOf(name string, run *part, rounds int) bus.Finding {
 	t := tally{Finding: bus.Finding{Step: name, Rounds: rounds - 1}}
-	if t.add(run); len(run.Nodes) > 0 {
+	t.add(run)
+	if len(run.Nodes) > 0 {
 		t.Summary = run.String()
 	}
 	return t.Finding

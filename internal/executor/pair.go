@@ -44,10 +44,12 @@ func (e *Executor) testPair(ctx context.Context, req step.Request) step.Result {
 	}
 	run := memo.Parts[0]
 	if run.Verdict == step.Fail && memo.Failed == nil {
-		memo.Failed, memo.Parts, partner.Avoid = run, nil, slices.Clone(req.Peers)
+		memo.Failed, memo.Parts = run, nil
+		partner.Avoid = slices.Clone(req.Peers)
 		again := borrowing(memo, partner)
-		again.Summary, again.Evidence, again.Release = "slow with "+req.Peers[0]+"; trying a second partner", r.Evidence, req.Peers
-		again.Speeds = r.Speeds
+		again.Summary = "slow with " + req.Peers[0] + "; trying a second partner"
+		again.Evidence, again.Speeds = r.Evidence, r.Speeds
+		again.Release = req.Peers
 		return again
 	}
 	return step.Result{Verdict: run.Verdict, Summary: run.String(), Blame: run.Blame, Blind: run.Blind, Permanent: run.Permanent, Evidence: r.Evidence, Speeds: r.Speeds}

@@ -12,9 +12,6 @@ import (
 	"github.com/nodemend/nodemend/internal/step"
 )
 
-// eventCheckFailed is raised for a node that fails a check which its rack as a whole has passed.
-const eventCheckFailed = "CheckFailed"
-
 type rackMemo struct {
 	Asked bool `json:"asked,omitempty"`
 	round
@@ -71,7 +68,7 @@ func judgeRack(req step.Request, r *round, evidence []bus.Evidence) step.Result 
 		result = step.Resultf(step.Pass, "it passes on all but %s, left to their own incidents", cluster.Compress(names))
 		for _, p := range others {
 			result.Events = append(result.Events, bus.Event{
-				At: req.Now, Name: eventCheckFailed, Status: bus.Firing, Node: p.Nodes[0],
+				At: req.Now, Name: step.EventCheckFailed, Status: bus.Firing, Node: p.Nodes[0],
 				Labels: map[string]string{"check": req.Step}, Summary: p.Summary,
 			})
 		}

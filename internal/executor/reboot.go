@@ -24,10 +24,10 @@ const (
 	RebootByKubernetes = "kubernetes"
 )
 
-// noteLasts is how old a memo may be when the reboot is asked for. One that has waited out an outage of the
+// maxMemoAge is how old a memo may be when the reboot is asked for. One that has waited out an outage of the
 // store would leave the reboot none of its timeout, and may name an earlier boot.
 // A shorter wait only moves the start of the timeout.
-const noteLasts = 2 * time.Minute
+const maxMemoAge = 2 * time.Minute
 
 // rebootMemo is committed before the reboot is asked for. It is all that is needed to tell, after a
 // crash, whether one has happened.
@@ -80,7 +80,7 @@ func (e *Executor) reboot(ctx context.Context, call Call) step.Result {
 	}
 	nodes, err := e.Slurm.Inspect(ctx, []string{call.Node})
 	if err != nil {
-		return slurmFailed(err).WithProgress(call.Progress)
+		return step.SlurmFailed(err).WithProgress(call.Progress)
 	}
 	r.node = nodes[call.Node]
 	if call.Reboots {
@@ -93,7 +93,7 @@ func (e *Executor) reboot(ctx context.Context, call Call) step.Result {
 		return r.watchFirst(ctx)
 	case memo.Repeat:
 		return r.askAgain(ctx)
-	case r.waited() > noteLasts:
+	case r.waited() > maxMemoAge:
 		return r.noteBoot(ctx)
 	}
 	return r.ask(ctx)
@@ -124,7 +124,7 @@ func (r *rebooter) askAgain(ctx context.Context) step.Result {
 		result := r.pending(step.Done, "the node has booted after all")
 		result.Memo = step.Memo(r.memo)
 		return result
-	case r.waited() > noteLasts:
+	case r.waited() > maxMemoAge:
 		r.memo.RequestedAt, r.memo.Stage = r.Now, nil
 		return step.Result{Verdict: step.Again, Memo: step.Memo(r.memo)}
 	}
@@ -232,7 +232,7 @@ func (r *rebooter) askBy(ctx context.Context, method string) step.Result {
 	}
 	progress, shown, err := r.askOnce(ctx, method, req)
 	if errors.Is(err, cluster.ErrBusy) {
-		return slurmFailed(err)
+		return step.SlurmFailed(err)
 	}
 	return step.Result{Summary: fmt.Sprint(err), Progress: progress, Evidence: shown}
 }

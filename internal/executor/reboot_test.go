@@ -38,7 +38,7 @@ func TestARebootThatWaitedForTheStoreHasItsWholeTimeout(t *testing.T) {
 			return r
 		}
 		after(0)
-		if after(outage); slurm.asked != (outage <= noteLasts) {
+		if after(outage); slurm.asked != (outage <= maxMemoAge) {
 			t.Errorf("with a memo of %s ago, asked is %t", outage, slurm.asked)
 		}
 		after(0)

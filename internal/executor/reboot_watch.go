@@ -56,7 +56,7 @@ func (r *rebooter) watchFirst(ctx context.Context) step.Result {
 		return r.watch(ctx)
 	}
 	r.memo.Unwatched = false
-	if r.waited() > noteLasts && !r.slurmHears() {
+	if r.waited() > maxMemoAge && !r.slurmHears() {
 		r.memo.RequestedAt = r.Now
 	}
 	result := r.watch(ctx)

@@ -62,7 +62,7 @@ func (e *Executor) restartJobs(ctx context.Context, calls []Call) []step.Result 
 	jobs, err := e.Slurm.Attempts(ctx, ids)
 	return each(calls, func(call Call) step.Result {
 		if err != nil {
-			return slurmFailed(err).WithProgress(call.Progress)
+			return step.SlurmFailed(err).WithProgress(call.Progress)
 		}
 		memo, err := step.Recall[restartMemo](call.Request)
 		if err != nil {
@@ -110,7 +110,7 @@ func (r *restart) whileHit(ctx context.Context) step.Result {
 		return r.requeue(ctx)
 	}
 	if err := r.giveUp(ctx); err != nil {
-		return slurmFailed(err)
+		return step.SlurmFailed(err)
 	}
 	if r.Stop {
 		r.tell(ctx, r.Restart.Tell)
@@ -137,13 +137,13 @@ func (r *restart) requeue(ctx context.Context) step.Result {
 	keep, node, err := r.planKeep(ctx)
 	switch {
 	case err != nil:
-		return slurmFailed(err)
+		return step.SlurmFailed(err)
 	case !node.StillHeld() || node.Maintenance:
 		return r.refused(ctx, stale(node, node.Name != ""))
 	}
 	r.Progress = step.Maybe
 	if err := r.keep(ctx, keep); err != nil {
-		return slurmFailed(err)
+		return step.SlurmFailed(err)
 	}
 	r.tell(ctx, r.Restart.Tell)
 	if r.withdrawn() {
@@ -154,7 +154,7 @@ func (r *restart) requeue(ctx context.Context) step.Result {
 		requeue = r.slurm.Rerun
 	}
 	if err := r.note(requeue(ctx, r.job.ID)); errors.Is(err, cluster.ErrAway) {
-		return slurmFailed(err)
+		return step.SlurmFailed(err)
 	} else if err != nil {
 		return r.refused(ctx, step.Impossible("Slurm refused the requeue: %s", text.Line(err.Error(), 300)))
 	}
@@ -164,7 +164,7 @@ func (r *restart) requeue(ctx context.Context) step.Result {
 
 func (r *restart) refused(ctx context.Context, refusal step.Result) step.Result {
 	if err := r.giveUp(ctx); err != nil {
-		return slurmFailed(err)
+		return step.SlurmFailed(err)
 	}
 	return refusal
 }
@@ -177,7 +177,7 @@ func (r *restart) inBetween(ctx context.Context, later bool) step.Result {
 	}
 	if r.Now.Sub(m.RequeuedAt) >= r.Restart.KeepFor {
 		if err := r.unkeep(ctx); err != nil {
-			return slurmFailed(err)
+			return step.SlurmFailed(err)
 		}
 	}
 	switch {
@@ -192,7 +192,7 @@ func (r *restart) inBetween(ctx context.Context, later bool) step.Result {
 		return step.Result{Verdict: step.Again, After: left, Recovery: bus.JobRestarting, Summary: "the job is requeued, and has left its nodes"}
 	}
 	if err := r.hasten(ctx); err != nil {
-		return slurmFailed(err)
+		return step.SlurmFailed(err)
 	}
 	m.HastenedAt = r.Now
 	return r.soon(r.Now, bus.JobQueued, "the job waits for nodes")
@@ -247,7 +247,7 @@ func (r *restart) hasten(ctx context.Context) error {
 
 func (r *restart) runsAgain(ctx context.Context) step.Result {
 	if err := r.unkeep(ctx); err != nil {
-		return slurmFailed(err)
+		return step.SlurmFailed(err)
 	}
 	on := cluster.Compress(r.job.Nodes)
 	if r.Progress == step.Done {
@@ -265,7 +265,7 @@ func (r *restart) runsAgain(ctx context.Context) step.Result {
 
 func (r *restart) ended(ctx context.Context, later bool) step.Result {
 	if err := r.unkeep(ctx); err != nil {
-		return slurmFailed(err)
+		return step.SlurmFailed(err)
 	}
 	switch {
 	case r.job.ID == "":

@@ -5,7 +5,6 @@ import (
 
 	"github.com/nodemend/nodemend/bus"
 	"github.com/nodemend/nodemend/internal/cluster"
-	_ "github.com/nodemend/nodemend/internal/probe" // registers the steps that run on nodes
 	"github.com/nodemend/nodemend/internal/step"
 )
 
@@ -13,14 +12,6 @@ import (
 
 func notStarted(call Call) step.Result {
 	return step.Result{Verdict: step.Again, Progress: call.Progress}
-}
-
-func slurmFailed(err error) step.Result {
-	r := step.Resultf(step.Unknown, "%v", err)
-	if errors.Is(err, cluster.ErrAway) {
-		r.Away = step.AwaySlurm
-	}
-	return r
 }
 
 func stale(node cluster.Node, known bool) step.Result {
@@ -34,7 +25,7 @@ func stale(node cluster.Node, known bool) step.Result {
 func wrote(summary, command string, err error) step.Result {
 	r := step.Result{Verdict: step.Pass, Summary: summary}
 	if err != nil {
-		r = slurmFailed(err)
+		r = step.SlurmFailed(err)
 	}
 	if command != "" {
 		r.Evidence = []bus.Evidence{evidence(command, err)}
@@ -55,4 +46,21 @@ func evidence(command string, err error) bus.Evidence {
 		return bus.Evidence{Command: command, Exit: 1, Output: err.Error()}
 	}
 	return bus.Evidence{Command: command}
+}
+
+// write is a command that was given to Slurm for a batch.
+type write struct {
+	command string
+	err     error
+}
+
+func (w write) evidence() []bus.Evidence { return []bus.Evidence{evidence(w.command, w.err)} }
+
+// failed is for a write that the read-back does not show. One that timed out may still be applied.
+func (w write) failed() step.Result {
+	r := step.SlurmFailed(w.err)
+	if r.Away != "" && !errors.Is(w.err, cluster.ErrBusy) {
+		r.Progress = step.Maybe
+	}
+	return r
 }

@@ -25,7 +25,7 @@ type undrainMemo struct {
 func (e *Executor) undrain(ctx context.Context, calls []Call) []step.Result {
 	before, err := e.Slurm.Look(ctx, nodesOf(calls))
 	if err != nil {
-		return each(calls, func(call Call) step.Result { return slurmFailed(err).WithProgress(call.Progress) })
+		return each(calls, func(call Call) step.Result { return step.SlurmFailed(err).WithProgress(call.Progress) })
 	}
 	results := make([]step.Result, len(calls))
 	var ready []int
@@ -48,7 +48,8 @@ func (e *Executor) undrain(ctx context.Context, calls []Call) []step.Result {
 			// The resume never landed, or slurmctld lost it. A fault or a pause may have come since, so the core decides again.
 			results[i] = step.Result{Verdict: step.Again, Memo: step.Memo(undrainMemo{})}
 		default:
-			ready, names = append(ready, i), append(names, call.Node)
+			ready = append(ready, i)
+			names = append(names, call.Node)
 		}
 	}
 	if len(ready) == 0 {
@@ -62,7 +63,7 @@ func (e *Executor) undrain(ctx context.Context, calls []Call) []step.Result {
 		node, known := after[calls[i].Node]
 		switch {
 		case err != nil:
-			results[i] = slurmFailed(err).WithProgress(step.Maybe)
+			results[i] = step.SlurmFailed(err).WithProgress(step.Maybe)
 		case node.Held() && w.err != nil:
 			results[i] = w.failed()
 		case !known || node.Held():
@@ -103,7 +104,7 @@ func (e *Executor) watchResumed(ctx context.Context, call Call, node cluster.Nod
 	command, err := e.Slurm.Drain(ctx, []string{call.Node}, call.Incident.DrainReason)
 	r := step.Impossible("slurmd did not answer within %s of the resume, so the node is drained again", text.Duration(resumeTimeout))
 	if err != nil {
-		r = slurmFailed(err).WithProgress(step.Done)
+		r = step.SlurmFailed(err).WithProgress(step.Done)
 	} else {
 		node.Drain, node.Reason = true, call.Incident.DrainReason
 		r.Node = &node

@@ -20,7 +20,7 @@ func (t *term) attachAlertmanager(ctx context.Context, c *config.Config) error {
 		t.log.Warn().Msg("alertmanager.url is not set, so nobody is paged for a fault that is only observed, that no rule matches, or that needs a person")
 		return nil
 	}
-	settings := notify.Settings{URLs: c.Alertmanager.URLs, ReadToken: c.Alertmanager.Token.Read}
+	settings := notify.Settings{URLs: c.Alertmanager.URLs, Token: c.Alertmanager.Token.Read}
 	sender, err := notify.New(settings)
 	if err != nil {
 		return err

@@ -13,16 +13,9 @@ const (
 	BlameSetting Blame = "setting"
 )
 
-// blames is in order from the mildest to the worst.
-var blames = []Blame{BlameSoftware, BlameSetting, BlameHardware}
-
-// Blames lists the values of Blame.
+// Blames lists the values of Blame, from the mildest to the worst.
 func Blames() []string {
-	names := make([]string, len(blames))
-	for i, b := range blames {
-		names[i] = string(b)
-	}
-	return names
+	return []string{string(BlameSoftware), string(BlameSetting), string(BlameHardware)}
 }
 
 // IsHardware reports whether the hardware is at fault.

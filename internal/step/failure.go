@@ -8,6 +8,13 @@ import (
 	"github.com/nodemend/nodemend/bus"
 )
 
+// The events that nodemend's own checks raise.
+const (
+	EventCheckFailed = "CheckFailed"
+	// EventStorageUnhealthy is for one mount on one client.
+	EventStorageUnhealthy = "StorageUnhealthy"
+)
+
 // Failure is a check that a node has failed outside any incident.
 type Failure struct {
 	Node, Check, Summary string
@@ -35,7 +42,7 @@ func FailureOf(node, check string, r Result) Failure {
 
 // Events tells the rules of the failure, in the words of nodemend's other checks.
 func (f Failure) Events(at time.Time) []bus.Event {
-	event := bus.Event{At: at, Name: "CheckFailed", Status: bus.Firing, Node: f.Node, Summary: f.Summary}
+	event := bus.Event{At: at, Name: EventCheckFailed, Status: bus.Firing, Node: f.Node, Summary: f.Summary}
 	event.Labels = map[string]string{"check": f.Check, "blame": string(f.Blame)}
 	if len(f.Mounts)+len(f.Xids) == 0 {
 		return []bus.Event{event}
@@ -47,7 +54,7 @@ func (f Failure) Events(at time.Time) []bus.Event {
 		events = append(events, event)
 	}
 	for _, path := range f.Mounts {
-		event.Name, event.Labels = "StorageUnhealthy", map[string]string{Mountpoint: path}
+		event.Name, event.Labels = EventStorageUnhealthy, map[string]string{Mountpoint: path}
 		events = append(events, event)
 	}
 	return events

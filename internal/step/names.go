@@ -27,10 +27,10 @@ const (
 	BorrowNodes = "borrow"
 )
 
-var slurmWrites = []string{Drain, Redrain, Relabel, Undrain, Reserve, Unreserve, Jobs, Requeue, HitJobs, RestartJob, NoteJobs, KeepAwake, LetSleep, BorrowNodes, ReserveWindow, UnreserveWindow}
+var coreSteps = []string{Drain, Redrain, Relabel, Undrain, Reserve, Unreserve, Jobs, Requeue, HitJobs, RestartJob, NoteJobs, KeepAwake, LetSleep, BorrowNodes, ReserveWindow, UnreserveWindow}
 
 // OfCore reports whether the core runs the step by itself. Neither a playbook nor a site's command can use its name.
-func OfCore(name string) bool { return slices.Contains(slurmWrites, name) || TraitsOf(name).Identifies }
+func OfCore(name string) bool { return slices.Contains(coreSteps, name) || TraitsOf(name).Identifies }
 
 // The names of the built-in steps that code outside their own file refers to. A new step needs no entry here.
 const (

@@ -1,6 +1,7 @@
 package step
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -26,18 +27,24 @@ func PromQLBounds(with map[string]string) (Bounds, error) {
 	if strings.TrimSpace(with["query"]) == "" || (with["min"] == "" && with["max"] == "") {
 		return b, errors.New("promql needs a query, and a min or a max")
 	}
-	for i, bound := range []*float64{&b.Min, &b.Max} {
-		key := [...]string{"min", "max"}[i]
-		if with[key] == "" {
-			continue
-		}
-		var err error
-		if *bound, err = strconv.ParseFloat(with[key], 64); err != nil || math.IsNaN(*bound) {
-			return b, fmt.Errorf("promql: %s must be a number, not %.40q", key, with[key])
-		}
+	if err := cmp.Or(readBound(with, "min", &b.Min), readBound(with, "max", &b.Max)); err != nil {
+		return b, err
 	}
 	if b.Min > b.Max {
 		return b, errors.New("promql: min is above max, so nothing could pass")
 	}
 	return b, nil
+}
+
+// readBound leaves the bound as it is if the key is not given.
+func readBound(with map[string]string, key string, bound *float64) error {
+	if with[key] == "" {
+		return nil
+	}
+	value, err := strconv.ParseFloat(with[key], 64)
+	if err != nil || math.IsNaN(value) {
+		return fmt.Errorf("promql: %s must be a number, not %.40q", key, with[key])
+	}
+	*bound = value
+	return nil
 }

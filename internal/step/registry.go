@@ -63,7 +63,7 @@ var registry = map[string]Definition{}
 
 // Register adds a built-in step. Call it from init, in the step's own file. It panics on a bad definition.
 func Register(d Definition) {
-	if _, taken := registry[d.Name]; taken || slices.Contains(slurmWrites, d.Name) {
+	if _, taken := registry[d.Name]; taken || slices.Contains(coreSteps, d.Name) {
 		panic("the step name " + d.Name + " is taken")
 	}
 	if d.Name == "" || d.Kind == KindEither || d.Where == "" {

@@ -14,8 +14,6 @@ type Restart struct {
 	Job cluster.Attempt
 	// EvenIfFailed allows the requeue of an attempt that has crashed.
 	EvenIfFailed bool
-	// Order is the id of the node's Requeue that asked for it, if one did.
-	Order string
 	// Tell is what the job's owner should have been told by now, if anything.
 	Tell string
 

@@ -8,6 +8,7 @@ package step
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"time"
 
@@ -238,6 +239,15 @@ const NeedsTicket = "it needs a ticket: nodemend bundle collects the evidence, a
 func Impossible(format string, args ...any) Result {
 	r := Resultf(Unknown, format, args...)
 	r.Permanent = true
+	return r
+}
+
+// SlurmFailed is the result of a step whose call to Slurm has ended in err.
+func SlurmFailed(err error) Result {
+	r := Resultf(Unknown, "%v", err)
+	if errors.Is(err, cluster.ErrAway) {
+		r.Away = AwaySlurm
+	}
 	return r
 }
 

@@ -92,7 +92,8 @@ func notStarted(req step.Request, r step.Result) step.Result {
 
 // unanswered is for a call that the agent may have carried out.
 func unanswered(req step.Request, r step.Result) step.Result {
-	if r.Progress = req.Progress; req.Acts() {
+	r.Progress = req.Progress
+	if req.Acts() {
 		r.Progress = step.Maybe
 	}
 	return r

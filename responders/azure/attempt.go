@@ -83,8 +83,8 @@ func (a *attempt) send(ctx context.Context, method string, body json.RawMessage)
 	return x
 }
 
-func (a *attempt) failed(x exchange, deed string) step.Result {
-	return a.unfinished(failureOf(x, a.req.Wall(a.req.Now), deed, adviseOnReports))
+func (a *attempt) failed(x exchange, action string) step.Result {
+	return a.unfinished(failureOf(x, a.req.Wall(a.req.Now), action, adviseOnReports))
 }
 
 // unfinished never takes a doubt back: a PUT whose reply was lost can land after a GET that missed it.

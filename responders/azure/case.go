@@ -64,7 +64,9 @@ func (f filing) status() string { return cmp.Or(f.Standing.Code, statusAccepted)
 func (f *filing) note(insights []insight, now time.Time) (news []string) {
 	for _, i := range insights {
 		if !slices.Contains(f.Seen, i.Code) && len(f.Seen) < maxInsights {
-			f.Seen, f.ChangedAt, news = append(f.Seen, i.Code), now, append(news, i.Code)
+			f.Seen = append(f.Seen, i.Code)
+			f.ChangedAt = now
+			news = append(news, i.Code)
 		}
 	}
 	// What was read before still counts, since a read can be behind an earlier one.

@@ -68,7 +68,7 @@ func (r *Responder) trySignIn(ctx context.Context) error {
 		if ctx.Err() != nil {
 			signIn.words = "the sign-in did not answer in time"
 		}
-		if signIn.passing {
+		if signIn.temporary {
 			return step.AdvisedError{Problem: signIn.words, Fix: "check the network's way to the sign-in; then " + signIn.advice}
 		}
 		return step.AdvisedError{Problem: signIn.words, Fix: signIn.advice}
@@ -96,14 +96,14 @@ func (r *Responder) tryVM(ctx context.Context, id bus.Identity) error {
 	return accessError(x, "show the node's VM", adviseOnVMs)
 }
 
-func accessError(x exchange, deed string, advise func(exchange) string) error {
+func accessError(x exchange, action string, advise func(exchange) string) error {
 	switch {
 	case x.succeeded():
 		return nil
 	case !x.rejected():
-		return step.AdvisedError{Problem: fmt.Sprintf("Azure did not %s (%s)", deed, x.answer()), Fix: "check azure.endpoint and the network's way to it, and try again"}
+		return step.AdvisedError{Problem: fmt.Sprintf("Azure did not %s (%s)", action, x.answer()), Fix: "check azure.endpoint and the network's way to it, and try again"}
 	case x.status == http.StatusUnauthorized:
 		advise = adviseOnToken
 	}
-	return step.AdvisedError{Problem: fmt.Sprintf("Azure refused to %s (%s)", deed, x.answer()), Fix: advise(x)}
+	return step.AdvisedError{Problem: fmt.Sprintf("Azure refused to %s (%s)", action, x.answer()), Fix: advise(x)}
 }

@@ -12,17 +12,17 @@ import (
 const codeUnregistered = "MissingSubscriptionRegistration"
 
 // failureOf is the result of an exchange that did not succeed. It says that Azure refused to do the
-// deed, and advise says what to do about that. The caller sets the Progress.
-func failureOf(x exchange, now time.Time, deed string, advise func(exchange) string) step.Result {
+// action, and advise says what to do about that. The caller sets the Progress.
+func failureOf(x exchange, now time.Time, action string, advise func(exchange) string) step.Result {
 	if signIn, ok := errors.AsType[*signInError](x.err); ok {
-		if signIn.passing {
+		if signIn.temporary {
 			return away(retryAfter(signIn.retryAfter, now), signIn.words)
 		}
 		return step.Impossible("%s; %s", signIn.words, signIn.advice)
 	}
 	switch {
 	case errors.Is(x.err, errEndless):
-		return step.Impossible("Azure failed to %s (%s); check azure.endpoint, or look in Azure by hand", deed, x.answer())
+		return step.Impossible("Azure failed to %s (%s); check azure.endpoint, or look in Azure by hand", action, x.answer())
 	case x.err != nil:
 		return away(0, "Azure did not answer ("+x.answer()+")")
 	case !x.rejected():
@@ -30,7 +30,7 @@ func failureOf(x exchange, now time.Time, deed string, advise func(exchange) str
 	case x.status == http.StatusUnauthorized:
 		advise = adviseOnToken
 	}
-	return step.Impossible("Azure refused to %s (%s); %s", deed, x.answer(), advise(x))
+	return step.Impossible("Azure refused to %s (%s); %s", action, x.answer(), advise(x))
 }
 
 func away(after time.Duration, summary string) step.Result {
@@ -44,7 +44,7 @@ func (x exchange) wait(now time.Time) time.Duration {
 
 // rejected reports whether Azure answered with a no that waiting will not change.
 func (x exchange) rejected() bool {
-	return x.err == nil && !x.succeeded() && !passing(x.status) && x.code != "ExpiredAuthenticationToken"
+	return x.err == nil && !x.succeeded() && !temporary(x.status) && x.code != "ExpiredAuthenticationToken"
 }
 
 // leavesDoubt reports whether a request that did not succeed may have been carried out all the same.

@@ -14,7 +14,7 @@ import (
 // maxInsights keeps the memo and the summaries small, whatever Azure says.
 const maxInsights = 20
 
-// insight is one word of Azure's on a report.
+// insight is one status that Azure has given a report.
 type insight struct {
 	// Code is the statusCode, or the status where there is none.
 	Code     string    `json:"code"`
@@ -55,7 +55,7 @@ func standingOf(insights []insight) insight {
 	rank := func(i insight) meaning { return min(i.meaning(), hostRemoved) }
 	var standing insight
 	for _, i := range insights {
-		// At one and the same time, the word that has nothing deallocated wins.
+		// Of two with the same time, the one that deallocates nothing wins.
 		if cmp.Or(cmp.Compare(rank(i), rank(standing)), i.At.Compare(standing.At), cmp.Compare(i.meaning(), standing.meaning())) >= 0 {
 			standing = i
 		}
@@ -97,7 +97,8 @@ func (r *Responder) readInsights(ctx context.Context, subscription, name string)
 	var codes []string
 	for _, l := range listed {
 		i := l.insight()
-		insights, codes = append(insights, i), append(codes, i.Code)
+		insights = append(insights, i)
+		codes = append(codes, i.Code)
 	}
 	x.learned = strings.Join(codes[max(0, len(codes)-maxInsights):], ", ")
 	return insights, x

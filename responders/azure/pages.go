@@ -23,7 +23,8 @@ func getAll[T any](ctx context.Context, r *Responder, link string) ([]T, exchang
 	var all []T
 	for pages := 1; ; pages++ {
 		p, x := get[page[T]](ctx, r, link)
-		all, link = append(all, p.Value...), p.NextLink
+		all = append(all, p.Value...)
+		link = p.NextLink
 		switch {
 		case !x.succeeded():
 		case p.Value == nil:

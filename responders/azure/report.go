@@ -43,7 +43,7 @@ func newReport(req step.Request) (report, error) {
 	// What was seen before a replacement arrived is of other hardware, with the same PCI addresses.
 	earlier := lastReplacement(incident)
 	if start.Before(earlier.EndedAt) {
-		start = earlier.EndedAt.Add(time.Second - 1).Truncate(time.Second)
+		start = earlier.EndedAt.Add(time.Second - 1).Truncate(time.Second) // rounded up
 		fault, replaces = bus.Fault{}, earlier.Name
 	}
 	incident.Findings = slices.DeleteFunc(slices.Clone(incident.Findings), func(f bus.Finding) bool { return f.At.Before(earlier.EndedAt) })

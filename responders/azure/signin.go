@@ -18,7 +18,7 @@ import (
 // signInError means that there is no token, and so that Azure was asked nothing. It holds no secret.
 type signInError struct {
 	words, advice string
-	passing       bool
+	temporary     bool
 	retryAfter    string
 }
 
@@ -48,7 +48,7 @@ func (c explainedCredential) GetToken(ctx context.Context, o policy.TokenRequest
 	return token, &signInError{
 		words:      fmt.Sprintf("signing in with the %s credential failed (%s)", c.kind, outsideWords(why, os.Getenv("AZURE_CLIENT_SECRET"))),
 		advice:     c.advice,
-		passing:    ctx.Err() != nil || last.unanswered || passing(last.status) || updating,
+		temporary:  ctx.Err() != nil || last.unanswered || temporary(last.status) || updating,
 		retryAfter: last.retryAfter,
 	}
 }

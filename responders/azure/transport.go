@@ -93,8 +93,8 @@ func neverSent(err error) bool {
 	return untrusted || errors.Is(err, lease.ErrLapsed) || failed && (op.Op == "dial" || op.Op == "proxyconnect")
 }
 
-// passing reports whether a status says "not now", and nothing about the request.
-func passing(status int) bool {
+// temporary reports whether a status says "not now", and nothing about the request.
+func temporary(status int) bool {
 	return status == http.StatusRequestTimeout || status == http.StatusTooManyRequests || status >= 500
 }
 

@@ -57,7 +57,8 @@ func (c *vmCall) identify(ctx context.Context) (vmModel, *step.Result) {
 			x.err = errors.New("its reply has no vmId")
 		}
 	}
-	switch c.exchanges = append(c.exchanges, x); {
+	c.exchanges = append(c.exchanges, x)
+	switch {
 	case !x.succeeded():
 		return model, new(c.failed(x, "show the VM"))
 	case !strings.EqualFold(found, id.VMID):
@@ -86,8 +87,8 @@ func (c *vmCall) readPower(ctx context.Context) (power string, x exchange) {
 	return power, x
 }
 
-func (c *vmCall) failed(x exchange, deed string) step.Result {
-	return failureOf(x, c.req.Wall(c.req.Now), deed, adviseOnVMs)
+func (c *vmCall) failed(x exchange, action string) step.Result {
+	return failureOf(x, c.req.Wall(c.req.Now), action, adviseOnVMs)
 }
 
 func (c *vmCall) finish(result step.Result) step.Result {

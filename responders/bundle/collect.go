@@ -139,8 +139,10 @@ func (c *collection) fromNode(ctx context.Context, name string) time.Duration {
 		c.miss(name, r.Summary)
 	case json.Unmarshal(r.Memo, &part) != nil || offset+int64(len(part.Data)) > step.MaxLog:
 		c.miss(name, "the node's answer is unfamiliar or too long")
-	case len(part.Data) > 0 && c.keep(name, offset, part.Data) && part.More:
-		return 0
+	case len(part.Data) > 0:
+		if kept := c.keep(name, offset, part.Data); kept && part.More {
+			return 0
+		}
 	}
 	c.Next++
 	return 0

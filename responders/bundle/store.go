@@ -144,7 +144,8 @@ type usage struct {
 func measure(path string) usage {
 	u := usage{path: path}
 	for _, f := range filesUnder(path) {
-		if u.bytes += f.Size(); f.ModTime().After(u.written) {
+		u.bytes += f.Size()
+		if f.ModTime().After(u.written) {
 			u.written = f.ModTime()
 		}
 	}

@@ -71,7 +71,8 @@ func (t ticket) wait(req step.Request) step.Result {
 	stall := cmp.Or(req.Duration("stall", 0), ticketStall)
 	result := step.Resultf(step.Again, "the ticket is open: %s", t.Name)
 	result.Report, result.Ticket, result.Progress, result.Memo = t.Name, true, step.Done, step.Memo(t)
-	if result.After = t.OpenedAt.Add(stall).Sub(req.Now); result.After <= 0 {
+	result.After = t.OpenedAt.Add(stall).Sub(req.Now)
+	if result.After <= 0 {
 		result.After, result.Concern = ticketStall, "the ticket has been open for over "+text.Duration(stall)+": "+t.Name
 	}
 	if t.Unsure {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/nodemend/nodemend/internal/lib/text"
 	"github.com/nodemend/nodemend/internal/step"
+	"github.com/nodemend/nodemend/internal/step/provider"
 )
 
 const (
@@ -45,11 +46,11 @@ func (c *client) follow(ctx context.Context, req step.Request) step.Result {
 	}
 	if r.VMID == "" {
 		if r, err = v.openCase(ctx, req); err != nil {
-			return v.shown(failed(err, step.NotYet))
+			return v.withEvidence(failed(err, step.NotYet))
 		}
 	}
 	result, err := r.look(ctx, v, req)
-	if isRefusal(err) {
+	if provider.NeedsPerson(err) {
 		result = step.Concernf("%v", err)
 	} else if err != nil {
 		result = failed(err, step.Done)
@@ -58,7 +59,7 @@ func (c *client) follow(ctx context.Context, req step.Request) step.Result {
 		result.After = c.poll
 	}
 	result.Report, result.Status, result.Progress, result.Memo = r.VMID, r.Status, step.Done, step.Memo(r)
-	return v.shown(result)
+	return v.withEvidence(result)
 }
 
 func (v *visit) openCase(ctx context.Context, req step.Request) (replacement, error) {
@@ -67,7 +68,7 @@ func (v *visit) openCase(ctx context.Context, req step.Request) (replacement, er
 		return replacement{}, err
 	}
 	r := replacement{VMID: m.ID, VMName: m.Name, OpenedAt: req.Wall(req.Now)}
-	operations, err := v.mendings(ctx, r.OpenedAt)
+	operations, err := v.clusterOperations(ctx, r.OpenedAt)
 	for _, o := range operations {
 		if o.mentions(m.ID) && o.ended() {
 			r.Earlier = append(r.Earlier, o.ID)
@@ -77,7 +78,7 @@ func (v *visit) openCase(ctx context.Context, req step.Request) (replacement, er
 }
 
 func (r *replacement) look(ctx context.Context, v *visit, req step.Request) (step.Result, error) {
-	operations, err := v.mendings(ctx, r.OpenedAt)
+	operations, err := v.clusterOperations(ctx, r.OpenedAt)
 	if err != nil {
 		return step.Result{}, err
 	}
@@ -103,12 +104,12 @@ func (r *replacement) look(ctx context.Context, v *visit, req step.Request) (ste
 }
 
 func (r *replacement) judge(o operation, req step.Request) step.Result {
-	if o.State == succeeded {
+	if o.State == stateSucceeded {
 		return r.replaced(o.State, req, "Crusoe has replaced the VM "+r.VMName+", in "+o.String())
 	}
 	lasted := r.at(text.Line(o.State, 40), req)
 	switch stall := cmp.Or(req.Duration("stall", 0), defaultStall); {
-	case o.State == unsucceeded:
+	case o.State == stateFailed:
 		result := step.Impossible("Crusoe failed to replace the VM %s, in %s (%s); ask Crusoe's support, then retry to ask again", r.VMName, o, o.whyFailed())
 		result.Void = true
 		return result

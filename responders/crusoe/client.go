@@ -21,6 +21,7 @@ import (
 	"github.com/nodemend/nodemend/internal/lib/secret"
 	"github.com/nodemend/nodemend/internal/lib/text"
 	"github.com/nodemend/nodemend/internal/step"
+	"github.com/nodemend/nodemend/internal/step/provider"
 )
 
 const (
@@ -51,11 +52,11 @@ type request struct {
 	method, path string
 	query        url.Values
 	body         string
-	// deed is what it does, for messages.
-	deed string
+	// action is what it does, for messages.
+	action string
 }
 
-// visit is the requests of one call of a step.
+// visit is one call of a step. It collects its requests for the timeline.
 type visit struct {
 	*client
 	evidence []bus.Evidence
@@ -120,7 +121,7 @@ func (c *client) explain(r request, status int, body string) failure {
 	fix := "correct what Crusoe names, or do it by hand"
 	switch {
 	case status >= http.StatusInternalServerError, status == http.StatusRequestTimeout, status == http.StatusTooManyRequests:
-		return failure{fmt.Errorf("for now Crusoe cannot %s (%s)", r.deed, answer), status != http.StatusTooManyRequests}
+		return failure{fmt.Errorf("for now Crusoe cannot %s (%s)", r.action, answer), status != http.StatusTooManyRequests}
 	case status == http.StatusUnauthorized:
 		fix = "check crusoe.access_key_id, crusoe.secret_key_file, that the key has not expired, and this machine's clock"
 	case status == http.StatusForbidden && r.method == http.MethodGet:
@@ -132,13 +133,7 @@ func (c *client) explain(r request, status int, body string) failure {
 	case status == http.StatusNotFound, status < http.StatusBadRequest:
 		fix = "check crusoe.project and crusoe.endpoint"
 	}
-	return failure{error: step.AdvisedError{Problem: fmt.Sprintf("Crusoe refused to %s (%s)", r.deed, answer), Fix: fix}}
-}
-
-// isRefusal reports whether the error needs a person.
-func isRefusal(err error) bool {
-	_, advised := errors.AsType[step.AdvisedError](err)
-	return advised
+	return failure{error: step.AdvisedError{Problem: fmt.Sprintf("Crusoe refused to %s (%s)", r.action, answer), Fix: fix}}
 }
 
 func inDoubt(err error) bool {
@@ -148,14 +143,11 @@ func inDoubt(err error) bool {
 
 // failed is the result of a step that has ended in err.
 func failed(err error, progress step.Progress) step.Result {
-	if isRefusal(err) {
-		return step.Impossible("%v", err).WithProgress(progress)
-	}
-	return step.Result{Verdict: step.Unknown, Summary: err.Error(), Away: name, Progress: progress}
+	return provider.Failed(err, name, progress)
 }
 
-// shown adds the visit's requests to a result.
-func (v *visit) shown(result step.Result) step.Result {
+// withEvidence adds the visit's requests to a result.
+func (v *visit) withEvidence(result step.Result) step.Result {
 	result.Evidence = v.evidence
 	return result
 }

@@ -16,7 +16,7 @@ const networkFix = "check crusoe.endpoint and the network's way to it"
 // examine tries each request that only reads.
 func (c *client) examine(ctx context.Context, exam provider.Exam) {
 	if err := exam.Connect(func(ctx context.Context) error {
-		_, err := call[list[vm]](ctx, &visit{client: c}, request{method: http.MethodGet, path: vmsPath, query: url.Values{"limit": {"1"}}, deed: "list the VMs"})
+		_, err := call[list[vm]](ctx, &visit{client: c}, request{method: http.MethodGet, path: vmsPath, query: url.Values{"limit": {"1"}}, action: "list the VMs"})
 		return err
 	}); err != nil {
 		exam.Fail(err, networkFix)
@@ -48,10 +48,10 @@ func (v *visit) tryAutoClusters(ctx context.Context) (summary string, _ error) {
 		} `json:"remediation_configs"`
 	}
 	config, err := call[autoClusters](ctx, v, request{
-		method: http.MethodGet, path: "/kubernetes/clusters/" + v.cluster + "/autoclusters/config", deed: "show the cluster's AutoClusters",
+		method: http.MethodGet, path: "/kubernetes/clusters/" + v.cluster + "/autoclusters/config", action: "show the cluster's AutoClusters",
 	})
 	if err == nil {
-		_, err = v.mendings(ctx, time.Now())
+		_, err = v.clusterOperations(ctx, time.Now())
 	}
 	var own []string
 	for _, issue := range config.Issues {

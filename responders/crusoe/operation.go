@@ -16,8 +16,8 @@ import (
 
 // The states in which an operation has ended.
 const (
-	succeeded   = "SUCCEEDED"
-	unsucceeded = "FAILED"
+	stateSucceeded = "SUCCEEDED"
+	stateFailed    = "FAILED"
 )
 
 // longestOperation is how far back an operation that is still in progress is looked for.
@@ -39,7 +39,7 @@ type started struct {
 
 func (o operation) String() string { return "operation " + text.Line(o.ID, 60) }
 
-func (o operation) ended() bool { return o.State == succeeded || o.State == unsucceeded }
+func (o operation) ended() bool { return o.State == stateSucceeded || o.State == stateFailed }
 
 // mentions reports whether some value in the metadata is the word, whatever its key.
 func (o operation) mentions(word string) bool {
@@ -62,13 +62,13 @@ func (o operation) whyFailed() string {
 	return text.Line(result.Message, 200)
 }
 
-func bound(t time.Time) []string { return []string{t.UTC().Format(time.RFC3339)} }
+func timeQuery(t time.Time) []string { return []string{t.UTC().Format(time.RFC3339)} }
 
-// mendings lists the cluster's operations of AutoClusters since the week before a time, oldest first.
-func (v *visit) mendings(ctx context.Context, before time.Time) ([]operation, error) {
+// clusterOperations lists the cluster's operations of AutoClusters since the week before a time, oldest first.
+func (v *visit) clusterOperations(ctx context.Context, before time.Time) ([]operation, error) {
 	operations, err := call[list[operation]](ctx, v, request{
-		method: http.MethodGet, path: "/kubernetes/autocluster-operations", deed: "list the operations of AutoClusters",
-		query: url.Values{"cluster_id": {v.cluster}, "lower_bound": bound(before.Add(-longestOperation).Truncate(time.Hour))},
+		method: http.MethodGet, path: "/kubernetes/autocluster-operations", action: "list the operations of AutoClusters",
+		query: url.Values{"cluster_id": {v.cluster}, "lower_bound": timeQuery(before.Add(-longestOperation).Truncate(time.Hour))},
 	})
 	slices.SortStableFunc(operations.Items, func(a, b operation) int { return a.StartedAt.Compare(b.StartedAt.Time) })
 	return operations.Items, err

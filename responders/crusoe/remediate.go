@@ -17,7 +17,7 @@ type asking struct {
 // remediate asks AutoClusters to replace the VM of the open case. Crusoe has no idempotency key, so it always looks first.
 func (c *client) remediate(ctx context.Context, req step.Request) step.Result {
 	v := &visit{client: c}
-	return v.shown(v.remediate(ctx, req))
+	return v.withEvidence(v.remediate(ctx, req))
 }
 
 func (v *visit) remediate(ctx context.Context, req step.Request) step.Result {
@@ -33,7 +33,7 @@ func (v *visit) remediate(ctx context.Context, req step.Request) step.Result {
 		return v.awaitLostRequest(req, memo)
 	}
 	reply, err := call[started](ctx, v, request{
-		method: http.MethodPost, path: "/kubernetes/clusters/" + v.cluster + "/autoclusters/vms/" + id + "/remediate", deed: "replace the VM",
+		method: http.MethodPost, path: "/kubernetes/clusters/" + v.cluster + "/autoclusters/vms/" + id + "/remediate", action: "replace the VM",
 	})
 	result := step.Resultf(step.Pass, "Crusoe took the request to replace the VM, as %s", reply.Operation).WithProgress(step.Done)
 	if inDoubt(err) {
@@ -70,13 +70,13 @@ func (v *visit) lookFirst(ctx context.Context, req step.Request, id string) (_ s
 	if len(vms) == 0 {
 		return step.Resultf(step.Pass, "the VM no longer exists").WithProgress(step.Done), true
 	}
-	operations, err := v.mendings(ctx, since)
+	operations, err := v.clusterOperations(ctx, since)
 	if err != nil {
 		return failed(err, req.Progress), true
 	}
 	recent := func(o operation) bool { return !o.ended() || !o.StartedAt.Before(since) }
 	if o, found := latest(operations, func(o operation) bool {
-		return o.mentions(id) && !o.resets() && recent(o) && (doubt || o.State != unsucceeded)
+		return o.mentions(id) && !o.resets() && recent(o) && (doubt || o.State != stateFailed)
 	}); found {
 		return step.Resultf(step.Pass, "Crusoe has the replacement already, as %s", o).WithProgress(step.Done), true
 	}
@@ -86,7 +86,7 @@ func (v *visit) lookFirst(ctx context.Context, req step.Request, id string) (_ s
 	if o, found := latest(operations, func(o operation) bool { return recent(o) && !o.namesAVM() && !o.mentions(id) }); found && doubt {
 		return step.Resultf(step.Pass, "the reply was lost, and %s may be this request, so no other is sent", o).WithProgress(step.Done), true
 	}
-	if err := vms[0].leftAlone(); err != nil && !doubt {
+	if err := vms[0].checkRunning(); err != nil && !doubt {
 		return failed(err, step.NotYet), true
 	}
 	return step.Result{}, false

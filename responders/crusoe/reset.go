@@ -12,7 +12,7 @@ import (
 // reset is the reboot method. It asks once, and does not wait.
 func (c *client) reset(ctx context.Context, req step.Request) step.Result {
 	v := &visit{client: c}
-	return v.shown(v.reset(ctx, req))
+	return v.withEvidence(v.reset(ctx, req))
 }
 
 func (v *visit) reset(ctx context.Context, req step.Request) step.Result {
@@ -22,7 +22,7 @@ func (v *visit) reset(ctx context.Context, req step.Request) step.Result {
 	}
 	now := req.Wall(req.Now)
 	if v.cluster != "" {
-		operations, err := v.mendings(ctx, now)
+		operations, err := v.clusterOperations(ctx, now)
 		if err != nil {
 			return failed(err, step.NotYet)
 		}
@@ -30,10 +30,10 @@ func (v *visit) reset(ctx context.Context, req step.Request) step.Result {
 			return step.Resultf(step.Pass, "Crusoe is mending the VM %s already, in %s", m.Name, o).WithProgress(step.Done)
 		}
 	}
-	if err := m.leftAlone(); err != nil {
+	if err := m.checkRunning(); err != nil {
 		return failed(err, step.NotYet)
 	}
-	reply, err := call[started](ctx, v, request{method: http.MethodPatch, path: vmsPath + "/" + m.ID, body: `{"action":"RESET"}`, deed: "reset the VM"})
+	reply, err := call[started](ctx, v, request{method: http.MethodPatch, path: vmsPath + "/" + m.ID, body: `{"action":"RESET"}`, action: "reset the VM"})
 	o := reply.Operation
 	if inDoubt(err) {
 		var found bool
@@ -43,7 +43,7 @@ func (v *visit) reset(ctx context.Context, req step.Request) step.Result {
 	} else if err != nil {
 		return failed(err, step.NotYet)
 	}
-	if o.State == unsucceeded {
+	if o.State == stateFailed {
 		return step.Impossible("Crusoe failed to reset the VM %s (%s)", m.Name, o.whyFailed())
 	}
 	return step.Resultf(step.Pass, "Crusoe is resetting the VM %s, in %s", m.Name, o).WithProgress(step.Done)
@@ -52,8 +52,8 @@ func (v *visit) reset(ctx context.Context, req step.Request) step.Result {
 // resetSince looks for a reset whose reply was lost. To find none proves nothing, since a list can be behind.
 func (v *visit) resetSince(ctx context.Context, m vm, since time.Time) (operation, bool) {
 	operations, _ := call[list[operation]](ctx, v, request{
-		method: http.MethodGet, path: vmsPath + "/operations", deed: "list the VM's operations",
-		query: url.Values{"resource_id": {m.ID}, "lower_time_bound": bound(since)},
+		method: http.MethodGet, path: vmsPath + "/operations", action: "list the VM's operations",
+		query: url.Values{"resource_id": {m.ID}, "lower_time_bound": timeQuery(since)},
 	})
-	return latest(operations.Items, func(o operation) bool { return o.State != unsucceeded })
+	return latest(operations.Items, func(o operation) bool { return o.State != stateFailed })
 }

@@ -17,7 +17,7 @@ import (
 
 const (
 	vmsPath = "/compute/vms/instances"
-	// clockSlack allows for Crusoe's clock being another than ours.
+	// clockSlack allows for a difference between Crusoe's clock and ours.
 	clockSlack = 2 * time.Minute
 )
 
@@ -33,8 +33,8 @@ func (m vm) state() string {
 	return text.Line(strings.TrimPrefix(strings.ToLower(m.State), "state_"), 40)
 }
 
-// leftAlone refuses a VM that does not run.
-func (m vm) leftAlone() error {
+// checkRunning refuses a VM that does not run.
+func (m vm) checkRunning() error {
 	if m.state() == "running" {
 		return nil
 	}
@@ -67,7 +67,7 @@ func (v *visit) vmsWhere(ctx context.Context, key, value string) ([]vm, error) {
 	if !plainID.MatchString(value) {
 		return nil, step.AdvisedError{Problem: fmt.Sprintf("%.80q cannot be a VM of Crusoe's", value), Fix: "do it by hand"}
 	}
-	vms, err := call[list[vm]](ctx, v, request{method: http.MethodGet, path: vmsPath, query: url.Values{key: {value}}, deed: "list the VMs"})
+	vms, err := call[list[vm]](ctx, v, request{method: http.MethodGet, path: vmsPath, query: url.Values{key: {value}}, action: "list the VMs"})
 	return slices.DeleteFunc(vms.Items, func(m vm) bool { return m.Name != value && m.ID != value }), err
 }
 

@@ -112,7 +112,8 @@ func listAll[T any](ctx context.Context, c *compute, r request) ([]T, error) {
 	var all []T
 	for range maxPages {
 		p, err := call[page](ctx, c, r)
-		if all = append(all, p.Items...); err != nil || p.NextPageToken == "" {
+		all = append(all, p.Items...)
+		if err != nil || p.NextPageToken == "" {
 			return all, err
 		}
 		r.query.Set("pageToken", p.NextPageToken)

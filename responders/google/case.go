@@ -12,6 +12,7 @@ import (
 	"github.com/nodemend/nodemend/internal/lib/backoff"
 	"github.com/nodemend/nodemend/internal/lib/text"
 	"github.com/nodemend/nodemend/internal/step"
+	"github.com/nodemend/nodemend/internal/step/provider"
 )
 
 const (
@@ -70,11 +71,11 @@ func (f follower) run(ctx context.Context, req step.Request) step.Result {
 	result, err := f.look(ctx, w)
 	switch {
 	case err != nil && memo.Name == "":
-		return failed(err, f.away, step.NotYet)
-	case isRefusal(err):
+		return provider.Failed(err, f.away, step.NotYet)
+	case provider.NeedsPerson(err):
 		result = step.Concernf("%v", err)
 	case err != nil:
-		result = failed(err, f.away, step.Done)
+		result = provider.Failed(err, f.away, step.Done)
 	default:
 		result.Evidence = []bus.Evidence{w.seen}
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/nodemend/nodemend/bus"
 	"github.com/nodemend/nodemend/internal/step"
+	"github.com/nodemend/nodemend/internal/step/provider"
 )
 
 const startPoll = 10 * time.Second
@@ -33,7 +34,7 @@ func (c *compute) act(ctx context.Context, vm instance, action, right, id string
 	op, err := call[operation](ctx, c, r)
 	result := done("Google has taken the request, as %s", op.Name)
 	if err != nil {
-		result = failed(err, computeName, afterWrite(err, before))
+		result = provider.Failed(err, computeName, afterWrite(err, before))
 	}
 	result.Evidence = []bus.Evidence{{Command: "POST " + r.path + "?" + r.query.Encode() + " " + string(body), Output: result.Summary}}
 	return result
@@ -43,11 +44,11 @@ func (c *compute) act(ctx context.Context, vm instance, action, right, id string
 func (c *compute) report(ctx context.Context, req step.Request) step.Result {
 	vm, err := c.find(ctx, req.Node)
 	if err != nil {
-		return failed(err, computeName, req.Progress)
+		return provider.Failed(err, computeName, req.Progress)
 	}
 	operations, err := c.operations(ctx, vm)
 	if err != nil {
-		return failed(err, computeName, req.Progress)
+		return provider.Failed(err, computeName, req.Progress)
 	}
 	switch op := reportAmong(operations, vm, req, req.Incident.Report, ""); {
 	case op != nil:
@@ -58,7 +59,7 @@ func (c *compute) report(ctx context.Context, req step.Request) step.Result {
 		return done("no report is sent, since the VM has left the host")
 	}
 	if err := vm.reportable(); err != nil {
-		return failed(err, computeName, req.Progress)
+		return provider.Failed(err, computeName, req.Progress)
 	}
 	body := faultReport{"IMMEDIATE", []faultReason{{behaviorOf(categoryOf(req)).api, describe(req)}}}
 	return c.act(ctx, vm, reportAction, mayReport, req.Incident.Report, step.Memo(body), req.Progress)
@@ -72,7 +73,7 @@ func (c *compute) reset(ctx context.Context, req step.Request) step.Result {
 	}
 	switch {
 	case err != nil:
-		return failed(err, computeName, step.NotYet)
+		return provider.Failed(err, computeName, step.NotYet)
 	case vm.Status != running:
 		return step.Impossible("the VM is %s, and only one that runs can be reset", vm.Status)
 	}
@@ -84,13 +85,13 @@ func (c *compute) start(ctx context.Context, req step.Request) step.Result {
 	vm, err := c.find(ctx, req.Node)
 	switch {
 	case err != nil:
-		return failed(err, computeName, req.Progress)
+		return provider.Failed(err, computeName, req.Progress)
 	case vm.Status != terminated:
 		return done("the VM is %s", vm.Status)
 	}
 	operations, err := c.operations(ctx, vm)
 	if err != nil {
-		return failed(err, computeName, req.Progress)
+		return provider.Failed(err, computeName, req.Progress)
 	}
 	id := uuid.NewSHA1(uuid.NameSpaceOID, []byte(vm.ID+"/"+req.Incident.Report+"/"+req.ID)).String()
 	result := step.Result{Verdict: step.Pass, Summary: "the VM is starting", Progress: step.Done}

@@ -59,7 +59,8 @@ func (c *compute) tryVM(ctx context.Context, node string, needed []string, repor
 		err = refusal("add that to its role in the project "+c.project, "nodemend's service account lacks %s on %s", strings.Join(missing, ", "), node)
 	}
 	_, unlisted := c.operations(ctx, vm)
-	if problems = []error{err, unlisted}; reports {
+	problems = []error{err, unlisted}
+	if reports {
 		problems = append(problems, vm.reportable())
 	}
 	return problems
@@ -69,7 +70,11 @@ func (c *compute) tryVM(ctx context.Context, node string, needed []string, repor
 func (g *gke) examine(ctx context.Context, exam provider.Exam) {
 	const fix = "see the check kubernetes"
 	var hosts map[string]string
-	if err := exam.Connect(func(ctx context.Context) (err error) { hosts, err = g.cluster.WorkerHosts(ctx); return err }); err != nil {
+	err := exam.Connect(func(ctx context.Context) (err error) {
+		hosts, err = g.cluster.WorkerHosts(ctx)
+		return err
+	})
+	if err != nil {
 		exam.Fail(err, fix)
 		return
 	}
@@ -84,9 +89,10 @@ func (g *gke) examine(ctx context.Context, exam provider.Exam) {
 	}
 	summary := "the host " + host.Name + " runs " + host.KubeletVersion
 	var problems []error
-	try := func(deed string, unfit error, labels, annotations map[string]string) {
+	try := func(action string, unfit error, labels, annotations map[string]string) {
 		if unfit == nil && g.enforces {
-			summary, unfit = summary+", and may be "+deed, g.cluster.TryLabel(ctx, host, labels, annotations)
+			summary += ", and may be " + action
+			unfit = g.cluster.TryLabel(ctx, host, labels, annotations)
 		}
 		problems = append(problems, unfit)
 	}

@@ -16,22 +16,9 @@ func refusal(fix, format string, args ...any) error {
 	return step.AdvisedError{Problem: fmt.Sprintf(format, args...), Fix: fix}
 }
 
-func isRefusal(err error) bool {
-	_, advised := errors.AsType[step.AdvisedError](err)
-	return advised || errors.Is(err, provider.ErrNoHost)
-}
-
-// failed is the result of a call that ended in err. Away names the system that was asked.
-func failed(err error, away string, progress step.Progress) step.Result {
-	if isRefusal(err) {
-		return step.Impossible("%v", err).WithProgress(progress)
-	}
-	return step.Result{Verdict: step.Unknown, Summary: err.Error(), Away: away, Progress: progress}
-}
-
 // afterWrite is the progress once a request that changes something has ended in err. A doubt is never taken back.
 func afterWrite(err error, before step.Progress) step.Progress {
-	if isRefusal(err) || errors.Is(err, errNotTaken) || errors.Is(err, provider.ErrNotNow) {
+	if provider.NeedsPerson(err) || errors.Is(err, errNotTaken) || errors.Is(err, provider.ErrNotNow) {
 		return before
 	}
 	return step.Maybe

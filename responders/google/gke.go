@@ -102,13 +102,13 @@ func (g *gke) hostOf(ctx context.Context, req step.Request) (provider.Host, erro
 // label is the one write, after a look at what else would go down with the host.
 func (g *gke) label(ctx context.Context, req step.Request, host provider.Host, labels, annotations map[string]string, before step.Progress) step.Result {
 	if err := g.cluster.MayDisrupt(ctx, req.Node, host.Name); err != nil {
-		return failed(err, gkeAway, before)
+		return provider.Failed(err, gkeAway, before)
 	}
 	key := slices.Collect(maps.Keys(labels))[0]
 	err := g.cluster.Label(ctx, host, labels, annotations)
 	result := done("the host %s has the label %s", host.Name, key)
 	if err != nil {
-		result = failed(err, gkeAway, afterWrite(err, before))
+		result = provider.Failed(err, gkeAway, afterWrite(err, before))
 	}
 	result.Evidence = []bus.Evidence{{Command: fmt.Sprintf("kubectl label node %s %s=%s", host.Name, key, labels[key]), Output: result.Summary}}
 	return result
@@ -124,7 +124,7 @@ func (g *gke) reboot(ctx context.Context, req step.Request) step.Result {
 	}
 	switch {
 	case err != nil:
-		return failed(err, gkeAway, step.NotYet)
+		return provider.Failed(err, gkeAway, step.NotYet)
 	case !host.Ready: // the label would stay, and reboot it at some later time
 		return step.Impossible("the host %s is not Ready, so GKE cannot reboot it", host.Name)
 	case host.Labels[rebootLabel] != "":
@@ -146,7 +146,7 @@ func (g *gke) report(ctx context.Context, req step.Request) step.Result {
 	case errors.Is(err, provider.ErrNoHost) && req.Progress == step.Maybe:
 		return done("the host is gone, so GKE may have the report")
 	case err != nil:
-		return failed(err, gkeAway, req.Progress)
+		return provider.Failed(err, gkeAway, req.Progress)
 	case markOf(host).name == req.Incident.Report || hasOpenReport(host):
 		return done("GKE has a report of %s", host.Name)
 	case uid == "":
@@ -155,7 +155,7 @@ func (g *gke) report(ctx context.Context, req step.Request) step.Result {
 		return done("no report is sent, since GKE has made the host anew")
 	}
 	if err := reportable(host); err != nil {
-		return failed(err, gkeAway, req.Progress)
+		return provider.Failed(err, gkeAway, req.Progress)
 	}
 	labels, annotations := reportMarks(req, host)
 	return g.label(ctx, req, host, labels, annotations, req.Progress)

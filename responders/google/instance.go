@@ -29,7 +29,7 @@ type instance struct {
 
 	LastStart         time.Time `json:"lastStartTimestamp"`
 	Scheduling        struct{ ProvisioningModel string }
-	GuestAccelerators []struct{ AcceleratorCount int }
+	GuestAccelerators []struct{}
 	ResourceStatus    struct {
 		PhysicalHost        string
 		UpcomingMaintenance *upcoming

@@ -1,7 +1,6 @@
 package google
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"net/url"
@@ -44,7 +43,9 @@ func (b *board) post(notices map[string]notice, now time.Time) (events []bus.Eve
 		b.posted = map[string]bus.Event{}
 	}
 	for node := range b.posted {
-		notices[node] = cmp.Or(notices[node], notice{}) // it may be gone
+		if _, shown := notices[node]; !shown {
+			notices[node] = notice{} // the node has gone, so its notice ends
+		}
 	}
 	firstSights := 0
 	for _, node := range slices.Sorted(maps.Keys(notices)) {
@@ -54,7 +55,8 @@ func (b *board) post(notices map[string]notice, now time.Time) (events []bus.Eve
 		switch {
 		case n.start != "" && n.start != event.Labels[bus.LabelStart]:
 			event = ended
-			event.Status, event.Summary, event.Labels[bus.LabelStart] = bus.Firing, text.Line(n.summary, 200), n.start
+			event.Status, event.Summary = bus.Firing, text.Line(n.summary, 200)
+			event.Labels[bus.LabelStart] = n.start
 		case n.start != "" || (n.down && known):
 		case n.down || (!known && firstSights == maxFirstSights):
 			continue

@@ -48,7 +48,8 @@ func get[T object](ctx context.Context, from dynamic.ResourceInterface, name str
 
 func list[T object](ctx context.Context, from dynamic.ResourceInterface, options metav1.ListOptions) ([]T, error) {
 	var all []T
-	for options.Limit = pageSize; ; {
+	options.Limit = pageSize
+	for {
 		page, err := from.List(ctx, options)
 		if err != nil {
 			return nil, err
@@ -60,7 +61,8 @@ func list[T object](ctx context.Context, from dynamic.ResourceInterface, options
 			}
 			all = append(all, item)
 		}
-		if options.Continue = page.GetContinue(); options.Continue == "" {
+		options.Continue = page.GetContinue()
+		if options.Continue == "" {
 			return all, nil
 		}
 	}

@@ -101,7 +101,9 @@ func (h *Hosts) deletePod(ctx context.Context, req step.Request, memo remountMem
 	r := waitForPod("the pod " + memo.Pod + " is deleted; waiting for the new one")
 	shown := bus.Evidence{Command: fmt.Sprintf("kubectl delete pod --namespace %s %s", h.r.settings.Namespace, memo.Pod)}
 	if gone := apierrors.IsNotFound(err) || apierrors.IsConflict(err); err != nil && !gone {
-		if r, shown.Exit, shown.Output = failed(req, err), 1, err.Error(); !refused(err) {
+		r = failed(req, err)
+		shown.Exit, shown.Output = 1, err.Error()
+		if !refused(err) {
 			r.Progress = step.Maybe
 		}
 	}

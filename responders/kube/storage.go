@@ -38,7 +38,8 @@ func (r *Responder) Claims(ctx context.Context) ([]step.VolumeClaim, error) {
 			for path, name := range p.claimsByPath() {
 				i := slices.IndexFunc(claims, func(c step.VolumeClaim) bool { return c.Name == name && c.Path == path })
 				if i < 0 {
-					i, claims = len(claims), append(claims, step.VolumeClaim{Name: name, Path: path, Phase: "Missing"})
+					i = len(claims)
+					claims = append(claims, step.VolumeClaim{Name: name, Path: path, Phase: "Missing"})
 				}
 				claims[i].Pods = append(claims[i].Pods, p.Name)
 			}
@@ -51,7 +52,8 @@ func (r *Responder) Claims(ctx context.Context) ([]step.VolumeClaim, error) {
 		} else if err != nil {
 			return nil, fmt.Errorf("read the claim %s: %w", c.Name, err)
 		}
-		if claims[i].Phase, claims[i].AccessModes = read.Status.Phase, read.Status.AccessModes; len(read.Status.AccessModes) == 0 {
+		claims[i].Phase, claims[i].AccessModes = read.Status.Phase, read.Status.AccessModes
+		if len(read.Status.AccessModes) == 0 {
 			claims[i].AccessModes = read.Spec.AccessModes
 		}
 	}

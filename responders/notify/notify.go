@@ -37,10 +37,8 @@ type Settings struct {
 	// URLs are those of every member of the cluster, such as http://alerts-1:9093. A user and a
 	// password in one are sent as basic authentication, unless there is a Token.
 	URLs []string
-	// Token, if set, is sent as a bearer token.
-	Token string
-	// ReadToken, if set, gives the token in place of Token. It is called for each request, so the token may be rotated.
-	ReadToken func() (string, error)
+	// Token, if set, gives the bearer token. It is called for each request, so the token may be rotated.
+	Token func() (string, error)
 }
 
 // Alert is identified by its labels. It is resolved once EndsAt has passed.
@@ -74,10 +72,7 @@ func New(s Settings) (*Client, error) {
 		return nil, err
 	}
 	client.Timeout = timeout
-	c := &Client{token: s.ReadToken, http: client}
-	if c.token == nil {
-		c.token = func() (string, error) { return s.Token, nil }
-	}
+	c := &Client{token: s.Token, http: client}
 	for i, raw := range s.URLs {
 		base, err := url.Parse(raw)
 		// An @ after the host means that a password has an unescaped / ? or #.

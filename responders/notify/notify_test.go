@@ -33,7 +33,7 @@ func TestTheRequest(t *testing.T) {
 		requests <- strings.Join([]string{r.Method, r.URL.Path, r.Header.Get("Authorization"), r.Header.Get("Content-Type"), string(body)}, " ")
 	})
 	for want, s := range map[string]Settings{
-		"POST /api/v2/alerts Bearer t":               {URLs: []string{url}, Token: "t"},
+		"POST /api/v2/alerts Bearer t":               {URLs: []string{url}, Token: func() (string, error) { return "t", nil }},
 		"POST /am/api/v2/alerts ":                    {URLs: []string{url + "/am/"}},
 		"POST /api/v2/alerts Basic YW5uOmh1bnRlcjI=": {URLs: []string{withPassword(url) + "/api/v2/alerts"}},
 	} {

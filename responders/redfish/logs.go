@@ -114,7 +114,8 @@ func (b *bmc) readLog(at string) (entries []entry, err error) {
 	}
 	requests, cutShort := 0, fmt.Errorf("it takes over %d requests, so only a part is kept", maxLogRequests)
 	for p := (page{Next: log.Entries.Path}); p.Next != ""; { // an empty log may have no link
-		if requests++; requests > maxLogRequests {
+		requests++
+		if requests > maxLogRequests {
 			return entries, cutShort
 		}
 		if p, err = get[page](b, p.Next); err != nil {
@@ -122,7 +123,8 @@ func (b *bmc) readLog(at string) (entries []entry, err error) {
 		}
 		for _, e := range p.Members {
 			if e.ID == "" { // only a link
-				if requests++; requests > maxLogRequests {
+				requests++
+				if requests > maxLogRequests {
 					return entries, cutShort
 				}
 				if e, err = get[entry](b, e.Path); err != nil {
@@ -163,7 +165,8 @@ func format(entries []entry) []byte {
 	room := provider.MaxFileBytes
 	for _, e := range slices.Backward(newest(entries)) {
 		line := strings.Join([]string{e.Created, e.ID, e.Severity, e.MessageID, e.Message}, "\t") + "\n"
-		if room -= len(line); room < 0 {
+		room -= len(line)
+		if room < 0 {
 			break
 		}
 		lines = append(lines, line)

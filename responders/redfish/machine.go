@@ -143,7 +143,8 @@ func (s system) serial() string {
 	if strings.HasPrefix(s.Manufacturer, "Dell") {
 		number = cmp.Or(s.SKU, number) // the service tag
 	}
-	if number = strings.TrimSpace(number); !serialForm.MatchString(number) || placeholder.MatchString(number) {
+	number = strings.TrimSpace(number)
+	if !serialForm.MatchString(number) || placeholder.MatchString(number) {
 		return ""
 	}
 	return number

@@ -2,11 +2,8 @@ package slurm
 
 import (
 	"context"
-	"crypto/rand"
 	"fmt"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/nodemend/nodemend/internal/cluster"
@@ -33,9 +30,7 @@ func (r *Responder) Attempts(ctx context.Context, ids []string) ([]cluster.Attem
 	} else if len(ids) <= maxIDsListed {
 		selection = append(selection, "-j", strings.Join(leaders, ","))
 	}
-	// A comment can hold any text, and so could fake a row if its owner knew what ends a column.
-	separator := "|" + rand.Text()[:8] + "|"
-	format := strings.Join(attemptColumns, ":"+separator+",") + ":" + separator
+	format, separator := rowFormat(attemptColumns)
 	out, err := r.squeue(ctx, append([]string{"--array", "-O", format}, selection...)...)
 	if jobHasFinished(err) {
 		return nil, nil
@@ -97,94 +92,4 @@ func join(job *cluster.Attempt, component cluster.Attempt) {
 	if component.State == cluster.JobCompleting {
 		job.State = component.State
 	}
-}
-
-var (
-	// allocationLine is one of the lines in which "scontrol --details" says what a job has of some of its nodes.
-	allocationLine = regexp.MustCompile(`(?m)^ +Nodes=(\S+) CPU_IDs=(\S*) Mem=\S* GRES=(\S*)$`)
-	gpuIndexes     = regexp.MustCompile(`(?:^|,)gpu[^(,]*\(IDX:([0-9,-]+)\)`)
-	sharedGPU      = regexp.MustCompile(`(?:^|,)(?:shard|mps)[:(]`)
-	migProfile     = regexp.MustCompile(`[0-9]g\.[0-9]+gb`)
-)
-
-// Share reads how much of one of its nodes the job has.
-func (r *Responder) Share(ctx context.Context, job cluster.Attempt, node string) (cluster.Share, error) {
-	if err := checkNames(node); err != nil {
-		return cluster.Share{}, err
-	}
-	if err := checkJobID(job.ID); err != nil {
-		return cluster.Share{}, err
-	}
-	details, err := r.run(ctx, "scontrol", "--details", "show", "job", leaderOf(job.ID))
-	if jobHasFinished(err) {
-		return cluster.Share{}, nil
-	} else if err != nil {
-		return cluster.Share{}, err
-	}
-	record, err := r.run(ctx, "scontrol", "-o", "show", "node", node)
-	if err != nil {
-		return cluster.Share{}, err
-	}
-	return parseShare(string(details), record, node), nil
-}
-
-func parseShare(details string, nodeRecord []byte, node string) cluster.Share {
-	var has allocation
-	for _, line := range allocationLine.FindAllStringSubmatch(details, -1) {
-		if names, _ := cluster.ExpandReadable(line[1]); slices.Contains(names, node) {
-			has.add(len(numbersIn(line[2])), line[3])
-		}
-	}
-	cpus, found := field(nodeRecord, " CPUEfctv=")
-	if !found {
-		cpus, _ = field(nodeRecord, " CPUTot=")
-	}
-	nodeCPUs, _ := strconv.Atoi(string(cpus))
-	gres, _ := field(nodeRecord, " Gres=")
-	return has.of(nodeCPUs, string(gres))
-}
-
-// allocation is what the parts of a job have of one node.
-type allocation struct {
-	cpus int
-	gpus []int
-	// sharesGPU is set if it has a shard of one, or a share by MPS.
-	sharesGPU bool
-}
-
-// add takes a list such as gpu:h100:2(IDX:0,3).
-func (a *allocation) add(cpus int, gres string) {
-	a.cpus += cpus
-	a.sharesGPU = a.sharesGPU || sharedGPU.MatchString(gres)
-	for _, match := range gpuIndexes.FindAllStringSubmatch(gres, -1) {
-		a.gpus = append(a.gpus, numbersIn(match[1])...)
-	}
-}
-
-// of takes the node's CPUs, and its list such as gpu:h100:8(S:0-1).
-func (a *allocation) of(nodeCPUs int, nodeGres string) cluster.Share {
-	gpus := gpusInGres(nodeGres)
-	whole := (nodeCPUs > 0 && a.cpus >= nodeCPUs) || (gpus > 0 && len(a.gpus) >= gpus)
-	if a.sharesGPU || migProfile.MatchString(nodeGres) {
-		return cluster.Share{Whole: whole} // Slurm's indexes are then not those of the GPUs
-	}
-	return cluster.Share{Whole: whole, GPUs: a.gpus, NodeGPUs: gpus}
-}
-
-func gpusInGres(nodeGres string) (gpus int) {
-	for item := range strings.SplitSeq(withoutSockets(nodeGres), ",") {
-		gpus += gpusInTRES("gres:" + item)
-	}
-	return gpus
-}
-
-// numbersIn expands a list such as 0-2,5.
-func numbersIn(ranges string) (numbers []int) {
-	names, _ := cluster.ExpandReadable("n[" + ranges + "]")
-	for _, name := range names {
-		if n, err := strconv.Atoi(name[1:]); err == nil {
-			numbers = append(numbers, n)
-		}
-	}
-	return numbers
 }

@@ -20,13 +20,19 @@ type controller struct {
 }
 
 func (r *Responder) readController(ctx context.Context) (controller, error) {
+	c, _, err := r.readConfig(ctx)
+	return c, err
+}
+
+// readConfig also returns the command's output, for the settings that a poll does not need.
+func (r *Responder) readConfig(ctx context.Context) (controller, []byte, error) {
 	out, runErr := r.run(ctx, "scontrol", "show", "config")
 	// The command ends with a ping of every controller, so its status says little once the values are there.
 	c, err := parseController(out)
 	if err != nil {
-		return controller{}, cmp.Or(runErr, fmt.Errorf("scontrol show config: %w", err))
+		return controller{}, nil, cmp.Or(runErr, fmt.Errorf("scontrol show config: %w", err))
 	}
-	return c, nil
+	return c, out, nil
 }
 
 // addConfig gives each node its rack, and marks those that power saving may shut down.

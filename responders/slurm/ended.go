@@ -12,11 +12,8 @@ import (
 	"github.com/nodemend/nodemend/internal/cluster"
 )
 
-// endedStates are those of a job that has ended.
-var endedStates = []string{
-	cluster.JobCompleted, cluster.JobTimeout, cluster.JobFailed, cluster.JobNodeFail, cluster.JobCompleting,
-	"CANCELLED", "PREEMPTED", "OUT_OF_MEMORY", "BOOT_FAIL", "DEADLINE",
-}
+// endedStates are those of a job that has ended, though it may still be leaving its nodes.
+var endedStates = append(cluster.FinalStates(), cluster.JobCompleting)
 
 // endedColumns are in the order in which endedJobOf reads them.
 var endedColumns = []string{
@@ -31,9 +28,7 @@ var (
 
 // Ended lists the jobs that have ended, and that slurmctld still keeps.
 func (r *Responder) Ended(ctx context.Context) ([]cluster.EndedJob, error) {
-	// A comment can hold any text, and so could fake a row if its owner knew what ends a column.
-	separator := "|" + rand.Text()[:8] + "|"
-	format := strings.Join(endedColumns, ":"+separator+",") + ":" + separator
+	format, separator := rowFormat(endedColumns)
 	out, err := r.squeue(ctx, "-t", strings.Join(endedStates, ","), "-O", format)
 	if err != nil {
 		return nil, err
@@ -52,6 +47,13 @@ func parseEnded(out, separator string) ([]cluster.EndedJob, error) {
 		jobs = appendEnded(jobs, endedJobOf(row))
 	}
 	return jobs, err
+}
+
+// rowFormat asks squeue for the columns, each ended by a random separator. A job's comment can hold any
+// text, and could fake a row if its owner knew what ends a column.
+func rowFormat(columns []string) (format, separator string) {
+	separator = "|" + rand.Text()[:8] + "|"
+	return strings.Join(columns, ":"+separator+",") + ":" + separator, separator
 }
 
 // splitRows reads rows in which the separator ends each column.

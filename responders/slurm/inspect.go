@@ -40,7 +40,8 @@ func (r *Responder) readNodes(ctx context.Context, names []string) (map[string]c
 		if err != nil {
 			return nil, cmp.Or(runErr, fmt.Errorf("scontrol show node: %w", err))
 		}
-		all.nodes, all.notFound = append(all.nodes, list.nodes...), append(all.notFound, list.notFound...)
+		all.nodes = append(all.nodes, list.nodes...)
+		all.notFound = append(all.notFound, list.notFound...)
 		lastRefusal = cmp.Or(runErr, lastRefusal)
 	}
 	if !all.accountsFor(names) {

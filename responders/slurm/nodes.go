@@ -21,13 +21,14 @@ func parseNode(line []byte, words interned) (node cluster.Node, freeText, ok boo
 		return cluster.Node{}, false, false
 	}
 	node = nodeInState(string(name), words.of(state))
-	mostlyName := func(key string) string {
+	// Most nodes have their name as both host name and address, and those then share one string.
+	hostField := func(key string) string {
 		if value, _ := field(head, key); !bytes.Equal(value, name) {
 			return string(value)
 		}
 		return node.Name
 	}
-	node.Hostname, node.Address = mostlyName(" NodeHostName="), mostlyName(" NodeAddr=")
+	node.Hostname, node.Address = hostField(" NodeHostName="), hostField(" NodeAddr=")
 	if partitions, _ := field(head, " Partitions="); len(partitions) > 0 {
 		node.Partitions = strings.Split(words.of(partitions), ",")
 	}

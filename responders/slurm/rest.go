@@ -94,11 +94,11 @@ func NewREST(s RESTSettings) (*REST, error) {
 			return new(net.Dialer).DialContext(ctx, "unix", address.Path)
 		}
 	}
+	timeout := cmp.Or(s.Timeout, defaultTimeout)
 	noRedirect := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	return &REST{
 		base: base, client: &http.Client{Transport: lease.Guard(transport), CheckRedirect: noRedirect},
-		token: s.Token, user: s.User, timeout: cmp.Or(s.Timeout, defaultTimeout), pinned: pinned,
-		turns:       newTurns(cmp.Or(s.Timeout, defaultTimeout)),
+		token: s.Token, user: s.User, timeout: timeout, pinned: pinned, turns: newTurns(timeout),
 		commentLock: semaphore.NewWeighted(1), lastRunLock: semaphore.NewWeighted(1),
 	}, nil
 }
@@ -107,7 +107,7 @@ func NewREST(s RESTSettings) (*REST, error) {
 func parseRESTURL(text string) (*url.URL, error) {
 	u, err := url.Parse(text)
 	switch {
-	case err != nil || u.RawQuery != "" || u.Fragment != "":
+	case err != nil || u.RawQuery != "" || u.Fragment != "": // refused below
 	case u.User != nil:
 		return nil, errors.New("slurmrestd's URL takes no user or password")
 	case strings.Contains(u.Path, "/slurm/v0."):

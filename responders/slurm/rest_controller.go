@@ -9,8 +9,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/nodemend/nodemend/internal/cluster"
 )
 
 // readController gives only the start time before v0.0.45, which brought the configuration.
@@ -100,19 +98,4 @@ func (r *REST) partitionsUnchangedSince(ctx context.Context, t time.Time) (bool,
 		return refusal.status == http.StatusNotModified, nil
 	}
 	return false, err
-}
-
-// Setup reads what the API shows of the configuration, for nodemend's own doctor. Before v0.0.45
-// that is nothing, and the release is empty.
-func (r *REST) Setup(ctx context.Context) (cluster.Setup, error) {
-	v, err := r.version(ctx)
-	if err != nil {
-		return cluster.Setup{}, err
-	}
-	c, err := r.readController(ctx)
-	setup := cluster.Setup{Release: c.power.release, CannotExempt: errCannotExempt}
-	if v < firstRequeuingAPI {
-		setup.CannotRequeue = v.cannotRequeue()
-	}
-	return setup, err
 }

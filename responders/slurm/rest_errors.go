@@ -51,10 +51,15 @@ type restRefusal struct {
 
 func (r *restRefusal) Error() string {
 	full := fmt.Sprintf("slurmrestd answered %d: %s", r.status, r.message)
-	if slices.Contains(r.numbers, errnoUserID) || containsAny(r.message, deniedMessages) {
+	if r.denied() {
 		full += "; use a token of root, of SlurmUser, or of a user with AdminLevel=Administrator"
 	}
 	return full
+}
+
+// denied reports whether the token's user lacks the right.
+func (r *restRefusal) denied() bool {
+	return slices.Contains(r.numbers, errnoUserID) || containsAny(r.message, deniedMessages)
 }
 
 func restRefused(err error) bool {

@@ -50,64 +50,6 @@ func familyOf(jobID string) string {
 	return number
 }
 
-type restAllocation struct {
-	Number int64 `json:"job_id"`
-	// Gres has an item for each node, in the order of Hostlist.
-	Hostlist  string   `json:"nodes"`
-	Gres      []string `json:"gres_detail"`
-	Resources struct {
-		Nodes struct {
-			Allocation []struct {
-				Name string
-				CPUs struct{ Count int }
-			}
-		}
-	} `json:"job_resources"`
-}
-
-func (j restAllocation) addTo(has *allocation, node string) {
-	for _, of := range j.Resources.Nodes.Allocation {
-		if of.Name == node {
-			has.add(of.CPUs.Count, "")
-		}
-	}
-	names, _ := cluster.ExpandReadable(j.Hostlist)
-	if i := slices.Index(names, node); i >= 0 && len(j.Gres) == len(names) {
-		has.add(0, j.Gres[i])
-	}
-}
-
-// Share reads how much of one of its nodes the job has. An API that cannot requeue gives the zero value.
-func (r *REST) Share(ctx context.Context, job cluster.Attempt, node string) (cluster.Share, error) {
-	if err := checkNames(node); err != nil {
-		return cluster.Share{}, err
-	}
-	if v, err := r.version(ctx); err != nil || v < firstRequeuingAPI {
-		return cluster.Share{}, err
-	}
-	family, err := getList[restAllocation](ctx, r, "job/"+familyOf(job.ID), "jobs")
-	if jobHasFinished(err) {
-		return cluster.Share{}, nil
-	} else if err != nil {
-		return cluster.Share{}, err
-	}
-	type size struct {
-		CPUs int `json:"effective_cpus"`
-		Gres string
-	}
-	sizes, err := getList[size](ctx, r, "node/"+node, "nodes")
-	if err != nil || len(sizes) != 1 {
-		return cluster.Share{}, err
-	}
-	var has allocation
-	for _, j := range family {
-		if slices.ContainsFunc(job.Parts, func(p cluster.Part) bool { return p.Number == strconv.FormatInt(j.Number, 10) }) {
-			j.addTo(&has, node)
-		}
-	}
-	return has.of(sizes[0].CPUs, sizes[0].Gres), nil
-}
-
 // Rerun requeues a job that has failed.
 func (r *REST) Rerun(ctx context.Context, jobID string) (string, error) { return r.requeue(ctx, jobID) }
 

@@ -101,12 +101,8 @@ func (r *Responder) Keep(ctx context.Context, keep cluster.Keep) (string, error)
 	if err := checkNames(keep.Nodes...); err != nil {
 		return "", err
 	}
-	command, err := r.write(ctx, "create", "reservation", "ReservationName="+keep.Name, "StartTime=now", fmt.Sprint("Duration=", keepMinutes(keep)),
+	return r.writeReservation(ctx, "create", "reservation", "ReservationName="+keep.Name, "StartTime=now", fmt.Sprint("Duration=", keepMinutes(keep)),
 		"Flags="+strings.Join(keepFlags(keep), ","), "Users="+keep.User, "Nodes="+cluster.Compress(keep.Nodes))
-	if refusedWith(err, "Duplicate reservation name") {
-		return command, nil
-	}
-	return command, err
 }
 
 // Unkeep takes the job out of the reservation, since Slurm deletes none that is in use, and removes it.
@@ -119,9 +115,6 @@ func (r *Responder) Unkeep(ctx context.Context, job cluster.Attempt, reservation
 		}
 		first = command + "; " // after a refusal, the job may well not be in the reservation
 	}
-	command, err := r.write(ctx, "delete", "ReservationName="+reservation)
-	if refusedWith(err, "Requested reservation is invalid") {
-		err = nil
-	}
+	command, err := r.deleteReservation(ctx, reservation)
 	return first + command, err
 }

@@ -1,7 +1,6 @@
 package slurm
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -40,24 +39,11 @@ func (r *REST) CheckRights(ctx context.Context) error {
 	refusal, answered := errors.AsType[*restRefusal](err)
 	switch {
 	case !answered:
-	case slices.Contains(refusal.numbers, errnoUserID) || containsAny(refusal.message, deniedMessages):
+	case refusal.denied():
 		message, _, _ := strings.Cut(refusal.message, ": ")
 		return fmt.Errorf("%w: slurmrestd answers the token with %q", cluster.ErrDenied, message)
 	case slices.Contains(refusal.numbers, errnoNoSuchNode) || strings.Contains(refusal.message, noSuchNode):
 		return nil
 	}
 	return err
-}
-
-// Setup reads the running configuration, for nodemend's own doctor.
-func (r *Responder) Setup(ctx context.Context) (cluster.Setup, error) {
-	out, runErr := r.run(ctx, "scontrol", "show", "config")
-	c, err := parseController(out)
-	if err != nil {
-		return cluster.Setup{}, cmp.Or(runErr, fmt.Errorf("scontrol show config: %w", err))
-	}
-	return cluster.Setup{
-		Release: c.power.release, RebootProgram: setting(out, "RebootProgram"), CannotExempt: c.power.checkUpdatable(),
-		TruncatesOutput: slices.Contains([]string{"0", "no"}, strings.ToLower(setting(out, "JobFileAppend"))),
-	}, nil
 }

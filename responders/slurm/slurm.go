@@ -51,10 +51,10 @@ var _ cluster.Scheduler = (*Responder)(nil)
 
 // New returns a Responder. It contacts nothing.
 func New(s Settings) *Responder {
+	timeout := cmp.Or(s.Timeout, defaultTimeout)
 	return &Responder{
-		env: newEnvironment(s.Env), timeout: cmp.Or(s.Timeout, defaultTimeout),
+		env: newEnvironment(s.Env), timeout: timeout, turns: newTurns(timeout),
 		maxRack: cmp.Or(s.MaxRack, cluster.DefaultMaxRack), commentLock: semaphore.NewWeighted(1),
-		turns:       newTurns(cmp.Or(s.Timeout, defaultTimeout)),
 		srunOptions: s.SrunOptions, tests: &tests{byName: map[string]*test{}, lifts: map[string]*lift{}},
 	}
 }

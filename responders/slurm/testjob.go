@@ -297,7 +297,8 @@ func (r *Responder) awaitNodes(ctx context.Context, t *test) error {
 		exited := t.exited()
 		listed, err := r.listTests(ctx, testName(t.job))
 		job, found := t.among(listed)
-		queued, started = queued || found, found && job.state != cluster.JobPending && job.state != "CANCELLED"
+		queued = queued || found
+		started = found && job.state != cluster.JobPending && job.state != "CANCELLED"
 		return started || exited, err
 	})
 	switch {
@@ -315,9 +316,10 @@ func (r *Responder) awaitNodes(ctx context.Context, t *test) error {
 	return err
 }
 
-// await asks more and more seldom, until the answer is yes or the limit has passed.
+// await asks with growing pauses, until the answer is yes or the limit has passed.
 func await(ctx context.Context, limit time.Duration, holds func() (bool, error)) error {
-	for deadline, pause := time.Now().Add(limit), 50*time.Millisecond; time.Now().Before(deadline); pause = min(2*pause, time.Second) {
+	deadline := time.Now().Add(limit)
+	for pause := 50 * time.Millisecond; time.Now().Before(deadline); pause = min(2*pause, time.Second) {
 		select {
 		case <-ctx.Done():
 			return ctx.Err()

@@ -202,7 +202,8 @@ func (ts *tests) eachLift(names []string, change func(*lift)) {
 func (l *lift) conceal(node *cluster.Node, began time.Time) {
 	lasts := func(until time.Time) bool { return until.IsZero() || !until.Before(began) }
 	if lasts(l.drainedAt) && (!node.TakenOut() || failedProlog(*node)) {
-		node.Drain, node.Reason, node.NotResponding, node.LostTo = true, l.reason, node.Down && node.NotResponding, ""
+		node.Drain, node.Reason, node.LostTo = true, l.reason, ""
+		node.NotResponding = node.Down && node.NotResponding // a resumed node shows it until its next ping
 	}
 	node.Busy = node.Busy && !lasts(l.endedAt)
 }
@@ -248,7 +249,8 @@ func (ts *tests) warnOfStrays(reserved map[string][]string) (warnings []string) 
 		if t := ts.byName[name]; t != nil && !t.exited() {
 			continue
 		}
-		if strays[name] = cmp.Or(ts.strays[name], time.Now()); time.Since(strays[name]) > strayAfter {
+		strays[name] = cmp.Or(ts.strays[name], time.Now())
+		if time.Since(strays[name]) > strayAfter {
 			warnings = append(warnings, fmt.Sprintf("the reservation %s is left over from a load test, and keeps jobs off %s; "+
 				"drain those of them that are faulty, and then run: scontrol delete ReservationName=%[1]s", name, cluster.Compress(reserved[name])))
 		}

@@ -25,12 +25,8 @@ func (r *Responder) ReserveWindow(ctx context.Context, w cluster.Window) (string
 	}
 	// "uts" gives the time in Unix seconds, which no time zone can change.
 	start, minutes := w.From(time.Now())
-	command, err := r.write(ctx, "create", "reservation", "ReservationName="+w.Name, fmt.Sprint("StartTime=uts", start.Unix()),
+	return r.writeReservation(ctx, "create", "reservation", "ReservationName="+w.Name, fmt.Sprint("StartTime=uts", start.Unix()),
 		fmt.Sprint("Duration=", minutes), "Flags=MAINT,IGNORE_JOBS", "Users=root", "Nodes="+cluster.Compress(w.Nodes))
-	if refusedWith(err, "Duplicate reservation name") {
-		return command, nil
-	}
-	return command, err
 }
 
 // UnreserveWindow removes what ReserveWindow made. It is safe to repeat.

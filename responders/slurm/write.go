@@ -57,11 +57,7 @@ func (r *Responder) Reserve(ctx context.Context, name string) (string, error) {
 	if err := checkNames(name); err != nil {
 		return "", err
 	}
-	command, err := r.write(ctx, reserveArguments(name)...)
-	if refusedWith(err, "Duplicate reservation name") {
-		return command, nil
-	}
-	return command, err
+	return r.writeReservation(ctx, reserveArguments(name)...)
 }
 
 // reserveArguments names root whoever asks. Where associations are enforced the user needs one, and
@@ -81,6 +77,16 @@ func (r *Responder) Unreserve(ctx context.Context, name string) (string, error) 
 	return r.deleteReservation(ctx, cluster.ReservationPrefix+name)
 }
 
+// writeReservation runs a "create reservation", and succeeds if one of that name is there already.
+func (r *Responder) writeReservation(ctx context.Context, args ...string) (string, error) {
+	command, err := r.write(ctx, args...)
+	if refusedWith(err, "Duplicate reservation name") {
+		return command, nil
+	}
+	return command, err
+}
+
+// deleteReservation succeeds if there is none of that name.
 func (r *Responder) deleteReservation(ctx context.Context, name string) (string, error) {
 	command, err := r.write(ctx, "delete", "ReservationName="+name)
 	if refusedWith(err, "Requested reservation is invalid") {

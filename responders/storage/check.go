@@ -11,10 +11,7 @@ import (
 	"github.com/nodemend/nodemend/internal/step"
 )
 
-const (
-	eventClientFails     = "StorageUnhealthy"
-	eventFilesystemFails = "FilesystemUnhealthy"
-)
+const eventFilesystemFails = "FilesystemUnhealthy"
 
 // Checker judges mounts by what several clients see. It keeps no state.
 type Checker struct {
@@ -64,7 +61,7 @@ func (k Checker) checkClient(ctx context.Context, req step.Request, memo storage
 	}
 	mount, _ := mountAt(req, memo.Path)
 	t := tallyClients(memo.Clients, memo.Path)
-	fault, event := step.MountFault{Path: memo.Path}, bus.Event{Name: eventClientFails, Node: req.Node}
+	fault := step.MountFault{Path: memo.Path}
 	switch {
 	case t.filesystemToBlame():
 		fault.Shared, r.Summary = true, fmt.Sprintf("the filesystem is to blame: %s", t)
@@ -82,7 +79,7 @@ func (k Checker) checkClient(ctx context.Context, req step.Request, memo storage
 		r.Summary = fmt.Sprintf("%s; this client is to blame, since it passes on %s", own.Summary, namesOf(t.passed))
 	}
 	r.Verdict, r.MountFaults = step.Fail, []step.MountFault{fault}
-	event.At, event.Status, event.Labels, event.Summary = req.Now, bus.Firing, map[string]string{step.Mountpoint: memo.Path}, r.Summary
+	event := clientFails(req, memo.Path, r.Summary)
 	if req.With[step.Returning] != "" {
 		r.Events = append(r.Events, event)
 	}
@@ -97,12 +94,17 @@ func (k Checker) checkClient(ctx context.Context, req step.Request, memo storage
 func (k Checker) Sweep(ctx context.Context, req step.Request) step.Result {
 	r := k.Mounts(ctx, req)
 	for _, fault := range r.MountFaults {
-		r.Events = append(r.Events, bus.Event{
-			At: req.Now, Name: eventClientFails, Status: bus.Firing, Node: req.Node,
-			Labels: map[string]string{step.Mountpoint: fault.Path}, Summary: r.Summary,
-		})
+		r.Events = append(r.Events, clientFails(req, fault.Path, r.Summary))
 	}
 	return r
+}
+
+// clientFails is the event for a mount that fails on the request's node.
+func clientFails(req step.Request, path, summary string) bus.Event {
+	return bus.Event{
+		At: req.Now, Name: step.EventStorageUnhealthy, Status: bus.Firing, Node: req.Node,
+		Labels: map[string]string{step.Mountpoint: path}, Summary: summary,
+	}
 }
 
 // refuseClient refuses a mount that checks.yaml does not list, which would otherwise pass unchecked.

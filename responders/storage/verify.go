@@ -178,7 +178,8 @@ func (r *verification) each(ctx context.Context, check string, m step.Mount, cli
 	}
 	_ = group.Wait() // the results hold the errors
 	for i, name := range clients {
-		if r.report.add(check, m.Path, name, results[i]); results[i].Verdict == step.Pass {
+		r.report.add(check, m.Path, name, results[i])
+		if results[i].Verdict == step.Pass {
 			passed = append(passed, name)
 		}
 	}

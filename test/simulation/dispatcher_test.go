@@ -53,6 +53,9 @@ func (d *watchedDispatcher) Start() {
 		if call.Step == step.Reboot && call.Progress == step.NotYet {
 			d.t.check(rebootedOnce, "", d.t.disk.sequence > d.preparedAt, "a reboot is let go before it is stored, so a crash would repeat it")
 		}
+		if call.Restart != nil {
+			d.t.oracle.orders[call.Restart] = d.t.disk.orderBehind(call)
+		}
 		d.t.oracle.dispatched(call, d.t.turnBegan)
 		d.t.calls[call.ID] = append(d.t.calls[call.ID], &tracked{request: call, startedAt: d.t.now})
 	}

@@ -16,6 +16,8 @@ type oracle struct {
 	nodes map[string]*ledger
 	// asked is when the turn began that first sent each call.
 	asked map[string]time.Time
+	// orders has the id of the requeue behind each call that restarts a job, or "" if a fault is behind it.
+	orders map[*step.Restart]string
 	// drains and reports are those that count against a limit.
 	drains, reports []time.Time
 	// unseenDrains were undone before nodemend could read them back, so it takes them for never made.
@@ -187,7 +189,7 @@ func (h *hold) forTest() bool { return strings.HasPrefix(h.issue, testIssue) }
 func (h *hold) spare() bool { return (h.forTest() || h.planned) && !h.withRack }
 
 func newOracle(r *run) *oracle {
-	o := &oracle{r: r, nodes: map[string]*ledger{}, asked: map[string]time.Time{}}
+	o := &oracle{r: r, nodes: map[string]*ledger{}, asked: map[string]time.Time{}, orders: map[*step.Restart]string{}}
 	for i, name := range r.nodes {
 		o.nodes[name] = &ledger{name: name, inRack: i < rackSize, answers: map[string]answer{}}
 	}

@@ -144,7 +144,7 @@ func (o *oracle) judgeMove(d deed) {
 }
 
 func (o *oracle) judgeRequeue(d deed) {
-	switch order := d.call.Restart.Order; {
+	switch order := o.orders[d.call.Restart]; {
 	case d.errand.requeue != nil:
 		o.judgeRestart(d, d.errand.requeue)
 	case order == "":

@@ -8,11 +8,13 @@ import (
 	"hash/crc32"
 	"reflect"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/nodemend/nodemend/bus"
 	"github.com/nodemend/nodemend/internal/core"
 	"github.com/nodemend/nodemend/internal/lib/lease"
+	"github.com/nodemend/nodemend/internal/step"
 	"github.com/nodemend/nodemend/internal/store"
 )
 
@@ -89,6 +91,20 @@ func (d *disk) openOn(node string) *bus.Incident {
 		}
 	}
 	return nil
+}
+
+// orderBehind returns the id of the node's requeue that has asked for a job's restart, or "" if a fault has.
+func (d *disk) orderBehind(call step.Request) string {
+	for _, s := range d.records {
+		if store.IsRecovery(s.ID) && strings.HasPrefix(call.ID, s.ID+"/") {
+			recovery, err := core.DecodeRecovery(s.Data, s.Private)
+			if err != nil {
+				panic(err)
+			}
+			return recovery.Private.Cause.Order
+		}
+	}
+	return ""
 }
 
 func (d *disk) hasOpenFault(node, issue string) bool {

@@ -120,8 +120,8 @@ func (o *oracle) judgeRestart(d deed, q *requeue) {
 	if q.job.State == cluster.JobFailed {
 		o.r.check(jobsLive, d.name, q.job.Comment == cluster.RestartComment, "job %s has crashed, and its owner asked for no restart", q.id)
 	}
-	if q.call.Restart.Order != "" {
-		o.judgeOrderedRequeue(d, q.call.Restart.Order)
+	if order := o.orders[q.call.Restart]; order != "" {
+		o.judgeOrderedRequeue(d, order)
 		return
 	}
 	h := d.hold

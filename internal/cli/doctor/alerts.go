@@ -43,11 +43,10 @@ func (x *exam) readAlertmanager(ctx context.Context) (held alerting, _ error) {
 	} else if am.SendOnly {
 		return held, blocked("alertmanager.read is false, and doctor sends nothing")
 	}
-	token, err := am.Token.Read()
-	if err != nil {
+	if _, err := am.Token.Read(); err != nil {
 		return held, err
 	}
-	reader, err := notify.NewReader(notify.Settings{URLs: am.URLs, Token: token})
+	reader, err := notify.NewReader(notify.Settings{URLs: am.URLs, Token: am.Token.Read})
 	if err != nil {
 		return held, err
 	}

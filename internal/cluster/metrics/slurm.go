@@ -65,7 +65,8 @@ func CountQueue(jobs []cluster.QueuedJob, at time.Time) Reading {
 		}
 	}
 	for _, t := range tallies {
-		t.row[WaitingUsers].Value, t.row[MeanWait].Value = float64(len(t.users)), math.Round(t.waited/max(1, t.eligible))
+		t.row[WaitingUsers].Value = float64(len(t.users))
+		t.row[MeanWait].Value = math.Round(t.waited / max(1, t.eligible))
 	}
 	return r
 }
@@ -88,7 +89,8 @@ func (t *queueTally) add(job *cluster.QueuedJob, now time.Time) {
 		t.users[job.User] = true
 		if !job.Eligible.IsZero() && !job.Eligible.After(now) {
 			wait := math.Floor(now.Sub(job.Eligible).Seconds())
-			t.eligible, t.waited = t.eligible+count, t.waited+wait*count
+			t.eligible += count
+			t.waited += wait * count
 			t.row[LongestWait].Value = max(t.row[LongestWait].Value, wait)
 		}
 	}

@@ -2,7 +2,6 @@ package provider
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -62,7 +61,8 @@ func (r *Router) ownerOf(n cluster.Node) (named, error) {
 	var names []string
 	for _, p := range r.owners {
 		if r.Shares[p.name].Has(n) {
-			owner, names = p, append(names, p.name)
+			owner = p
+			names = append(names, p.name)
 		}
 	}
 	if len(names) > 1 {
@@ -121,15 +121,6 @@ func (r *Router) node(ctx context.Context, name string) (cluster.Node, error) {
 	return cluster.Node{Name: name}, nil
 }
 
-// unread is the result of a step for which the node could not be looked up.
-func unread(err error) step.Result {
-	result := step.Resultf(step.Unknown, "%v", err)
-	if errors.Is(err, cluster.ErrAway) {
-		result.Away = step.AwaySlurm
-	}
-	return result
-}
-
 // MoveOf gives the provider that moves the node's VM. chosen is an earlier answer for the same move, or "".
 func (r *Router) MoveOf(ctx context.Context, node, chosen string) (string, Move, *step.Result) {
 	movers := slices.DeleteFunc(slices.Clone(r.owners), func(p named) bool { return p.Move == nil })
@@ -140,7 +131,7 @@ func (r *Router) MoveOf(ctx context.Context, node, chosen string) (string, Move,
 	default:
 		n, err := r.node(ctx, node)
 		if err != nil {
-			return "", Move{}, new(unread(err))
+			return "", Move{}, new(step.SlurmFailed(err))
 		}
 		if chosen, err = r.Owner(n); err != nil {
 			return "", Move{}, new(step.Impossible("%v", err))
@@ -158,7 +149,7 @@ func (r *Router) Identify(run step.Func) step.Func {
 		if req.Step == step.Identity {
 			n, err := r.node(ctx, req.Node)
 			if err != nil {
-				return unread(err)
+				return step.SlurmFailed(err)
 			}
 			owner, _ := r.ownerOf(n) // the checks need no provider, and a step that does tells of the mistake
 			req.Metadata = owner.Identity

@@ -56,7 +56,7 @@ func (r *Router) limit(name string, p Provider) Provider {
 func (r *Router) refusal(ctx context.Context, name, node string) *step.Result {
 	n, err := r.node(ctx, node)
 	if err != nil {
-		return new(unread(err))
+		return new(step.SlurmFailed(err))
 	}
 	if !r.Shares[name].Has(n) {
 		return new(step.Impossible("providers.%s does not have %s", name, node))

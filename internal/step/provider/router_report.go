@@ -16,7 +16,7 @@ func (r *Router) Report(ctx context.Context, req step.Request) step.Result {
 	if name == "" || req.Progress == step.NotYet {
 		n, err := r.node(ctx, req.Node)
 		if err != nil {
-			return unread(err).WithProgress(req.Progress)
+			return step.SlurmFailed(err).WithProgress(req.Progress)
 		}
 		earlier := name
 		switch name, err = r.Reporter(n); {

@@ -53,9 +53,10 @@ type scheduledEvent struct {
 func (s *scheduledEvents) list(ctx context.Context) (notices []bus.Event, err error) {
 	if s.vm == "" {
 		compute, err := get[struct{ Name string }](ctx, s, "/metadata/instance/compute?api-version=2021-02-01")
-		if s.vm = compute.Name; s.vm == "" {
+		if compute.Name == "" {
 			return nil, cmp.Or(err, errors.New("the metadata service gives the VM no name"))
 		}
+		s.vm = compute.Name
 	}
 	document, err := get[struct{ Events []scheduledEvent }](ctx, s, "/metadata/scheduledevents?api-version=2020-07-01")
 	if err != nil || document.Events == nil {

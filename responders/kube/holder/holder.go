@@ -184,11 +184,13 @@ func (h *Holder) Resume(ctx context.Context, names []string) (string, error) {
 	commands := slices.Sorted(maps.Keys(freed.commands))
 	if len(free) > 0 {
 		command, err := h.Scheduler.Resume(ctx, free)
-		commands, failure = append(commands, command), errors.Join(failure, err)
+		commands = append(commands, command)
+		failure = errors.Join(failure, err)
 	}
 	if len(cordoned) > 0 {
 		command, err := h.handOver(ctx, cordoned)
-		commands, failure = append(commands, command), errors.Join(failure, err)
+		commands = append(commands, command)
+		failure = errors.Join(failure, err)
 	}
 	return strings.Join(commands, "; "), failure
 }

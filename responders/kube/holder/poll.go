@@ -21,7 +21,8 @@ func (h *Holder) Poll(ctx context.Context) (cluster.Snapshot, error) {
 	h.polls++
 	number := h.polls
 	h.mu.Unlock()
-	deadline, marked := h.runtime.Now().Add(pollPatience), h.markSoon(ctx)
+	deadline := h.runtime.Now().Add(pollPatience)
+	marked := h.markSoon(ctx)
 	snapshot, err := h.Scheduler.Poll(ctx)
 	if err != nil {
 		return snapshot, err
@@ -178,7 +179,7 @@ func (h *Holder) Look(ctx context.Context, names []string) (map[string]cluster.N
 	return h.presentAll(nodes), err
 }
 
-// Inspect is to Look as the backend's is.
+// Inspect is Look with every field filled in.
 func (h *Holder) Inspect(ctx context.Context, names []string) (map[string]cluster.Node, error) {
 	nodes, err := h.Scheduler.Inspect(ctx, names)
 	return h.presentAll(nodes), err

@@ -2,6 +2,7 @@ package holder
 
 import (
 	"context"
+	"math"
 	"sync"
 	"time"
 
@@ -63,7 +64,7 @@ type queue struct {
 
 // do runs work once all earlier work has ended.
 func (q *queue) do(work func()) {
-	const forever = 1<<63 - 1
+	const forever = math.MaxInt64
 	done := make(chan struct{})
 	defer close(done)
 	q.mu.Lock()

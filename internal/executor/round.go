@@ -12,7 +12,7 @@ import (
 	"github.com/nodemend/nodemend/internal/step"
 )
 
-// round is runs of one step on several nodes, or sets of nodes, at once. It lives in a memo, and is
+// round runs one step on several nodes, or sets of nodes, at once. It lives in a memo, and is
 // committed before any part starts, so that a stop after a crash knows what to stop.
 type round struct {
 	Number    int       `json:"number"`
@@ -52,6 +52,23 @@ func (r *round) describe(s stage) string {
 		runs = append(runs, cluster.Compress(p.Nodes))
 	}
 	return fmt.Sprintf("round %d, %s: %s", r.Number, s, strings.Join(runs, "; "))
+}
+
+// stage says, in words for people, what a round is for.
+type stage string
+
+// stagedTest is the part of a memo that a test keeps if each of its rounds depends on the last.
+type stagedTest struct {
+	Stage stage `json:"stage,omitempty"`
+	round
+	// Unsure counts this stage's rounds in which a run could not tell.
+	Unsure int `json:"unsure,omitempty"`
+}
+
+// begin plans the first round of a stage, with one run for each set of nodes.
+func (t *stagedTest) begin(req step.Request, s stage, sets ...[]string) {
+	t.Stage, t.Unsure = s, 0
+	t.next(req.Now, sets...)
 }
 
 // withPartners puts a good node before as many suspects as it can, and also returns the others.
@@ -130,12 +147,11 @@ func (e *Executor) playPart(ctx context.Context, req step.Request, name string, 
 			ID: req.ID, Step: step.Identity, With: step.IdentityAlone(), Node: req.Node, Now: req.Now, Checks: req.Checks,
 		})
 		// After a crash the part may be running, which the progress says.
-		if read.Verdict == step.Pass && read.Identity != nil {
-			p.VMSize = &read.Identity.VMSize
-		} else {
+		if read.Verdict != step.Pass || read.Identity == nil {
 			read.Verdict, read.Progress = step.Unknown, req.Progress
 			return read
 		}
+		p.VMSize = &read.Identity.VMSize
 	}
 	if !own && p.VMSize != nil {
 		req.Incident.Identity = bus.Identity{VMSize: *p.VMSize}
