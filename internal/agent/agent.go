@@ -19,12 +19,13 @@ import (
 
 type agent struct {
 	*Config
-	log, troubles zerolog.Logger
-	host          *node.Responder
-	journal       *journal
-	conn          *nats.Conn
-	booted        time.Time
-	baselines     atomic.Pointer[step.Checks]
+	// sampledLog writes one line a minute at most.
+	log, sampledLog zerolog.Logger
+	host            *node.Responder
+	journal         *journal
+	conn            *nats.Conn
+	booted          time.Time
+	baselines       atomic.Pointer[step.Checks]
 
 	connected, lookAtGPUs, lookAtMounts chan struct{}
 }
@@ -35,7 +36,7 @@ func Run(ctx context.Context, c *Config, log zerolog.Logger) error {
 		return errors.New("run needs nats.url in the agent's configuration")
 	}
 	a := &agent{
-		Config: c, log: log, troubles: log.Sample(&zerolog.BurstSampler{Burst: 1, Period: time.Minute}), host: c.probes(),
+		Config: c, log: log, sampledLog: log.Sample(&zerolog.BurstSampler{Burst: 1, Period: time.Minute}), host: c.probes(),
 		connected: make(chan struct{}, 1), lookAtGPUs: make(chan struct{}, 1), lookAtMounts: make(chan struct{}, 1),
 	}
 	a.baselines.Store(c.checks(c.cachedChecks()))
@@ -51,7 +52,7 @@ func (a *agent) run(ctx context.Context) (err error) {
 		return err
 	}
 	defer kernel.close()
-	if err := a.recall(ctx, kernel); err != nil {
+	if err := a.restore(ctx, kernel); err != nil {
 		return err
 	}
 	if a.conn, err = a.connect(); err != nil {
@@ -73,9 +74,9 @@ func (a *agent) run(ctx context.Context) (err error) {
 	return group.Wait()
 }
 
-// recall opens the journal. With none from before, what the kernel has logged so far may be weeks old
-// and long mended, so it is passed over.
-func (a *agent) recall(ctx context.Context, kernel *kernelLog) error {
+// restore opens the journal. If that is new, the kernel's log so far is skipped: its errors may be weeks old,
+// and long mended.
+func (a *agent) restore(ctx context.Context, kernel *kernelLog) error {
 	bootID, err := readBootID()
 	if err != nil {
 		return err
@@ -96,36 +97,14 @@ func (a *agent) recall(ctx context.Context, kernel *kernelLog) error {
 	return nil
 }
 
-func (a *agent) watchKernelLog(ctx context.Context, kernel *kernelLog) error {
-	saved, readUntil := a.journal.boot().NextRecord, a.journal.boot().ReadUntil
-	defer a.journal.note(func(boot *bootNotes) { boot.ReadUntil = readUntil })
-	for tick := time.Tick(a.Every.KernelLog); ; {
-		began := time.Since(a.booted)
-		err := kernel.drain(ctx, func(r record) {
-			finding, found := r.finding()
-			now := time.Now()
-			if finding.At = now.Add(-r.age(readUntil, now.Sub(a.booted))); found && a.journal.logged(r.sequence, finding) {
-				wake(a.lookAtGPUs)
-			}
-		})
-		// The repeats that the limiter dropped must not be raised after a restart either.
-		if next := a.journal.boot().NextRecord; next != saved {
-			saved = next
-			a.journal.flush()
-		}
-		if err != nil {
-			return err
-		}
-		readUntil = began
-		select {
-		case <-tick:
-		case <-ctx.Done():
-			return ctx.Err()
-		}
+func (a *agent) booting(now time.Time) bool { return now.Sub(a.booted) < a.BootSettle }
+
+func (a *agent) awaitBootSettle(ctx context.Context) {
+	select {
+	case <-time.After(time.Until(a.booted.Add(a.BootSettle))):
+	case <-ctx.Done():
 	}
 }
-
-func (a *agent) booting(now time.Time) bool { return now.Sub(a.booted) < a.BootSettle }
 
 // repeat calls do now, and then after each interval or when woken, until ctx ends.
 func repeat(ctx context.Context, interval time.Duration, woken <-chan struct{}, do func()) {

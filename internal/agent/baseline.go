@@ -13,7 +13,7 @@ import (
 
 const baselinesFile = "baselines.json"
 
-// Baseline is what the agent's own configuration says of the node. It goes before the controller's word.
+// Baseline is what the agent's own configuration says of the node. It overrides what the controller sends.
 type Baseline struct {
 	GPUs          *int     `yaml:"gpus"`
 	NVLinks       *int     `yaml:"nvlinks"`
@@ -33,18 +33,24 @@ func (c *Config) cachedChecks() *step.Checks {
 	return cached.Checks
 }
 
-// checks gives what the agent judges by when it looks by itself. They have exactly one SKU.
-func (c *Config) checks(controllers *step.Checks) *step.Checks {
-	checks := *cmp.Or(controllers, &step.Checks{})
+// checks gives what the agent judges by when it looks by itself: what the controller has sent, which may be nil,
+// with the agent's own baseline over it. The result has exactly one SKU.
+func (c *Config) checks(sent *step.Checks) *step.Checks {
+	checks := *cmp.Or(sent, &step.Checks{})
 	sku := *cmp.Or(checks.SKUOf(c.Node, ""), &step.SKU{})
 	sku.Shown = nil // a finding is no report, and a node that may be broken must be heard of
 	own := c.Baseline
-	sku.Default, sku.FabricManager = true, cmp.Or(own.FabricManager, sku.FabricManager)
-	sku.GPUs, sku.NVLinks, sku.IBPorts = cmp.Or(own.GPUs, sku.GPUs), cmp.Or(own.NVLinks, sku.NVLinks), cmp.Or(own.IBPorts, sku.IBPorts)
+	sku.Default = true
+	sku.FabricManager = cmp.Or(own.FabricManager, sku.FabricManager)
+	sku.GPUs = cmp.Or(own.GPUs, sku.GPUs)
+	sku.NVLinks = cmp.Or(own.NVLinks, sku.NVLinks)
+	sku.IBPorts = cmp.Or(own.IBPorts, sku.IBPorts)
 	if own.IBPorts != nil {
 		sku.Ports = nil
 	}
-	checks.SKUs, checks.Skip, checks.BootSettle = []step.SKU{sku}, slices.Concat(checks.Skip, own.Skip), c.BootSettle
+	checks.SKUs = []step.SKU{sku}
+	checks.Skip = slices.Concat(checks.Skip, own.Skip)
+	checks.BootSettle = c.BootSettle
 	if own.HarmlessXids != nil {
 		checks.HarmlessXids = own.HarmlessXids
 	}

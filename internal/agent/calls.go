@@ -11,6 +11,7 @@ import (
 	"github.com/nodemend/nodemend/bus"
 	"github.com/nodemend/nodemend/internal/agent/wire"
 	"github.com/nodemend/nodemend/internal/lib/text"
+	"github.com/nodemend/nodemend/internal/probe"
 	"github.com/nodemend/nodemend/internal/step"
 )
 
@@ -62,7 +63,7 @@ func (a *agent) answer(ctx context.Context, data []byte) wire.Answer {
 	ctx, cancel := context.WithTimeout(ctx, left-min(left/10, 2*time.Second))
 	defer cancel()
 	result := a.carryOut(ctx, call.Request(a.Node))
-	if result.Permanent && strings.HasPrefix(result.Summary, "no probe is named") {
+	if result.Permanent && strings.HasPrefix(result.Summary, probe.NoSuchProbe) {
 		return refusal(step.Impossible("%s; the node's agent may be older than nodemend: upgrade nodemend-agent", result.Summary))
 	}
 	if call.Action || call.Loads {

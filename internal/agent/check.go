@@ -85,7 +85,8 @@ func conclude(req step.Request, r step.Result) CheckResult {
 	case r.Verdict != step.Pass && r.Verdict != step.Fail:
 		result.Verdict = step.Unknown
 	case req.Step == step.Mounts && len(req.Checks.Storage.Mounts) == 0:
-		result.Verdict, result.Summary = step.Unknown, "nodemend has sent this node no mounts: they come from checks.yaml, while `run` is connected"
+		result.Verdict = step.Unknown
+		result.Summary = "nodemend has sent this node no mounts: they come from checks.yaml, while `run` is connected"
 	// Otherwise a bug in a user's program would drain the node.
 	case r.Verdict == step.Fail && req.Step == step.Xids && req.Checks.HarmlessXids == nil:
 		result.Verdict = step.Unknown

@@ -22,8 +22,9 @@ func newBusWatch(pause time.Duration) *busWatch {
 func (w *busWatch) lostOne(files map[string]string, now time.Time) (lost bool) {
 	before := w.answering
 	var driverLoaded bool
-	// nvidia-smi would load the driver again, under the hands of whoever is replacing it.
-	if w.answering, driverLoaded = probe.GPUsOnBus(files); !driverLoaded {
+	// nvidia-smi would load the driver again, while somebody is replacing it.
+	w.answering, driverLoaded = probe.GPUsOnBus(files)
+	if !driverLoaded {
 		return false
 	}
 	for address := range before {

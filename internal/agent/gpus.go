@@ -14,10 +14,7 @@ const slowdown = 10
 
 func (a *agent) watchGPUs(ctx context.Context) {
 	// The first count comes as soon as the boot has settled, and finds what went before then.
-	select {
-	case <-time.After(time.Until(a.booted.Add(a.BootSettle))):
-	case <-ctx.Done():
-	}
+	a.awaitBootSettle(ctx)
 	var restUntil time.Time
 	repeat(ctx, a.Every.GPUs, a.lookAtGPUs, func() {
 		if time.Now().Before(restUntil) {

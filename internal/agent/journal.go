@@ -65,14 +65,15 @@ type bootNotes struct {
 	GPUsSeen    int           `json:"gpus_seen,omitempty"`
 }
 
-// openJournal reports whether it has no past, and so cannot tell what has been raised before.
+// openJournal gives fresh if it found no stored findings, and so cannot tell what has been raised before.
 func openJournal(dir, bootID string, log zerolog.Logger) (j *journal, fresh bool, err error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, false, fmt.Errorf("create state_dir: %w", err)
 	}
 	j = &journal{path: filepath.Join(dir, journalFile), log: log, added: make(chan struct{}, 1), limiter: limiter{}}
 	data, err := os.ReadFile(j.path)
-	if fresh = errors.Is(err, os.ErrNotExist); err != nil && !fresh {
+	fresh = errors.Is(err, os.ErrNotExist)
+	if err != nil && !fresh {
 		return nil, false, err
 	}
 	if !fresh && (json.Unmarshal(data, &j.state) != nil || j.state.Version != journalVersion) {
@@ -120,7 +121,7 @@ func (j *journal) logged(sequence uint64, finding bus.Event) bool {
 	return true
 }
 
-// settle makes firing the open alerts of this name: it raises the new ones and resolves the rest.
+// settle takes all the alerts of this name that fire now. It raises the new ones, and resolves those that are missing.
 // One that the limiter holds back is raised by a later call, if it lasts.
 func (j *journal) settle(name string, firing []bus.Event) {
 	j.mu.Lock()
@@ -154,11 +155,18 @@ func (j *journal) openAlert(like bus.Event) (bus.Event, bool) {
 	return alert, open
 }
 
+func (j *journal) openAlerts(name string) []bus.Event {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return slices.DeleteFunc(slices.Collect(maps.Values(j.state.Open)), func(e bus.Event) bool { return e.Name != name })
+}
+
 func (j *journal) add(finding bus.Event) {
 	j.log.Info().Str("alert", finding.Name).Str("status", string(finding.Status)).Interface("labels", finding.Labels).Msg(finding.Summary)
 	unsent := unsentFinding{Event: finding}
 	unsent.At, unsent.Dated = j.clock.convert(finding.At)
-	if j.state.Unsent = append(j.state.Unsent, unsent); len(j.state.Unsent) > maxUnsent {
+	j.state.Unsent = append(j.state.Unsent, unsent)
+	if len(j.state.Unsent) > maxUnsent {
 		i := mostDispensable(j.state.Unsent)
 		j.log.Warn().Str("alert", j.state.Unsent[i].Name).Msg("too many findings wait for NATS, so an old one is dropped")
 		j.state.Unsent = slices.Delete(j.state.Unsent, i, i+1)

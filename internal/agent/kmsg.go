@@ -6,12 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"syscall"
+	"time"
 )
 
 // maxRecord is what one read of /dev/kmsg must have room for.
 const maxRecord = 8 << 10
 
-// kernelLog reads /dev/kmsg, a file or a FIFO. It goes past os.File, which cannot tell without
+// kernelLog reads /dev/kmsg, a file or a FIFO. It does not use os.File, which cannot tell without
 // waiting that there is nothing more to read.
 type kernelLog struct {
 	read   func([]byte) (int, error)
@@ -51,9 +52,43 @@ func (k *kernelLog) drain(ctx context.Context, each func(record)) error {
 				each(r)
 			}
 		}
-		if k.buffer = append(k.buffer[:0], data[whole:]...); len(k.buffer) > maxRecord {
+		k.buffer = append(k.buffer[:0], data[whole:]...)
+		if len(k.buffer) > maxRecord {
 			k.buffer = k.buffer[:0]
 		}
 	}
 	return ctx.Err()
+}
+
+func (a *agent) watchKernelLog(ctx context.Context, kernel *kernelLog) error {
+	saved, readUntil := a.journal.boot().NextRecord, a.journal.boot().ReadUntil
+	defer a.journal.note(func(boot *bootNotes) { boot.ReadUntil = readUntil })
+	for tick := time.Tick(a.Every.KernelLog); ; {
+		began := time.Since(a.booted)
+		err := kernel.drain(ctx, func(r record) {
+			finding, found := r.finding()
+			if !found {
+				return
+			}
+			now := time.Now()
+			finding.At = now.Add(-r.age(readUntil, now.Sub(a.booted)))
+			if a.journal.logged(r.sequence, finding) {
+				wake(a.lookAtGPUs)
+			}
+		})
+		// The repeats that the limiter dropped must not be raised after a restart either.
+		if next := a.journal.boot().NextRecord; next != saved {
+			saved = next
+			a.journal.flush()
+		}
+		if err != nil {
+			return err
+		}
+		readUntil = began
+		select {
+		case <-tick:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
 }

@@ -54,9 +54,11 @@ func (a *agent) noteUp(port string, interfaces []string) {
 	}
 }
 
-// downPorts leaves out a spare port, which looks just like a dead one.
+// downPorts gives an alert for each port in use that is down or missing. A spare port looks just like a dead one,
+// so a port counts as in use only if it has been up in this boot, or the baseline needs it.
 func (a *agent) downPorts(ports map[string]probe.Link) []bus.Event {
-	sku, want, present := a.baselines.Load().SKUs[0], 0, 0
+	sku := a.baselines.Load().SKUs[0]
+	var want, present int
 	if sku.IBPorts != nil && sku.Ports == nil {
 		want = *sku.IBPorts
 	}

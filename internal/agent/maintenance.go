@@ -51,8 +51,9 @@ func (a *agent) watchMaintenance(ctx context.Context) {
 	repeat(ctx, a.Every.Maintenance, nil, func() {
 		notices, err := a.Notices(ctx)
 		if err != nil {
-			if watched = false; ctx.Err() == nil {
-				a.troubles.Warn().Err(err).Msg("the notices of maintenance cannot be read")
+			watched = false
+			if ctx.Err() == nil {
+				a.sampledLog.Warn().Err(err).Msg("the notices of maintenance cannot be read")
 			}
 			return
 		}
@@ -67,8 +68,8 @@ func (a *agent) watchMaintenance(ctx context.Context) {
 	})
 }
 
-// asStarted is for the notices that went while nobody watched, as during a reboot. One that is over goes just as
-// one that is called off does. So each is said to have started, which gets the node its checks.
+// asStarted gives the open notices that went away while the agent was not watching, as during a reboot. It cannot
+// tell a maintenance that took place from one that was called off. So it marks each as started, and the node gets its checks.
 func asStarted(open, listed []bus.Event) (gone []bus.Event) {
 	started := func(e bus.Event) bus.Event {
 		e.Labels = maps.Clone(e.Labels)
@@ -81,10 +82,4 @@ func asStarted(open, listed []bus.Event) (gone []bus.Event) {
 		}
 	}
 	return gone
-}
-
-func (j *journal) openAlerts(name string) []bus.Event {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	return slices.DeleteFunc(slices.Collect(maps.Values(j.state.Open)), func(e bus.Event) bool { return e.Name != name })
 }

@@ -13,10 +13,7 @@ import (
 const alertStorage = "StorageUnhealthy"
 
 func (a *agent) watchMounts(ctx context.Context) {
-	select {
-	case <-time.After(time.Until(a.booted.Add(a.BootSettle))):
-	case <-ctx.Done():
-	}
+	a.awaitBootSettle(ctx)
 	repeat(ctx, a.Every.Mounts, a.lookAtMounts, func() {
 		checks := a.baselines.Load()
 		mounts := watchedMounts(checks)
@@ -25,7 +22,8 @@ func (a *agent) watchMounts(ctx context.Context) {
 		for i, m := range mounts {
 			looks.Go(func() { alerts[i] = a.mountAlert(ctx, checks, m.Path) })
 		}
-		if looks.Wait(); ctx.Err() == nil {
+		looks.Wait()
+		if ctx.Err() == nil {
 			a.journal.settle(alertStorage, slices.DeleteFunc(alerts, func(e bus.Event) bool { return e.Name == "" }))
 		}
 	})

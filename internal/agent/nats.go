@@ -60,11 +60,10 @@ func (a *agent) connect() (*nats.Conn, error) {
 
 // login takes a password, or a .creds file for outside servers.
 func (a *agent) login() (nats.Option, error) {
-	data, err := os.ReadFile(a.CredentialFile)
+	credential, err := a.readCredential()
 	if err != nil {
 		return nil, fmt.Errorf("nats.credential_file: %w", err)
 	}
-	credential := strings.TrimSpace(string(text.Decode(data)))
 	switch {
 	case strings.Contains(credential, "BEGIN NATS USER JWT"):
 		return nats.UserCredentials(a.CredentialFile), nil
@@ -73,17 +72,22 @@ func (a *agent) login() (nats.Option, error) {
 	}
 	// Each connection reads the file again, so that the password can be rotated.
 	return nats.UserInfoHandler(func() (string, string) {
-		if data, err := os.ReadFile(a.CredentialFile); err == nil {
-			return wire.UserPrefix + a.Node, strings.TrimSpace(string(text.Decode(data)))
+		if latest, err := a.readCredential(); err == nil {
+			return wire.UserPrefix + a.Node, latest
 		}
 		return wire.UserPrefix + a.Node, credential
 	}), nil
 }
 
+func (a *agent) readCredential() (string, error) {
+	data, err := os.ReadFile(a.CredentialFile)
+	return strings.TrimSpace(string(text.Decode(data))), err
+}
+
 // complain logs a trouble with NATS once a minute at most, however often it is tried.
 func (a *agent) complain(err error) {
 	if err != nil {
-		a.troubles.Warn().Err(err).Msg("cannot reach nodemend; findings are kept")
+		a.sampledLog.Warn().Err(err).Msg("cannot reach nodemend; findings are kept")
 	}
 }
 

@@ -22,27 +22,33 @@ const looksPerHardware = 20
 // watchSysfs reads the ports and the GPUs together, since each read may cost a host_command.
 func (a *agent) watchSysfs(ctx context.Context) {
 	reader := probe.LinkReader{Read: func(patterns ...string) (map[string]string, error) { return a.readFiles(ctx, patterns...) }}
-	flaps, gpus, failing := &probe.DropLog{}, newBusWatch(a.Every.GPUs), false
-	looks, wasNarrow := 0, false
+	flaps, gpus := &probe.DropLog{}, newBusWatch(a.Every.GPUs)
+	var looks int
+	var failing, wasNarrow bool
 	repeat(ctx, a.Every.Links, nil, func() {
-		patterns, hardware := probe.GPUBusFiles(), looks%looksPerHardware == 0 && !a.booting(time.Now())
-		if looks++; hardware {
-			patterns = slices.Concat(probe.WidthFiles(probe.MemoryFiles), patterns)
+		patterns := probe.GPUBusFiles()
+		hardware := looks%looksPerHardware == 0 && !a.booting(time.Now())
+		looks++
+		if hardware {
+			patterns = slices.Concat([]string{probe.MemoryFiles}, probe.WidthFiles(), patterns)
 		}
 		files, err := reader.Files(patterns...)
-		if now := time.Now(); err == nil {
-			if gpus.lostOne(files, now) {
-				wake(a.lookAtGPUs)
-			}
-			a.judgePorts(files, flaps, now)
-			if hardware {
-				a.judgeMemory(files)
-				wasNarrow = a.judgeWidths(files, wasNarrow)
-			}
-		} else if !failing && ctx.Err() == nil {
+		if err != nil && !failing && ctx.Err() == nil {
 			a.log.Warn().Err(err).Msg("the RDMA ports and the GPUs' PCI links cannot be read")
 		}
 		failing = err != nil
+		if failing {
+			return
+		}
+		now := time.Now()
+		if gpus.lostOne(files, now) {
+			wake(a.lookAtGPUs)
+		}
+		a.judgePorts(files, flaps, now)
+		if hardware {
+			a.judgeMemory(files)
+			wasNarrow = a.judgeWidths(files, wasNarrow)
+		}
 	})
 }
 

@@ -56,7 +56,7 @@ func (e *Executor) bisect(ctx context.Context, req step.Request) step.Result {
 	switch {
 	case b.Stage != "" || req.Stop:
 	case !b.Asked:
-		if obstacle := e.cannotRun(ctx, req, req.Members, true); obstacle != nil {
+		if obstacle := e.cannotRun(ctx, req, req.Members); obstacle != nil {
 			return *obstacle
 		}
 		return borrowing(bisection{Asked: true}, step.Borrow{Rack: true})

@@ -10,22 +10,22 @@ import (
 
 // cannotRun is asked before a test borrows nodes. It returns the test's result if none of the given
 // nodes is set up to run it. A node that does not answer may yet be, so it gives nil.
-func (e *Executor) cannotRun(ctx context.Context, req step.Request, nodes []string, oneRack bool) *step.Result {
+func (e *Executor) cannotRun(ctx context.Context, req step.Request, nodes []string) *step.Result {
 	var obstacle *step.Result
 	for _, node := range nodes {
-		if obstacle = e.obstacleOn(ctx, req, node, oneRack); obstacle == nil {
+		if obstacle = e.obstacleOn(ctx, req, node); obstacle == nil {
 			break
 		}
 	}
 	return obstacle
 }
 
-func (e *Executor) obstacleOn(ctx context.Context, req step.Request, node string, oneRack bool) *step.Result {
+func (e *Executor) obstacleOn(ctx context.Context, req step.Request, node string) *step.Result {
 	if e.Transport == nil {
 		return new(step.Impossible("there is no transport to the nodes; set nodes.transport, or add %s to skip", req.Step))
 	}
 	onNode := e.Steps[step.Identity]
-	ask := step.Request{ID: req.ID, Node: node, Now: req.Now, Checks: req.Checks, OneRack: oneRack}
+	ask := step.Request{ID: req.ID, Node: node, Now: req.Now, Checks: req.Checks}
 	ask.Incident.Identity = req.Incident.Identity
 	if node != req.Node {
 		ask.Step, ask.With = step.Identity, step.IdentityAlone()

@@ -24,7 +24,7 @@ func (e *Executor) testPair(ctx context.Context, req step.Request) step.Result {
 	switch {
 	case len(memo.Parts) > 0 || req.Stop:
 	case !memo.Asked:
-		if obstacle := e.cannotRun(ctx, req, []string{req.Node}, partner.SameRack); obstacle != nil {
+		if obstacle := e.cannotRun(ctx, req, []string{req.Node}); obstacle != nil {
 			return *obstacle
 		}
 		return borrowing(pairMemo{Asked: true}, partner)

@@ -13,8 +13,8 @@ const (
 	amdGPUFiles    = "/sys/bus/pci/drivers/amdgpu/*/vendor"
 )
 
-// unlessAMD takes back the verdict of a check of NVIDIA's GPUs on a node that has AMD's. There a log
-// with no Xid shows no health, and an nvidia-smi that finds no GPU shows no fault.
+// unlessAMD turns the verdict of a check of NVIDIA's GPUs into unknown on a node that has AMD's. There, a log
+// with no Xid does not prove health, and an nvidia-smi that finds no GPU does not prove a fault.
 func (v *visit) unlessAMD(ctx context.Context, r step.Result) step.Result {
 	if !probes[v.req.Step].nvidiaOnly || v.sawNVIDIA || r.Unreachable {
 		return r

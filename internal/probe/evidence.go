@@ -1,6 +1,8 @@
 package probe
 
 import (
+	"strings"
+
 	"github.com/nodemend/nodemend/bus"
 	"github.com/nodemend/nodemend/internal/lib/text"
 )
@@ -39,4 +41,14 @@ func evidenceSize(all []bus.Evidence) (size int) {
 		size += len(e.Command) + len(e.Output)
 	}
 	return size
+}
+
+// show replaces the output in the latest evidence with the part that matters.
+func (v *visit) show(lines ...string) {
+	v.evidence[len(v.evidence)-1].Output = text.Excerpt(strings.Join(lines, "\n"), maxExcerpt)
+}
+
+// keepNote stores as evidence what was read from a run.
+func (v *visit) keepNote(what string, lines ...string) {
+	v.evidence = append(v.evidence, bus.Evidence{Command: what, Output: text.Excerpt(strings.Join(lines, "\n"), maxExcerpt)})
 }

@@ -126,8 +126,8 @@ func onlyAwaitsFabric(gpus []gpu) bool {
 	return len(joined) < len(gpus) && judgeFabric(joined, false).Verdict != step.Fail
 }
 
-// ailment names what is wrong with the fabric's health, or gives "". Where there is a summary, it decides.
-func (f fabric) ailment() string {
+// healthFault names what is wrong with the fabric's health, or gives "". Where there is a summary, it decides.
+func (f fabric) healthFault() string {
 	switch {
 	case f.Health == "Unhealthy" || f.Health == "Limited Capacity":
 		return "is " + f.Health
@@ -152,8 +152,8 @@ func judgeFabric(gpus []gpu, inRack bool) step.Result {
 		switch {
 		case g.awaitsFabric():
 			faults = append(faults, fmt.Sprintf("the fabric of GPU %s is %s", g.Address, f.State))
-		case f.ailment() != "":
-			faults = append(faults, fmt.Sprintf("the fabric of GPU %s %s", g.Address, f.ailment()))
+		case f.healthFault() != "":
+			faults = append(faults, fmt.Sprintf("the fabric of GPU %s %s", g.Address, f.healthFault()))
 		case f.State == "Completed" && f.Status != "Success" && f.Status != "":
 			faults = append(faults, fmt.Sprintf("GPU %s did not join the fabric: %s", g.Address, f.Status))
 		case inRack && f.State != "" && g.rack() == "":

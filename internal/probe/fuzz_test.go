@@ -208,7 +208,7 @@ func FuzzEveryCheckGivesOnePrintableLine(f *testing.F) {
 	f.Add("NVRM: Xid (PCI:0000:01:00): 154, GPU recovery action changed from 0x0 (None) to 0x1 (Reset)\n", "4: ACTIVE\n")
 	f.Add(`<nvidia_smi_log><attached_gpus>1</attached_gpus><gpu id="a"><fabric><state>\x1b</state></fabric></gpu></nvidia_smi_log>`, "MemTotal: 1 kB\n")
 	var paths []string
-	for _, pattern := range slices.Concat(LayoutFiles(), GPUBusFiles(), []string{"/proc/meminfo", "/proc/uptime"}) {
+	for _, pattern := range slices.Concat(surveyFiles(), GPUBusFiles(), []string{"/proc/meminfo"}) {
 		paths = append(paths, strings.ReplaceAll(pattern, "*", "1"))
 	}
 	checks := &step.Checks{Flapping: step.Flapping{Drops: 3, Window: time.Hour}, SKUs: []step.SKU{{Default: true, GPUs: new(1), IBPorts: new(1)}}}

@@ -2,7 +2,6 @@ package probe
 
 import (
 	"fmt"
-	"math"
 	"regexp"
 	"strconv"
 	"strings"
@@ -48,7 +47,8 @@ func (v *visit) judgeGEMM(test loadTest, run runReport, retest bool) step.Result
 			}
 			return unfamiliar(Command{Argv: []string{"ubergemm", "--adapters", strconv.Itoa(gpu)}}, Output{Stdout: run.output(gpu), Exit: exit})
 		}
-		speeds, lines = append(speeds, tflops), append(lines, fmt.Sprintf("GPU %d: %.1f TFLOPS", gpu, tflops))
+		speeds = append(speeds, tflops)
+		lines = append(lines, fmt.Sprintf("GPU %d: %.1f TFLOPS", gpu, tflops))
 	}
 	v.keepNote(strings.Join(test.load.argv, " ")+" N", lines...)
 	return v.judgeSpeeds(v.gemmSpeeds(speeds), retest)
@@ -85,10 +85,4 @@ func gemmCell(table, node string, gpu int) []string {
 		}
 	}
 	return nil
-}
-
-// parseAmount refuses the words that ParseFloat takes for numbers, and what is below zero.
-func parseAmount(word string) (float64, bool) {
-	amount, err := strconv.ParseFloat(word, 64)
-	return amount, err == nil && amount >= 0 && !math.IsInf(amount, 0)
 }

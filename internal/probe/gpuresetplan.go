@@ -47,7 +47,7 @@ func (x xid) asksForReset() bool {
 
 func (g gpuReadings) asksForReset() bool {
 	return slices.Contains(resetActions, g.first("gpu_recovery_action")) || g.first("gpu_reset_status/reset_required") == "Yes" ||
-		slices.ContainsFunc(g.withFabric().values(), requiresReset)
+		slices.ContainsFunc(g.basics().values(), requiresReset)
 }
 
 // noteReset marks the Xids that a reset has dealt with, if the line of the kernel log tells of one.
@@ -85,16 +85,17 @@ func (v *visit) gpusToReset(ctx context.Context) ([]resetTarget, *step.Result) {
 		shown = append(shown, g.address+" recovery action: "+g.first("gpu_recovery_action"))
 		v.show(shown...)
 		switch {
-		case g.withFabric().lost():
+		case g.basics().lost():
 			return refuse("GPU %s is lost", g.address)
 		case g.first("gpu_recovery_action") == "Reboot":
 			return refuse("GPU %s asks for a reboot", g.address)
 		case address != "" && (g.asksForReset() || slices.ContainsFunc(faults, func(x xid) bool { return own(x) && x.asksForReset() })):
-			id := gpuUUID.FindString(g.withFabric().UUID)
+			id := gpuUUID.FindString(g.basics().UUID)
 			if id == "" {
 				id = address + ".0"
 			}
-			targets, faults = append(targets, resetTarget{id, address}), slices.DeleteFunc(faults, own)
+			targets = append(targets, resetTarget{id, address})
+			faults = slices.DeleteFunc(faults, own)
 		}
 	}
 	switch {

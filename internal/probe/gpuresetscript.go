@@ -106,7 +106,8 @@ func parseResetReport(output string) (r resetReport) {
 			r.whole = true
 		}
 	}
-	if slices.Sort(holders); len(holders) > 0 {
+	slices.Sort(holders)
+	if len(holders) > 0 {
 		r.failure += ", and it is open in " + strings.Join(slices.Compact(holders), ", ")
 	}
 	r.failure += text.Suffix(": ", text.Line(strings.Join(said, " "), 200))

@@ -50,9 +50,10 @@ func (v *visit) gpuState(ctx context.Context) step.Result {
 	var fabrics []gpu
 	for _, g := range gpus {
 		found := g.examine(v.req.With["throttling"] != "ignore")
-		all.faults, all.unclear = append(all.faults, found.faults...), append(all.unclear, found.unclear...)
+		all.faults = append(all.faults, found.faults...)
+		all.unclear = append(all.unclear, found.unclear...)
 		lines = append(lines, slices.Concat(found.faults, found.unclear, []string{g.String()})...)
-		fabrics = append(fabrics, g.withFabric())
+		fabrics = append(fabrics, g.basics())
 	}
 	v.show(lines...)
 	switch fabric, want := judgeFabric(fabrics, v.sku.FabricManager == step.FabricInRack), v.sku.GPUs; {
@@ -105,7 +106,7 @@ func (f *findings) doubt(g gpuReadings, path, value string) {
 }
 
 func (g gpuReadings) examine(throttling bool) (f findings) {
-	if g.withFabric().lost() {
+	if g.basics().lost() {
 		f.fault(g, "is lost")
 		return f
 	}
@@ -139,17 +140,19 @@ func (g gpuReadings) examine(throttling bool) (f findings) {
 // examineECC counts only this boot's errors: the aggregate ones outlast any repair.
 func (g gpuReadings) examineECC(f *findings) {
 	const volatile = "ecc_errors/volatile/"
-	errors, shown := 0, g.values["ecc_errors"] == "N/A" || g.values["ecc_errors/volatile"] == "N/A"
+	total := 0
+	shown := g.values["ecc_errors"] == "N/A" || g.values["ecc_errors/volatile"] == "N/A"
 	for _, name := range []string{"dram_uncorrectable", "sram_uncorrectable", "sram_uncorrectable_parity", "sram_uncorrectable_secded", "double_bit/total"} {
 		value := g.first(volatile + name)
 		count, err := strconv.Atoi(value)
-		errors, shown = errors+count, shown || value != ""
+		total += count
+		shown = shown || value != ""
 		if err != nil && !notApplicable(value) {
 			f.doubt(g, volatile+name, value)
 		}
 	}
-	if errors > 0 {
-		f.fault(g, "has had %s since the boot", text.Count(errors, "uncorrectable ECC error"))
+	if total > 0 {
+		f.fault(g, "has had %s since the boot", text.Count(total, "uncorrectable ECC error"))
 	} else if !shown {
 		f.doubt(g, "ecc_errors", "")
 	}

@@ -28,7 +28,8 @@ func (v *visit) health(ctx context.Context) step.Result {
 		memo.Restart = cmp.Or(memo.Restart, v.req.Wanted)
 	}
 	result := v.judgeHealth(ctx, memo)
-	if memo.Asked = memo.Asked || result.Wants != ""; memo.Asked {
+	memo.Asked = memo.Asked || result.Wants != ""
+	if memo.Asked {
 		result.Memo = step.Memo(memo)
 	}
 	return result

@@ -19,7 +19,7 @@ var (
 	namedXids = regexp.MustCompile(`(?i)\bXID \{?(\d{1,6}(?:, \d{1,6})*)`)
 )
 
-// blameOfWords takes what it does not know to be the hardware's.
+// blameOfWords blames the hardware for any message that it does not know.
 func blameOfWords(message string) step.Blame {
 	switch {
 	case aboutSetting.MatchString(message):
@@ -59,8 +59,8 @@ func (v *visit) blameOf(ctx context.Context, e healthEntry) step.Blame {
 	return blame
 }
 
-// blameOfGPUError has a harmless Xid be software's and no pass: healthagent reports it, and has the
-// node drained for it, until a reboot.
+// blameOfGPUError blames software for a harmless Xid. That is still a failure: until a reboot, healthagent
+// keeps reporting the Xid, and has the node drained for it.
 func (v *visit) blameOfGPUError(ctx context.Context, message string) step.Blame {
 	named := namedXids.FindAllStringSubmatch(message, -1)
 	if named == nil {

@@ -38,6 +38,9 @@ type Output struct {
 	Exit           int
 }
 
+// exitNotFound is the shell's status for a program that is not installed.
+const exitNotFound = 127
+
 // Text gives both streams together.
 func (o Output) Text() string {
 	if o.Stderr == "" {

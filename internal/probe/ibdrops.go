@@ -4,12 +4,13 @@ import (
 	"slices"
 	"time"
 
+	"github.com/nodemend/nodemend/internal/lib/lists"
 	"github.com/nodemend/nodemend/internal/step"
 )
 
 // DropLog turns looks at ports into the times of their latest drops. The zero value is ready for use.
 type DropLog struct {
-	// Counters holds each witness's last reading, and Drops when it was seen to rise.
+	// A witness is a port's counter, state or carrier. Counters holds the last reading of each, and Drops when it rose.
 	Counters map[string]int         `json:"counters,omitempty"`
 	Drops    map[string][]time.Time `json:"drops,omitempty"`
 }
@@ -34,7 +35,8 @@ func (d *DropLog) Count(name string, l Link, rule step.Flapping, now time.Time) 
 	return max(d.rises(name, l.Drops, rule, now), d.rises(name+" state", down, rule, now), d.rises(name+" carrier", carrier, rule, now))
 }
 
-// rises knows no time for what came before the first reading. A reading that fell was reset, and counts on from there.
+// rises counts a witness's rises within the window. The first reading counts as none, since its drops may be old.
+// A reading that fell was reset, and counts on from there.
 func (d *DropLog) rises(witness string, reading int, rule step.Flapping, now time.Time) int {
 	if d.Counters == nil {
 		d.Counters = map[string]int{}
@@ -49,8 +51,9 @@ func (d *DropLog) rises(witness string, reading int, rule step.Flapping, now tim
 	if reading != NoCounter {
 		d.Counters[witness] = reading
 	}
-	times = times[max(0, len(times)-rule.Drops):]
-	if d.Drops[witness] = times; len(times) == 0 {
+	times = lists.Last(times, rule.Drops)
+	d.Drops[witness] = times
+	if len(times) == 0 {
 		delete(d.Drops, witness)
 	}
 	return len(times)

@@ -57,7 +57,8 @@ func (v *visit) lookBack(ctx context.Context, ports []ibPort, uptime time.Durati
 			continue
 		}
 		line := fmt.Sprintf("%s lost its link %s", name, text.Count(drops[name], "time"))
-		if lines = append(lines, line); drops[name] >= policy.Drops {
+		lines = append(lines, line)
+		if drops[name] >= policy.Drops {
 			flapping = append(flapping, line)
 		}
 	}

@@ -1,10 +1,10 @@
 package probe
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/nodemend/nodemend/internal/lib/text"
@@ -40,17 +40,15 @@ type flapMemo struct {
 
 func (v *visit) ibFlapping(ctx context.Context) step.Result {
 	policy := v.req.Checks.Flapping
-	watch, err := policy.Watch, error(nil)
-	if given := v.req.With["for"]; given != "" {
-		watch, err = time.ParseDuration(given)
-	}
-	memo, memoErr := step.Recall[flapMemo](v.req)
-	switch {
-	case err != nil || watch < 0:
+	watch, err := time.ParseDuration(cmp.Or(v.req.With["for"], policy.Watch.String()))
+	if err != nil || watch < 0 {
 		return step.Impossible("for: %.40q is not a length of time such as 30m", v.req.With["for"])
-	case memoErr != nil:
-		return step.Impossible("%v", memoErr)
-	case policy.Drops < 1:
+	}
+	memo, err := step.Recall[flapMemo](v.req)
+	if err != nil {
+		return step.Impossible("%v", err)
+	}
+	if policy.Drops < 1 {
 		return *v.notInPolicy("ib_flapping")
 	}
 	ports, files, settled := v.readWatchedPorts(ctx, memo)
@@ -142,10 +140,4 @@ func (v *visit) watchedAll(r step.Result, ports []ibPort) step.Result {
 		r.Blind = fmt.Sprintf("%.40q is none of the node's RDMA ports", absent[0])
 	}
 	return r
-}
-
-func parseUptime(file string) (time.Duration, bool) {
-	word, _, whole := strings.Cut(file, " ")
-	uptime, err := time.ParseDuration(word + "s")
-	return uptime, whole && err == nil && uptime >= 0
 }

@@ -2,7 +2,6 @@ package probe
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/nodemend/nodemend/internal/lib/text"
@@ -20,7 +19,8 @@ func (v *visit) ibLinks(ctx context.Context) step.Result {
 	}
 	r := v.aboutNamedPorts(v.judgePorts(ports), ports)
 	if r.Blame == step.BlameSoftware && !v.req.RebootedAt.IsZero() {
-		if r = v.unlessBooting(r); r.Verdict == step.Fail {
+		r = v.unlessBooting(r)
+		if r.Verdict == step.Fail {
 			return step.Impossible("after a reboot too, which is the node's set-up and not its hardware: %s", r.Summary)
 		}
 	}
@@ -32,10 +32,11 @@ func (v *visit) judgePorts(all []ibPort) step.Result {
 	ports, want := fabricPorts(all, v.sku), expectedPorts(v.sku)
 	var down, plainlyDown []string
 	for _, p := range ports {
-		if !p.active() {
-			down = append(down, p.String()+" is down")
+		if p.active() {
+			continue
 		}
-		if !p.active() && p.cabled() {
+		down = append(down, p.String()+" is down")
+		if p.cabled() {
 			plainlyDown = append(plainlyDown, p.String()+" is down")
 		}
 	}
@@ -47,7 +48,7 @@ func (v *visit) judgePorts(all []ibPort) step.Result {
 			down = append(down, name+" is missing")
 		}
 		if missing := *want - len(ports); missing > 0 && v.sku.Ports == nil {
-			down = append(down, fmt.Sprintf("the node lacks %s", text.Count(missing, "port")))
+			down = append(down, "the node lacks "+text.Count(missing, "port"))
 		}
 		return step.Resultf(step.Fail, "%d of %s up: %s", up, countPorts(*want, ports), list(down))
 	case len(plainlyDown) > 0:

@@ -30,7 +30,8 @@ func (v *visit) namedPorts(ports []ibPort) (named []ibPort, absent []string) {
 		if inUse := where(found, func(p ibPort) bool { return p.number == "1" || p.cabled() }); len(inUse) > 0 {
 			found = inUse
 		}
-		if named = append(named, found...); len(found) == 0 {
+		named = append(named, found...)
+		if len(found) == 0 {
 			absent = append(absent, step.PortName(device, cmp.Or(number, "1")))
 		}
 	}
@@ -40,7 +41,7 @@ func (v *visit) namedPorts(ports []ibPort) (named []ibPort, absent []string) {
 // aboutNamedPorts adds to the verdict on the fabric what became of the ports that the alerts name.
 // One that is down with no sign of use may be a spare, which is no ground for a reboot or a report.
 func (v *visit) aboutNamedPorts(r step.Result, ports []ibPort) step.Result {
-	if r.Verdict == step.Fail && r.Blame.IsHardware() {
+	if blamesHardware(r) {
 		return r
 	}
 	named, absent := v.namedPorts(ports)

@@ -61,7 +61,8 @@ func parsePkeys(files map[string]string, portDir string) (keys []string, ok bool
 			continue
 		}
 		key := strings.ToLower(strings.TrimSpace(content))
-		if ok = pkeyForm.MatchString(key); !ok {
+		ok = pkeyForm.MatchString(key)
+		if !ok {
 			return nil, false
 		}
 		if !slices.Contains([]string{"0x0000", "0x8000", "0x7fff"}, key) {

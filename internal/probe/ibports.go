@@ -240,14 +240,6 @@ func parsePort(files map[string]string, device, number string) ibPort {
 	return p
 }
 
-func numberIn(files map[string]string, path string, otherwise int) int {
-	number, err := strconv.Atoi(strings.TrimSpace(files[path]))
-	if err != nil {
-		return otherwise
-	}
-	return number
-}
-
 var pciSlot = regexp.MustCompile(`(?m)^PCI_SLOT_NAME=(\S+)\.\d$`)
 
 // setAside marks the ports that carry no job's traffic, or that nodemend cannot judge by itself.

@@ -4,10 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
+	"maps"
+	"slices"
 	"time"
 
-	"github.com/nodemend/nodemend/bus"
 	"github.com/nodemend/nodemend/internal/lib/text"
 	"github.com/nodemend/nodemend/internal/step"
 )
@@ -67,7 +67,8 @@ func (v *visit) runLoadTest(ctx context.Context, build func(*visit) loadTest) st
 	l := &loading{visit: v, build: build, test: test, memo: memo}
 	allowance := jobAllowance // Slurm ends a job on each of its nodes
 	if v.opts.Jobs == nil {
-		allowance, l.memo.HasPeers = endAllowance, memo.HasPeers || len(v.req.Peers) > 0
+		allowance = endAllowance
+		l.memo.HasPeers = memo.HasPeers || len(v.req.Peers) > 0
 	}
 	if memo.EndsBy.IsZero() {
 		l.memo.EndsBy = v.req.Now.Add(max(memo.Timeout, test.timeout) + allowance)
@@ -202,9 +203,8 @@ func (v *visit) askRun(ctx context.Context, verb string, number int, args ...str
 }
 
 func (l *loading) couldNotAsk(err error) step.Result {
-	var missing MissingError
-	if errors.As(err, &missing) {
-		for _, name := range ToolNames() {
+	if missing, ok := errors.AsType[MissingError](err); ok {
+		for _, name := range slices.Sorted(maps.Keys(defaultTools)) {
 			if l.opts.tool(name) == missing.Program {
 				return step.Impossible("%v: install it, set its path as nodes.tools.%s, or add %s to skip in checks.yaml", missing, name, l.req.Step)
 			}
@@ -265,29 +265,6 @@ func (l *loading) over(r step.Result) step.Result {
 func (v *visit) keepOutput(l load, run runReport, number int) {
 	exit, _ := run.exit(number)
 	v.evidence = append(v.evidence, Record(Command{Argv: l.argv, Root: v.opts.Jobs == nil}, Output{Stdout: run.output(number), Exit: exit}, nil))
-}
-
-// keepNote stores as evidence what was read from a run.
-func (v *visit) keepNote(what string, lines ...string) {
-	v.evidence = append(v.evidence, bus.Evidence{Command: what, Output: text.Excerpt(strings.Join(lines, "\n"), maxExcerpt)})
-}
-
-// judgeSpeed takes the words that say what was measured.
-func judgeSpeed(seen string, speed float64, want step.Baseline, retest bool) step.Result {
-	switch {
-	case speed < want.FailBelow:
-		return step.Resultf(step.Fail, "%s, below the limit of %g", seen, want.FailBelow)
-	case speed >= want.WarnBelow:
-		return step.Resultf(step.Pass, "%s, and %g is enough", seen, want.WarnBelow)
-	case retest:
-		return step.Resultf(step.Pass, "%s in a second run: below %g, but not below the limit of %g", seen, want.WarnBelow, want.FailBelow)
-	}
-	return step.Resultf(step.Again, "%s, below %g, so it is tested once more", seen, want.WarnBelow)
-}
-
-// notInPolicy is the result of a check whose section of checks.yaml is missing.
-func (v *visit) notInPolicy(key string) *step.Result {
-	return new(step.Impossible("checks.yaml has no %s: set it, or add %s to skip", key, v.req.Step))
 }
 
 // needsGPUs is the result of a load test on a node whose number of GPUs is not known, or else nil.

@@ -154,12 +154,12 @@ func (s *mountState) judgeTargets(client lustreClient) bool {
 
 // targetSpace is one row of lfs df, in KiB or in inodes.
 type targetSpace struct {
-	mount, target string
-	all, free     uint64
-	flags         string
+	target    string
+	all, free uint64
+	flags     string
 }
 
-var lfsRow = regexp.MustCompile(`^\S+-((?:OST|MDT)[0-9a-f]{4})_UUID\s+(\d+)\s+\d+\s+(\d+)\s+\S+\s+(\S+)\[(?:OST|MDT):\d+\]\s*([A-Za-z]*)`)
+var lfsRow = regexp.MustCompile(`^\S+-((?:OST|MDT)[0-9a-f]{4})_UUID\s+(\d+)\s+\d+\s+(\d+)\s+\S+\s+\S+\[(?:OST|MDT):\d+\]\s*([A-Za-z]*)`)
 
 // parseLFSDF passes over a target that gave an error: its import says more.
 func parseLFSDF(lines []string) (rows []targetSpace) {
@@ -167,7 +167,7 @@ func parseLFSDF(lines []string) (rows []targetSpace) {
 		if f := lfsRow.FindStringSubmatch(line); f != nil {
 			all, _ := strconv.ParseUint(f[2], 10, 64)
 			free, _ := strconv.ParseUint(f[3], 10, 64)
-			rows = append(rows, targetSpace{mount: f[4], target: f[1], all: all, free: free, flags: f[5]})
+			rows = append(rows, targetSpace{target: f[1], all: all, free: free, flags: f[4]})
 		}
 	}
 	return rows

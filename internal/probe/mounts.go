@@ -38,7 +38,8 @@ func (v *visit) mounts(ctx context.Context) step.Result {
 func (v *visit) wantedMounts() ([]step.Mount, *step.Result) {
 	wanted := v.req.Checks.Storage.Of(v.req.Node)
 	if only := v.req.With[step.Mountpoint]; only != "" {
-		if wanted = slices.DeleteFunc(wanted, func(m step.Mount) bool { return m.Path != only }); len(wanted) == 0 {
+		wanted = slices.DeleteFunc(wanted, func(m step.Mount) bool { return m.Path != only })
+		if len(wanted) == 0 {
 			return nil, new(step.Impossible("checks.yaml gives %s no mount %.80q", v.req.Node, only))
 		}
 	}
@@ -118,7 +119,8 @@ func (v *visit) lookAtMounts(ctx context.Context, wanted []step.Mount, first []m
 		if len(s.faults) == 0 && !s.ReadOnly && !s.SkipWrite && !v.req.Incident.Observed {
 			t.verb, t.file = verbWrite, ".nodemend-probe-"+strings.ToLower(rand.Text())
 		}
-		touches, touched = append(touches, t), append(touched, s)
+		touches = append(touches, t)
+		touched = append(touched, s)
 	}
 	if len(touches) == 0 {
 		return states, nil
@@ -137,27 +139,29 @@ func (v *visit) lookAtMounts(ctx context.Context, wanted []step.Mount, first []m
 	return states, nil
 }
 
-// judgeMounts lets a failure go before a doubt, and a doubt that may pass before one that cannot.
+// judgeMounts fails if any mount has a fault, and is otherwise unknown if any is in doubt. That unknown is
+// permanent unless another look may settle one of the doubts.
 func judgeMounts(states []mountState) step.Result {
 	var faults, doubts, sound []string
-	result := step.Result{Permanent: true}
+	var mountFaults []step.MountFault
+	mayClear := false
 	for _, s := range states {
 		switch {
 		case s.failed():
 			faults = append(faults, s.Path+" "+list(s.faults))
-			result.MountFaults = append(result.MountFaults, step.MountFault{Path: s.Path, Shared: s.shared})
+			mountFaults = append(mountFaults, step.MountFault{Path: s.Path, Shared: s.shared})
 		case len(s.doubts) > 0:
 			doubts = append(doubts, s.Path+" "+list(s.doubts))
-			result.Permanent = result.Permanent && !s.mayClear
+			mayClear = mayClear || s.mayClear
 		default:
 			sound = append(sound, s.Path+" is mounted ("+strings.Join(s.notes, ", ")+")")
 		}
 	}
 	switch {
 	case len(faults) > 0:
-		return step.Result{Verdict: step.Fail, Summary: list(faults), MountFaults: result.MountFaults}
+		return step.Result{Verdict: step.Fail, Summary: list(faults), MountFaults: mountFaults}
 	case len(doubts) > 0:
-		return step.Result{Verdict: step.Unknown, Summary: list(doubts), Permanent: result.Permanent}
+		return step.Result{Verdict: step.Unknown, Summary: list(doubts), Permanent: !mayClear}
 	}
 	return step.Result{Verdict: step.Pass, Summary: list(sound)}
 }

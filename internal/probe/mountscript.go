@@ -122,12 +122,13 @@ func (v *visit) touchMounts(ctx context.Context, touches []touch) ([]reading, []
 		args = append(args, lockName(m.Path, t.device), wholeSeconds(m.Limit()),
 			m.Path, cmp.Or(t.device, "none"), t.verb, m.Folder(), cmp.Or(t.file, "none"), yesOrNo(t.lustre))
 		names = append(names, t.verb+" "+m.Path)
-		lustre, longest = lustre || t.lustre, max(longest, m.Limit())
+		lustre = lustre || t.lustre
+		longest = max(longest, m.Limit())
 	}
 	// A probe may wait out another's deadline before it starts its own.
 	c := Command{Argv: append([]string{"sh", "-c", mountsScript, "nodemend-mounts", yesOrNo(lustre)}, args...), Root: true, Limit: 2*longest + 10*time.Second}
 	out, err := v.host.Run(ctx, c)
-	if missing := new(MissingError); errors.Is(err, ErrRefused) || (errors.As(err, missing) && missing.Program == "sudo") {
+	if errors.Is(err, ErrRefused) || errors.Is(err, MissingError{Program: "sudo"}) {
 		c.Root = false
 		out, err = v.host.Run(ctx, c)
 	}

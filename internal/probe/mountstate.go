@@ -45,7 +45,8 @@ func (s *mountState) sharedFault(format string, args ...any) {
 }
 
 func (s *mountState) doubt(permanent bool, format string, args ...any) {
-	s.doubts, s.mayClear = append(s.doubts, fmt.Sprintf(format, args...)), s.mayClear || !permanent
+	s.doubts = append(s.doubts, fmt.Sprintf(format, args...))
+	s.mayClear = s.mayClear || !permanent
 }
 
 func (s *mountState) note(format string, args ...any) {
@@ -58,7 +59,8 @@ func (s *mountState) judgeTable(table mountTable, woken reading) {
 		s.doubt(false, "is being mounted for another probe")
 	case s.found == nil && woken != nil:
 		s.fault("is not mounted, and the automounter does not mount it")
-		s.hung, s.unsafe = woken.has("hung") || woken.has("stuck"), "the automounter has just tried"
+		s.hung = woken.has("hung") || woken.has("stuck")
+		s.unsafe = "the automounter has just tried"
 	case s.found == nil:
 		s.fault("is not mounted")
 	case !s.HasType(s.found.fsType):
@@ -91,7 +93,8 @@ func (s *mountState) judgeTouch(t touch, r reading, lustre lustreClient) {
 	}
 	hundredths, _ := strconv.Atoi(r.first("took"))
 	took := time.Duration(hundredths) * 10 * time.Millisecond
-	if s.slow = s.MaxResponse > 0 && took > s.MaxResponse; s.slow {
+	s.slow = s.MaxResponse > 0 && took > s.MaxResponse
+	if s.slow {
 		s.fault("took %s to answer, and may take %s", took, s.MaxResponse)
 	}
 	if t.verb == verbWrite {

@@ -80,8 +80,10 @@ func (v *visit) nccl() loadTest {
 	case policy.Timeout <= 0:
 		test.obstacle = v.notInPolicy("nccl")
 	case test.obstacle == nil:
-		if test.load = v.mpirun(nodes); v.opts.Jobs != nil {
+		if v.opts.Jobs != nil {
 			test.load = v.ranksOfJob()
+		} else {
+			test.load = v.mpirun(nodes)
 		}
 		test.judge = func(run runReport, retest bool) step.Result {
 			v.keepOutput(test.load, run, 0)
@@ -166,7 +168,8 @@ func parseNCCL(output string) (table ncclTable) {
 		} else if ncclHeader.MatchString(line) {
 			table.connected = true
 		} else if m := ncclFooter.FindStringSubmatch(line); m != nil {
-			table.whole, table.corrupt = true, table.corrupt || m[1] == "FAILED"
+			table.whole = true
+			table.corrupt = table.corrupt || m[1] == "FAILED"
 		} else if m := ncclRow.FindStringSubmatch(line); m != nil {
 			table.addRow(m[1], m[2], m[3], m[5])
 		}

@@ -76,7 +76,7 @@ func (p ibPort) pcieLink(files map[string]string) pcieLink {
 
 // pcieWidth leaves the link's speed out, since that drops whenever a device is idle.
 func (v *visit) pcieWidth(ctx context.Context) step.Result {
-	files, err := v.readFiles(ctx, "PCIe link widths", WidthFiles(ibFiles...)...)
+	files, err := v.readFiles(ctx, "PCIe link widths", slices.Concat(ibFiles, widthFiles)...)
 	if err != nil {
 		return v.unlessBooting(v.couldNot("read /sys/bus/pci", err))
 	}
@@ -93,8 +93,8 @@ func (v *visit) pcieWidth(ctx context.Context) step.Result {
 	return r
 }
 
-// WidthFiles returns the patterns that [NarrowLinks] needs besides the ports' files, after any that are given.
-func WidthFiles(others ...string) []string { return slices.Concat(others, widthFiles) }
+// WidthFiles returns the patterns that [NarrowLinks] needs besides the ports' files.
+func WidthFiles() []string { return slices.Clone(widthFiles) }
 
 // NarrowLinks describes the PCIe links that fail pcie-width. With shown false, the files show no width.
 func NarrowLinks(files map[string]string, sku *step.SKU) (narrow []string, shown bool) {
@@ -104,7 +104,8 @@ func NarrowLinks(files map[string]string, sku *step.SKU) (narrow []string, shown
 
 func (v *visit) narrowLinks(files map[string]string) (links []pcieLink, narrow []string) {
 	judge := func(l pcieLink, want int, whose string) {
-		if links = append(links, l); l.width < want && l.couldBeWider() {
+		links = append(links, l)
+		if l.width < want && l.couldBeWider() {
 			narrow = append(narrow, fmt.Sprintf("%s, and %s x%d", l, whose, want))
 		}
 	}

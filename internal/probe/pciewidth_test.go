@@ -5,7 +5,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/nodemend/nodemend/internal/probe"
 	"github.com/nodemend/nodemend/internal/step"
 	"github.com/nodemend/nodemend/test/fakenode"
 )
@@ -67,18 +66,20 @@ func TestHostMemory(t *testing.T) {
 }
 
 func TestALayoutHasOnlyThePortsInUse(t *testing.T) {
-	var n fake
+	n := fakenode.GB300(name)
+	n.Ports = nil
 	for _, a := range rails(1, ib, spare, efa, bridges[0], adapter{Name: "mlx5_an0", Layer: "Ethernet"}, adapter{Name: "mlx5_bond_0", Layer: "Ethernet", Gbps: 200, Width: 8}) {
 		n.AddAdapter(a)
 	}
 	n.AddAdapter(adapter{Name: "mlx5_8", Layer: "Ethernet", Netdev: "eth1"})
 	n.Files["/sys/class/infiniband/mlx5_8/device/net/eth1/master/device/class_id"] = "{f8615163}\n"
-	n.Files[firstGPU+"current_link_width"] = "16\n"
 	want := map[string]step.Port{
 		"mlx5_0":      {Layer: step.LayerInfiniBand, Rate: 400, IPoIB: true, Width: 16},
 		"mlx5_bond_0": {Layer: step.LayerEthernet, Rate: 200, Width: 8},
+		"rdmap16s27":  {Layer: step.LayerUnknown, Rate: 400, Width: 16},
 	}
-	if ports, width, err := probe.Layout(n.Files); err != nil || width != 16 || !reflect.DeepEqual(ports, want) {
-		t.Errorf("got %v, x%d, %v", ports, width, err)
+	layout := newRig(t, n, step.Identity).expect(pass, "").Layout
+	if layout == nil || layout.GPUWidth != 16 || !reflect.DeepEqual(layout.Ports, want) {
+		t.Errorf("got %+v", layout)
 	}
 }

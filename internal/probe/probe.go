@@ -13,11 +13,15 @@ import (
 
 const maxSummary = 400
 
+// NoSuchProbe starts the summary for a step that this release does not have. The server knows an older
+// agent by these words, so they must stay.
+const NoSuchProbe = "no probe is named"
+
 // Options holds what the probes need to know of the site.
 type Options struct {
 	// Metadata is the service that the identity step asks, from the node. It is nil outside a cloud.
 	Metadata *step.MetadataService
-	// Tools replaces the paths of the load tests' programs. Its keys are among [ToolNames].
+	// Tools replaces the paths of the load tests' programs. It is what [ToolsConfig.Paths] gives.
 	Tools map[string]string
 	// Parsed, if set, is shared by several calls on one node.
 	Parsed *Parsed
@@ -48,7 +52,7 @@ func Run(ctx context.Context, host Host, req step.Request, opts Options) step.Re
 	case p.fix != nil:
 		result = step.Impossible("%s changes the node, so it cannot run as a check", req.Step)
 	default:
-		result = step.Impossible("no probe is named %q", req.Step)
+		result = step.Impossible("%s %q", NoSuchProbe, req.Step)
 	}
 	result = v.sku.Doubted(req.Step, result)
 	result.Summary = text.Line(result.Summary, maxSummary)

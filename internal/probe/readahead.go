@@ -23,7 +23,7 @@ func ReadsOf(requests []step.Request, opts Options) Reads {
 			continue
 		}
 		policy := *req.Checks
-		policy.SKUs = []step.SKU{{Default: true, FabricManager: "nvidia-fabricmanager"}}
+		policy.SKUs = []step.SKU{{Default: true, FabricManager: step.FabricUnit}}
 		req.Checks = &policy
 		Run(context.Background(), host, req, opts)
 		if req.Step == step.IBFlapping && policy.Flapping.Window > 0 {

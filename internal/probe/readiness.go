@@ -69,7 +69,8 @@ func (v *visit) readiness(ctx context.Context) step.Result {
 	for name := range strings.SplitSeq(v.req.With[step.ForSteps], ",") {
 		for _, n := range v.needsHere(ctx, name) {
 			if neededBy[n] == nil {
-				needs, c.Argv = append(needs, n), append(c.Argv, string(n.As), n.Command)
+				needs = append(needs, n)
+				c.Argv = append(c.Argv, string(n.As), n.Command)
 			}
 			neededBy[n] = append(neededBy[n], name)
 		}
@@ -78,7 +79,8 @@ func (v *visit) readiness(ctx context.Context) step.Result {
 	out, err := v.host.Run(ctx, c)
 	if NeverRan(err) {
 		return step.Impossible("%v", err)
-	} else if err != nil {
+	}
+	if err != nil {
 		return v.couldNot(shown.String(), err)
 	}
 	answers := strings.Fields(out.Stdout)
@@ -106,18 +108,18 @@ func (v *visit) readiness(ctx context.Context) step.Result {
 	return step.Result{Verdict: step.Pass, Summary: "the node answers", Memo: step.Memo(lacks)}
 }
 
-// ncclObstacle says why NCCL could not run with any peers. Unless they are to be in one rack, either baseline may do.
+// ncclObstacle says why NCCL could not run on the node with any peers, or is nil.
 func (v *visit) ncclObstacle() *step.Result {
 	trial := *v
 	trial.req.Step = v.req.With[step.ForSteps]
-	trial.req.OneRack = v.req.OneRack || v.sku.NCCLAcrossRacks == nil && v.sku.NCCLInRack != nil
 	return trial.nccl().obstacle
 }
 
 func addLack(lacks []step.Lack, lack step.Lack, steps []string) []step.Lack {
 	i := slices.IndexFunc(lacks, func(l step.Lack) bool { return l.Program == lack.Program && l.Refused == lack.Refused })
 	if i < 0 {
-		i, lacks = len(lacks), append(lacks, lack)
+		i = len(lacks)
+		lacks = append(lacks, lack)
 	}
 	lacks[i].Steps = slices.Compact(slices.Sorted(slices.Values(slices.Concat(lacks[i].Steps, steps))))
 	return lacks

@@ -152,6 +152,3 @@ func (v *visit) changeMount(ctx context.Context, s mountState, limit time.Durati
 	}
 	return &failure
 }
-
-// exitNotFound is the shell's status for a program that is not installed.
-const exitNotFound = 127

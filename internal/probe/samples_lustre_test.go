@@ -61,9 +61,9 @@ func TestLustreSamplesOfHealth(t *testing.T) {
 }
 
 func TestLustreSampleOfFreeSpace(t *testing.T) {
-	rows := parseLFSDF(strings.Split(lustreSample(t, "lfs-df-four-filesystems.txt"), "\n"))
+	lines := strings.Split(lustreSample(t, "lfs-df-four-filesystems.txt"), "\n")
 	of := func(mount, kind string) []targetSpace {
-		return slices.DeleteFunc(slices.Clone(rows), func(r targetSpace) bool { return r.mount != mount || !strings.HasPrefix(r.target, kind) })
+		return parseLFSDF(where(lines, func(line string) bool { return strings.Contains(line, " "+mount+"["+kind) }))
 	}
 	for mount, osts := range map[string]int{"/scratch1": 24, "/scratch2": 24, "/scratch3": 36, "/global/cscratch1": 248} {
 		var s mountState

@@ -26,8 +26,8 @@ func (g gpuReadings) first(paths ...string) string {
 	return ""
 }
 
-// withFabric picks what tells a lost GPU, and the state of its fabric.
-func (g gpuReadings) withFabric() gpu {
+// basics gives the readings that parseGPUs also has: the names, the signs of a lost GPU, and the fabric's state.
+func (g gpuReadings) basics() gpu {
 	return gpu{
 		Address: g.address, Model: g.first("product_name"), Serial: g.first("serial", "serial_number"), UUID: g.first("uuid", "gpu_uuid"),
 		Memory: g.first("fb_memory_usage/total"), Heat: g.first("temperature/gpu_temp", "temperature/gpu_current_temp"), Remapped: g.first("remapped_rows"),
@@ -41,7 +41,7 @@ func (g gpuReadings) withFabric() gpu {
 }
 
 func (g gpuReadings) String() string {
-	basics := g.withFabric()
+	basics := g.basics()
 	return fmt.Sprintf("%s temperature=%s", basics, basics.Heat)
 }
 
@@ -92,7 +92,8 @@ func parseReadingsText(output string) (gpus []gpuReadings, ok bool) {
 		name, value = strings.TrimSpace(name), strings.TrimSpace(value)
 		switch header := textGPU.FindStringSubmatch(name); {
 		case depth == 0 && header != nil:
-			gpus, path = append(gpus, gpuReadings{address: header[1], values: map[string]string{}}), nil
+			gpus = append(gpus, gpuReadings{address: header[1], values: map[string]string{}})
+			path = nil
 		case depth == 0 && name == "Attached GPUs":
 			attached = value
 		case depth > 0 && name != "" && len(gpus) > 0:

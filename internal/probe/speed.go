@@ -29,7 +29,7 @@ func (v *visit) judgeSpeeds(m measured, retest bool) step.Result {
 	var r step.Result
 	written, device := m.goesByWritten(usual), slices.Index(m.values, slices.Min(m.values))
 	if written {
-		r = judgeSpeed(m.describe(device, m.values[device]), m.values[device], *m.want, retest)
+		r = judgeByWritten(m.describe(device, m.values[device]), m.values[device], *m.want, retest)
 	} else {
 		r, speed.Values, device = v.compare(m, usual)
 	}
@@ -112,4 +112,17 @@ func (v *visit) gemmSpeeds(tflops []float64) measured {
 			return fmt.Sprintf("the slowest GPU, %d, reaches %.1f TFLOPS", gpu, speed)
 		},
 	}
+}
+
+// judgeByWritten judges a speed by a baseline of checks.yaml. Seen says what was measured.
+func judgeByWritten(seen string, speed float64, want step.Baseline, retest bool) step.Result {
+	switch {
+	case speed < want.FailBelow:
+		return step.Resultf(step.Fail, "%s, below the limit of %g", seen, want.FailBelow)
+	case speed >= want.WarnBelow:
+		return step.Resultf(step.Pass, "%s, and %g is enough", seen, want.WarnBelow)
+	case retest:
+		return step.Resultf(step.Pass, "%s in a second run: below %g, but not below the limit of %g", seen, want.WarnBelow, want.FailBelow)
+	}
+	return step.Resultf(step.Again, "%s, below %g, so it is tested once more", seen, want.WarnBelow)
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/nodemend/nodemend/internal/lib/text"
@@ -27,7 +26,9 @@ type survey struct {
 	noFiles, noLinks, noManager bool
 }
 
-func surveyFiles() []string { return append(LayoutFiles(), productFile, uptimeFile) }
+func surveyFiles() []string {
+	return slices.Concat(ibFiles, widthFiles, []string{rateFiles, productFile, uptimeFile})
+}
 
 func (s *survey) readLinks(ctx context.Context, host Host) {
 	out, err := host.Run(ctx, smi("nvlink", "-s"))
@@ -53,24 +54,17 @@ func (s *survey) readManager(ctx context.Context, host Host) {
 
 // layout is nil if the ports could not be read, since that would look like a node with none.
 func (s *survey) layout(vmSize string, gpus []gpu, whole bool, settle time.Duration) *step.Layout {
-	ports, width, err := Layout(s.files)
+	all, err := parsePorts(s.files)
 	if s.noFiles || err != nil {
 		return nil
 	}
-	// EFA is the fabric where there is any, and a check heeds such a port only if the baseline names it.
-	all := parseEachPort(s.files)
-	for _, p := range all {
-		if p.layer == step.LayerUnknown && p.active() && step.ValidPortName(p.key()) {
-			ports[p.key()] = step.Port{Layer: p.layer, Rate: int(p.rate), Width: p.pcieLink(s.files).width}
-		}
-	}
 	l := &step.Layout{
-		Model: step.Model{VMSize: text.Line(vmSize, maxName), Product: text.Line(s.files[productFile], maxName)},
-		Ports: ports, Down: downPorts(all), Partial: !whole || s.noLinks || s.noManager,
+		Model:   step.Model{VMSize: text.Line(vmSize, maxName), Product: text.Line(s.files[productFile], maxName)},
+		Partial: !whole || s.noLinks || s.noManager,
 	}
-	seconds, _, _ := strings.Cut(s.files[uptimeFile], " ")
-	if uptime, ok := parseAmount(seconds); ok {
-		l.Booting = uptime < settle.Seconds()
+	l.Ports, l.Down = s.ports(all)
+	if uptime, ok := parseUptime(s.files[uptimeFile]); ok {
+		l.Booting = uptime < settle
 	}
 	gpus = slices.DeleteFunc(slices.Clone(gpus), gpu.lost)
 	if len(gpus) == 0 {
@@ -80,10 +74,11 @@ func (s *survey) layout(vmSize string, gpus []gpu, whole bool, settle time.Durat
 	if s.links != nil && *s.links == 0 && slices.ContainsFunc(gpus, func(g gpu) bool { return g.MIG == "Enabled" }) {
 		s.links = nil
 	}
-	l.GPU, l.GPUs, l.NVLinks, l.FabricManager = known(gpus[0].Model), len(gpus), s.links, s.fabricManager(gpus)
-	if step.ValidWidth(width) {
-		l.GPUWidth = width
-	}
+	l.GPU = known(gpus[0].Model)
+	l.GPUs = len(gpus)
+	l.NVLinks = s.links
+	l.FabricManager = s.fabricManager(gpus)
+	l.GPUWidth, _ = commonest(gpuPCIeLinks(s.files), func(link pcieLink) int { return link.width })
 	return l
 }
 
@@ -106,12 +101,20 @@ func (s *survey) fabricManager(gpus []gpu) string {
 	return step.FabricNone
 }
 
-func downPorts(ports []ibPort) map[string]bool {
-	down := map[string]bool{}
-	for _, p := range ports {
-		if (p.aside == "" || p.layer == step.LayerUnknown) && !p.active() && step.ValidPortName(p.key()) {
-			down[p.key()] = p.cabled()
+// ports gives the ports that are up, and for each that is down, whether it has had a link. It leaves out those
+// that are set aside, but for EFA: that is the fabric wherever it is found, and is checked only if a baseline names it.
+func (s *survey) ports(all []ibPort) (up map[string]step.Port, down map[string]bool) {
+	up, down = map[string]step.Port{}, map[string]bool{}
+	for _, p := range all {
+		if (p.aside != "" && p.layer != step.LayerUnknown) || !step.ValidPortName(p.key()) {
+			continue
 		}
+		if !p.active() {
+			down[p.key()] = p.cabled()
+			continue
+		}
+		ipoib := p.layer == step.LayerInfiniBand && slices.ContainsFunc(p.interfaces, netdev.up)
+		up[p.key()] = step.Port{Layer: p.layer, Rate: int(p.rate), IPoIB: ipoib, Width: p.pcieLink(s.files).width}
 	}
-	return down
+	return up, down
 }

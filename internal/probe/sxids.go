@@ -60,7 +60,8 @@ func parseSXids(output string) (log sxidLog, ok bool) {
 			into = &log.fatal
 		}
 		if m[3] != "" && !slices.Contains(*into, kind) {
-			*into, log.lines = append(*into, kind), append(log.lines, strings.TrimSpace(line))
+			*into = append(*into, kind)
+			log.lines = append(log.lines, strings.TrimSpace(line))
 		}
 	}
 	return log, ok

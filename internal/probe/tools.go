@@ -2,7 +2,6 @@ package probe
 
 import (
 	"maps"
-	"slices"
 )
 
 // The keys of Options.Tools.
@@ -46,9 +45,6 @@ var cuda12Tools = map[string]string{
 	toolGEMM:    "/usr/libexec/datacenter-gpu-manager-4/plugins/cuda12/updated/ubergemm",
 	toolThermal: "dcgmproftester12",
 }
-
-// ToolNames lists the keys that Options.Tools may hold.
-func ToolNames() []string { return slices.Sorted(maps.Keys(defaultTools)) }
 
 func (o Options) tool(name string) string {
 	if path := o.Tools[name]; path != "" {

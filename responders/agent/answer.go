@@ -8,7 +8,7 @@ import (
 
 	"github.com/nodemend/nodemend/internal/agent/wire"
 	"github.com/nodemend/nodemend/internal/lib/text"
-	_ "github.com/nodemend/nodemend/internal/probe" // registers the steps that run on nodes
+	"github.com/nodemend/nodemend/internal/probe" // also registers the steps that run on nodes
 	"github.com/nodemend/nodemend/internal/step"
 )
 
@@ -54,7 +54,7 @@ func readAnswer(req step.Request, data []byte) step.Result {
 func tooOldFor(check string, answer wire.Answer) bool {
 	switch {
 	case step.Lookup(check).PassesOnOldAgent:
-		return answer.Refused && strings.HasPrefix(answer.Summary, "no probe is named")
+		return answer.Refused && strings.HasPrefix(answer.Summary, probe.NoSuchProbe)
 	case check == step.IBRate: // a newer one compares the ports with each other
 		return answer.Permanent && strings.Contains(answer.Summary, "the node has no baseline")
 	}

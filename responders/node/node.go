@@ -22,7 +22,7 @@ type Settings struct {
 	SSH []string
 	// Metadata is the service that tells a node which VM it is. It is nil outside a cloud.
 	Metadata *step.MetadataService
-	// Tools replaces the paths of the load tests' programs. Its keys are among [probe.ToolNames].
+	// Tools replaces the paths of the load tests' programs. It is what [probe.ToolsConfig.Paths] gives.
 	Tools map[string]string
 }
 

@@ -8,7 +8,7 @@ import (
 	"github.com/nodemend/nodemend/internal/step"
 )
 
-// The names of the calls that are no step's.
+// The names of the calls that are not steps.
 const (
 	// BootID reads the id of the node's current boot.
 	BootID = "boot-id"

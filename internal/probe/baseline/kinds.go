@@ -88,7 +88,7 @@ func (r *Report) place(l *learned) int {
 	})
 	if i < 0 {
 		i = len(r.Kinds)
-		r.Kinds = append(r.Kinds, Kind{Name: Name(l.Model), Layout: *l.Layout, Unsure: unsure})
+		r.Kinds = append(r.Kinds, Kind{Name: shortName(l.Model), Layout: *l.Layout, Unsure: unsure})
 	}
 	// IPoIB is the kind's only where all of its nodes have had it.
 	before := r.Kinds[i].Layout
@@ -115,8 +115,8 @@ func withNode(list []Difference, node, sku string, found []gap) []Difference {
 	return list
 }
 
-// Name gives a model a short name, such as H100 for "NVIDIA H100 80GB HBM3".
-func Name(m step.Model) string {
+// shortName gives a model a short name, such as H100 for "NVIDIA H100 80GB HBM3".
+func shortName(m step.Model) string {
 	words := strings.FieldsFunc(m.GPU, func(r rune) bool { return r == ' ' || r == '-' })
 	if i := slices.IndexFunc(words, func(word string) bool { return strings.ContainsAny(word, "0123456789") }); i >= 0 {
 		return words[i]

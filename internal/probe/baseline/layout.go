@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/nodemend/nodemend/internal/cluster"
 	"github.com/nodemend/nodemend/internal/lib/text"
@@ -71,7 +72,7 @@ func fabricRank(value string) int {
 	return len(ranked)
 }
 
-// raised is a past with whatever more a reading shows.
+// raised adds to the most that a node has shown whatever a new reading has beyond it.
 func raised(past, seen *step.Layout, booting bool) *step.Layout {
 	best := highest(past, seen)
 	best.Model = seen.Model
@@ -79,7 +80,8 @@ func raised(past, seen *step.Layout, booting bool) *step.Layout {
 	for name := range past.Ports {
 		_, up := seen.Ports[name]
 		_, down := seen.Down[name]
-		lacks, isDown = lacks || !up, isDown || down
+		lacks = lacks || !up
+		isDown = isDown || down
 	}
 	// As many ports under other names have been renamed, as by a new driver. While a node boots, names can still change.
 	names := past
@@ -171,13 +173,11 @@ func damaged(found []gap) bool {
 // describe keeps a list of gaps short.
 func describe(found []gap) string {
 	const most = 3
-	words := ""
-	for i, g := range found[:min(len(found), most)] {
-		if i > 0 {
-			words += ", "
-		}
-		words += g.words
+	var first []string
+	for _, g := range found[:min(len(found), most)] {
+		first = append(first, g.words)
 	}
+	words := strings.Join(first, ", ")
 	if len(found) > most {
 		words += fmt.Sprintf(" and %d more", len(found)-most)
 	}

@@ -25,7 +25,7 @@ type merged struct {
 // merge takes a written SKU, which may be nil. Where the peers miss a written figure, the node is
 // judged by theirs, so that a real fault still fails, and what would pass is in doubt.
 func merge(written *step.SKU, l *learned) merged {
-	w := cmp.Or(written, &step.SKU{Name: Name(l.Model)})
+	w := cmp.Or(written, &step.SKU{Name: shortName(l.Model)})
 	m := merged{SKU: withNoNodes(w), l: l, overrules: l.peers > 0 || (l.alone != nil && hasOtherGPUs(l.Layout, w))}
 	m.mergeGPUs()
 	m.mergePorts()

@@ -142,7 +142,8 @@ func (f *Fleet) judge(r Record) *learned {
 		l.judgeAlone()
 	}
 	if l.GPUs > 4 && l.GPUs%2 == 1 && len(l.unsure) == 0 {
-		l.unsure, l.why = []gap{{check: step.GPUCount, words: text.Count(l.GPUs, "GPU")}}, "machines are built with an even number"
+		l.unsure = []gap{{check: step.GPUCount, words: text.Count(l.GPUs, "GPU")}}
+		l.why = "machines are built with an even number"
 	}
 	return l
 }
@@ -204,7 +205,8 @@ func (l *learned) judgeAlone() {
 	}
 	for _, name := range slices.Sorted(maps.Keys(own.Down)) {
 		if own.Down[name] {
-			l.unsure, l.why = append(l.unsure, gap{check: step.IBLinks, words: name + " down"}), "that port has had a link"
+			l.unsure = append(l.unsure, gap{check: step.IBLinks, words: name + " down"})
+			l.why = "that port has had a link"
 		}
 	}
 	l.alone, l.Layout = l.Layout, &own

@@ -54,7 +54,7 @@ type Trial struct {
 type Outcome struct {
 	// Verdict is Pass, Fail, or Again for one more run.
 	Verdict step.Verdict
-	// Device is the index of the speed that decides, and Words say how it compares. They are empty if nothing stands for it.
+	// Device is the index of the speed that decides, and Words say how it compares. Words is empty if there is nothing to compare with.
 	Device int
 	Words  string
 }
@@ -91,7 +91,8 @@ func (t Trial) Compare() Outcome {
 	if len(t.Runs) >= usualRuns {
 		doubt = 0
 	}
-	c, worst, unsure := Outcome{Verdict: step.Pass, Device: slices.Index(medians, slices.Min(medians))}, math.Inf(-1), false
+	c := Outcome{Verdict: step.Pass, Device: slices.Index(medians, slices.Min(medians))}
+	worst, unsure := math.Inf(-1), false
 	var limit float64
 	for device, speed := range medians {
 		for _, y := range t.yardsticks(medians, device) {
