@@ -36,7 +36,8 @@ type Entry struct {
 	// Step and Verdict are set for gate, check and action. For operator, see [OrderDropped].
 	Step    string `json:"step,omitempty"`
 	Verdict string `json:"verdict,omitempty"`
-	// By and Order are set for operator: who the caller said they were, and the command.
+	// By and Order are set for operator. By is the name of the login, or with the shared token, the name that the
+	// caller gave. Order is the command.
 	By    string `json:"by,omitempty"`
 	Order string `json:"order,omitempty"`
 	// Revision identifies the policy that was live.

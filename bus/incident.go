@@ -83,7 +83,7 @@ type Incident struct {
 	// Stamp changes with each new wait, fault, drain and order, but not from one running step to the next.
 	// An order that carries it is refused once it has changed. It is empty once the incident has closed.
 	Stamp string `json:"stamp,omitempty"`
-	// Away names the outside system whose silence it waits on.
+	// Away names the outside system that it waits for, because that does not answer.
 	Away string `json:"away,omitempty"`
 	// Observed is set when nodemend only records what it would do.
 	Observed bool `json:"observed,omitempty"`

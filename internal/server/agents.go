@@ -18,10 +18,10 @@ import (
 )
 
 const (
-	// lately is four heartbeats at their default interval.
-	lately       = 2 * time.Minute
-	maxHeartbeat = 32 << 10
-	maxLayouts   = 256
+	// agentCountsFor is four heartbeats at their default interval.
+	agentCountsFor = 2 * time.Minute
+	maxHeartbeat   = 32 << 10
+	maxLayouts     = 256
 )
 
 // onHeartbeat is the one place where heartbeats arrive, one at a time. agent is the name in the agent's
@@ -104,7 +104,7 @@ func (r *roster) gauge() prometheus.Collector {
 	}, func() float64 {
 		r.mu.Lock()
 		defer r.mu.Unlock()
-		maps.DeleteFunc(r.latest, func(_ string, at time.Time) bool { return time.Since(at) > lately })
+		maps.DeleteFunc(r.latest, func(_ string, at time.Time) bool { return time.Since(at) > agentCountsFor })
 		return float64(len(r.latest))
 	})
 }

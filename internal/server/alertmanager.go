@@ -27,7 +27,7 @@ func (t *term) attachAlertmanager(ctx context.Context, c *config.Config) error {
 	}
 	p := pager.New(t.controller.Status, sender, t.log)
 	p.Page = view.PageURL(c.Web.URL)
-	t.companions, t.linkSources = append(t.companions, p.Run), append(t.linkSources, p.Link)
+	t.attach(p.Run, p.Link)
 	if c.Alertmanager.SendOnly {
 		return nil
 	}
@@ -40,8 +40,8 @@ func (t *term) attachAlertmanager(ctx context.Context, c *config.Config) error {
 	}, silences, receivers)
 	w.Start(ctx)
 	t.controller.BeforeActing(w.RefreshSilences)
-	p.ExcuseReboots(w, c.NodeLabels)
-	t.companions, t.linkSources = append(t.companions, w.Run), append(t.linkSources, w.Link)
+	p.InhibitDuringReboots(w, c.NodeLabels)
+	t.attach(w.Run, w.Link)
 	t.webhookListeners = append(t.webhookListeners, w.Heard)
 	return nil
 }

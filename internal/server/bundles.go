@@ -29,7 +29,7 @@ func newBundles(c *config.Config) *bundles {
 	})}
 }
 
-// collect is the step. It goes by the transport of the moment, since the agents come later.
+// collect is the step of that name. It looks up the transport in each call, since New adds the agents later.
 func (r *Responders) collect(ctx context.Context, req step.Request) step.Result {
 	onNode := r.Steps[step.Identity]
 	if r.Transport == nil {

@@ -68,6 +68,6 @@ func (t *term) attachFeed(c *config.Config) error {
 	}
 	t.controller.Listen(f.Note)
 	t.controller.ListenToJobs(f.NoteJob)
-	t.companions, t.linkSources = append(t.companions, f.Run), append(t.linkSources, f.Link)
+	t.attach(f.Run, f.Link)
 	return nil
 }

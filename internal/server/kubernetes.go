@@ -38,7 +38,8 @@ func useKubernetes(e *Responders, c *config.Config) error {
 	hosts := pods.Hosts(holder.New(e.Slurm, pods.Cluster(), holder.Live{}, c.Enforce))
 	e.Hosts, e.Slurm, e.Mounts = hosts, hosts.Slurm(), withTimeout(pods.Mounts)
 	runProbes(e, step.OnClient, e.Mounts)
-	e.Steps[step.Remount], e.Restarts[executor.RebootByKubernetes] = withTimeout(hosts.Remount), withTimeout(hosts.Restart)
+	e.Steps[step.Remount] = withTimeout(hosts.Remount)
+	e.Restarts[executor.RebootByKubernetes] = withTimeout(hosts.Restart)
 	if e.Transport == nil {
 		e.Steps[step.Identity] = withTimeout(hosts.Identity)
 	} else {

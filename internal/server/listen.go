@@ -33,7 +33,7 @@ func listen(ctx context.Context, c *config.Config, log zerolog.Logger) (_ net.Li
 	return listener, nil
 }
 
-// sparing is for lines that anyone who can connect may cause.
-func sparing(log zerolog.Logger) zerolog.Logger {
+// sampled bounds the lines that anyone who can connect may cause.
+func sampled(log zerolog.Logger) zerolog.Logger {
 	return log.Sample(&zerolog.BurstSampler{Burst: 10, Period: time.Minute})
 }

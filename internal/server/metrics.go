@@ -23,11 +23,10 @@ func useMetrics(e *executor.Executor, c *config.Config) error {
 	return err
 }
 
-// metricSources gives the controller what it reads Slurm's metrics from.
-func metricSources(e *executor.Executor, c *config.Config) (s controller.MetricSources, err error) {
+// MetricSources builds what Slurm's metrics are read from. It contacts nothing.
+func MetricSources(c *config.Config, backend cluster.Scheduler) (s controller.MetricSources, err error) {
 	s = controller.MetricSources{Interval: c.Metrics.Interval, MaxAge: c.Metrics.MaxAge}
-	backend := e.Slurm
-	if c.Kubernetes != nil { // e.Slurm is then a wrapper
+	if c.Kubernetes != nil { // the backend is then a wrapper
 		if backend, err = Scheduler(c); err != nil {
 			return s, err
 		}
@@ -44,7 +43,8 @@ func metricSources(e *executor.Executor, c *config.Config) (s controller.MetricS
 	case metrics.FromPrometheus:
 		s.Source, err = scrape.NewPrometheus(*c.Metrics.Prometheus)
 	case metrics.FromSlurmctld:
-		if _, err = c.Metrics.Slurmctld.Token(); err == nil {
+		_, err = c.Metrics.Slurmctld.Token()
+		if err == nil {
 			s.Source, err = scrape.NewSlurmctld(*c.Metrics.Slurmctld)
 		}
 	}

@@ -30,8 +30,7 @@ type noticePoller struct {
 func (t *term) attachNotices() {
 	for _, source := range t.responders.notices {
 		p := &noticePoller{noticeSource: source, store: t.store.Append, link: view.Link{Name: source.name}}
-		t.companions = append(t.companions, p.run)
-		t.linkSources = append(t.linkSources, p.status)
+		t.attach(p.run, p.status)
 	}
 }
 

@@ -46,8 +46,7 @@ func (t *term) attachOwnerNotifier(c *config.Config) {
 	}
 	n := newOwnerNotifier(command.New(command.Settings{Argv: site.Argv, Timeout: site.Timeout, Dir: c.Dir}).Notify, t.log)
 	t.controller.ListenToJobs(n.note)
-	t.companions = append(t.companions, n.run)
-	t.linkSources = append(t.linkSources, n.status)
+	t.attach(n.run, n.status)
 }
 
 // note is a [view.JobListener], so it never waits.

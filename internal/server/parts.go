@@ -3,9 +3,7 @@ package server
 import (
 	"github.com/nodemend/nodemend/internal/cluster"
 	"github.com/nodemend/nodemend/internal/config"
-	"github.com/nodemend/nodemend/internal/controller"
 	"github.com/nodemend/nodemend/internal/core"
-	"github.com/nodemend/nodemend/internal/executor"
 	"github.com/nodemend/nodemend/responders/slurm"
 )
 
@@ -26,9 +24,4 @@ func Scheduler(c *config.Config) (cluster.Scheduler, error) {
 		return slurm.NewREST(*c.Slurm.REST)
 	}
 	return slurm.New(slurm.Settings{Timeout: c.Slurm.Timeout, MaxRack: c.MaxRack, SrunOptions: c.Slurm.SrunOptions}), nil
-}
-
-// MetricSources builds what Slurm's metrics are read from.
-func MetricSources(c *config.Config, backend cluster.Scheduler) (controller.MetricSources, error) {
-	return metricSources(&executor.Executor{Slurm: backend}, c)
 }

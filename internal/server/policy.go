@@ -75,7 +75,8 @@ func (p *livePolicy) keep() {
 
 // attach takes nil at the end of a term.
 func (p *livePolicy) attach(c *controller.Controller) {
-	if p.controller.Store(c); p.source != nil && c != nil {
+	p.controller.Store(c)
+	if p.source != nil && c != nil {
 		state := p.latest.Load()
 		c.SetPolicySource(p.source.Name, state.Unverified)
 		c.SetPolicyError(state.Err)

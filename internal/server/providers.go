@@ -2,7 +2,6 @@ package server
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/nodemend/nodemend/internal/config"
 	"github.com/nodemend/nodemend/internal/step"
@@ -21,7 +20,8 @@ func (r *Responders) openProviders(c *config.Config) error {
 		if err != nil {
 			return fmt.Errorf("%s: %w", configured.Name, err)
 		}
-		if p = withTimeouts(p); r.Router != nil {
+		p = withTimeouts(p)
+		if r.Router != nil {
 			if p, err = r.Router.Add(configured.Name, p); err != nil {
 				return err
 			}
@@ -63,8 +63,10 @@ func withTimeouts(p provider.Provider) provider.Provider {
 		p.Move = new(*p.Move)
 		calls = append(calls, &p.Move.Deallocate, &p.Move.Start, &p.Move.Ask)
 	}
-	for _, call := range slices.DeleteFunc(calls, func(call *step.Func) bool { return *call == nil }) {
-		*call = withTimeout(*call)
+	for _, call := range calls {
+		if *call != nil {
+			*call = withTimeout(*call)
+		}
 	}
 	return p
 }

@@ -102,7 +102,8 @@ func useAgents(e *Responders, conn *nats.Conn) {
 	e.Mounts = withTimeout(agents.Run)
 }
 
-// runProbes gives run the steps that the core can ask for, and that a probe carries out at the place.
+// runProbes has run carry out each step that the core can ask for, and that is a probe at that place.
+// Run takes any probe, so e.Steps[step.Identity] is also the way to the nodes for the internal ones.
 func runProbes(e *Responders, at step.Place, run step.Func) {
 	run = e.withHost(run)
 	for _, d := range step.Definitions() {

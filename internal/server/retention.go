@@ -14,7 +14,8 @@ func (t *term) tidy(ctx context.Context) {
 		err := errors.Join(t.store.TrimEvents(ctx, time.Now()), t.responders.bundles.Prune(time.Now()))
 		if t.config.Retention > 0 {
 			dropped, dropErr := t.controller.DropExpired(ctx, t.config.Retention, t.store.Drop)
-			if err = errors.Join(err, dropErr); dropped > 0 {
+			err = errors.Join(err, dropErr)
+			if dropped > 0 {
 				t.log.Info().Int("incidents", dropped).Msg("dropped closed incidents, as retention says")
 			}
 		}

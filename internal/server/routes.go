@@ -41,7 +41,7 @@ func newRoutes(s *Server) (*routes, error) {
 	if !c.WebhookToken.Set() || !c.OperatorToken.Set() {
 		s.log.Warn().Msg("a token is not set under auth, so anyone who can connect may use its routes")
 	}
-	options := api.Options{WebhookTokens: c.WebhookToken.Source(), OperatorTokens: c.OperatorToken.Source(), OpenPage: c.Web.Open, Log: sparing(s.log)}
+	options := api.Options{WebhookTokens: c.WebhookToken.Source(), OperatorTokens: c.OperatorToken.Source(), OpenPage: c.Web.Open, Log: sampled(s.log)}
 	if c.Proxy.Secret.Set() {
 		options.Proxy = &api.Proxy{Header: c.Proxy.Header, Secrets: c.Proxy.Secret.Source(), Operators: c.Proxy.Operators}
 	}
@@ -76,7 +76,7 @@ func (r *routes) attachStore() {
 }
 
 func (r *routes) ServeHTTP(w http.ResponseWriter, request *http.Request) {
-	if t := r.server.term.Load(); t != nil && t.knowsBest() {
+	if t := r.server.term.Load(); t != nil && t.shouldAnswer() {
 		t.handler.ServeHTTP(w, request)
 	} else {
 		r.standby.ServeHTTP(w, request)
@@ -108,7 +108,8 @@ func (r *routes) Describe(chan<- *prometheus.Desc) {}
 func (r *routes) Collect(out chan<- prometheus.Metric) {
 	acting := 0.0
 	if t := r.server.term.Load(); t != nil {
-		if t.controller.Collect(out); t.store.Leased() {
+		t.controller.Collect(out)
+		if t.store.Leased() {
 			acting = 1
 		}
 	}

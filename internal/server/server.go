@@ -14,6 +14,7 @@ import (
 
 	"github.com/nodemend/nodemend/internal/config"
 	"github.com/nodemend/nodemend/internal/controller"
+	"github.com/nodemend/nodemend/internal/core"
 	"github.com/nodemend/nodemend/internal/server/api"
 	"github.com/nodemend/nodemend/internal/store"
 )
@@ -24,7 +25,7 @@ const shutdownGrace = 3 * time.Second
 type Server struct {
 	config     *config.Config
 	responders *Responders
-	figures    controller.MetricSources
+	metrics    controller.MetricSources
 	log        zerolog.Logger
 	listener   net.Listener
 	store      *store.Store
@@ -40,10 +41,10 @@ type Server struct {
 func New(ctx context.Context, c *config.Config, e *Responders, log zerolog.Logger) (_ *Server, err error) {
 	policy, policyErr := startPolicy(ctx, c, log)
 	storeOptions, storeErr := StoreOptions(c, log)
-	sources, sourcesErr := metricSources(e.Executor, c)
+	sources, sourcesErr := MetricSources(c, e.Slurm)
 	_, alertmanagerErr := c.Alertmanager.Token.Read()
 	_, feedErr := newFeed(c, log)
-	s := &Server{config: c, responders: e, figures: sources, log: log, policy: policy, agents: roster{latest: map[string]time.Time{}}}
+	s := &Server{config: c, responders: e, metrics: sources, log: log, policy: policy, agents: roster{latest: map[string]time.Time{}}}
 	e.bundles = cmp.Or(e.bundles, newBundles(c)) // the demo's responders have none
 	s.routes, err = newRoutes(s)
 	if err := errors.Join(policyErr, err, storeErr, sourcesErr, alertmanagerErr, feedErr); err != nil {
@@ -97,7 +98,7 @@ func (s *Server) Reload(ctx context.Context) {
 // Run serves until ctx ends, which is no error.
 func (s *Server) Run(ctx context.Context) error {
 	defer s.close()
-	web := api.NewServer(s.routes, sparing(s.log))
+	web := api.NewServer(s.routes, sampled(s.log))
 	group, running := errgroup.WithContext(ctx)
 	group.Go(func() error {
 		if s.store.Shared() {
@@ -130,4 +131,14 @@ func (s *Server) close() {
 	if s.store != nil {
 		s.store.Close()
 	}
+}
+
+// settings adds to CoreSettings what only a running server has: test jobs, and routes that are open to anyone.
+// None counts as open in enforce mode, where only the demo runs with no tokens.
+func (s *Server) settings() core.Settings {
+	settings := CoreSettings(s.config)
+	settings.RunsJobs = s.config.Slurm.REST == nil
+	settings.OpenWebhook = !settings.Enforce && !s.config.WebhookToken.Set()
+	settings.OpenOrders = !settings.Enforce && !s.config.OperatorToken.Set()
+	return settings
 }

@@ -20,7 +20,8 @@ func StoreOptions(c *config.Config, log zerolog.Logger) (store.Options, error) {
 	}
 	_, secretErr := c.AgentSecret.Accepted()
 	tokens, err := agentTokens(c)
-	options.AgentTokens, err = tokens, errors.Join(err, secretErr)
+	options.AgentTokens = tokens
+	err = errors.Join(err, secretErr)
 	for name, client := range c.NATSClients {
 		options.Clients[name] = natsd.Client{Passwords: client.Password.Source(), Publish: client.Publish, Watch: client.Watch, Follow: client.Follow}
 		_, unreadable := client.Password.Accepted()

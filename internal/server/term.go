@@ -38,10 +38,10 @@ func (s *Server) beginTerm(ctx context.Context) (t *term, err error) {
 	options := controller.Options{
 		Store: s.store, Executor: s.responders.Executor, Poll: c.Slurm.Poll, Log: s.log,
 		Policy: s.policy.latest.Load().Policy, LoadPolicy: func() (*rules.Policy, error) { return s.policy.reload(ctx) },
-		Links: t.links, Metrics: s.figures, Settings: s.settings(),
+		Links: t.links, Metrics: s.metrics, Settings: s.settings(),
 		Records: view.Records{Began: s.store.Created(), Retention: c.Retention},
 	}
-	options.Ended, _ = s.figures.Queue.(cluster.EndedReader) // the bare backend, which the demo lacks
+	options.Ended, _ = s.metrics.Queue.(cluster.EndedReader) // the bare backend, which the demo lacks
 	if s.store.Shared() {
 		options.Name, options.Leased = s.name(), s.store.Leased
 	}
@@ -60,10 +60,14 @@ func (s *Server) beginTerm(ctx context.Context) (t *term, err error) {
 	}
 	t.attachNotices()
 	t.attachOwnerNotifier(c)
-	t.began, t.api = time.Now(), s.routes.options
-	t.api.Controller, t.api.VerifyStorage = t.controller, StorageVerifier(c, s.responders, s.policy.checks)
-	t.api.Backup, t.api.Checks, t.api.Raise = s.writeBackup, s.policy.checks, s.raise
 	s.responders.bundles.controller.Store(t.controller)
+	t.began = time.Now()
+	t.api = s.routes.options
+	t.api.Controller = t.controller
+	t.api.VerifyStorage = StorageVerifier(c, s.responders, s.policy.checks)
+	t.api.Backup = s.writeBackup
+	t.api.Checks = s.policy.checks
+	t.api.Raise = s.raise
 	t.api.PackBundle = s.responders.bundles.Pack
 	t.api.FindToken = func(_ context.Context, id string) (people.Hashed, error) { return t.controller.Tokens.Find(id), nil }
 	t.handler = api.Handler(t.api)
@@ -105,6 +109,12 @@ func (t *term) run(ctx context.Context) error {
 	return group.Wait()
 }
 
+// attach runs a companion beside the controller, and shows its link in status.
+func (t *term) attach(run func(context.Context), link func() view.Link) {
+	t.companions = append(t.companions, run)
+	t.linkSources = append(t.linkSources, link)
+}
+
 // hasLooked reports whether Slurm has been tried, or has had its time.
 func (t *term) hasLooked() bool {
 	select {
@@ -115,9 +125,9 @@ func (t *term) hasLooked() bool {
 	}
 }
 
-// knowsBest reports whether this term should answer a request. With its lease lapsed it still does
+// shouldAnswer reports whether this term should answer a request. With its lease lapsed it still does
 // while no other acts, so that status can tell of the outage.
-func (t *term) knowsBest() bool {
+func (t *term) shouldAnswer() bool {
 	return !t.store.Shared() || (t.hasLooked() && (t.store.Leased() || !api.ActiveReplicaAnswers(t.store.Peers())))
 }
 

@@ -13,9 +13,11 @@ import (
 func StorageVerifier(c *config.Config, e *Responders, checks func() *step.Checks) api.Verifier {
 	return func(ctx context.Context, o storage.VerifyOptions) (storage.Report, error) {
 		site := storage.Site{Storage: checks().Storage, Slurm: e.Slurm, Probe: withTimeout(e.Mounts)}
-		if pods, err := Kubernetes(c); err != nil {
+		pods, err := Kubernetes(c)
+		if err != nil {
 			return storage.Report{}, err
-		} else if pods != nil {
+		}
+		if pods != nil {
 			// A poll through the holder would tend the cordons, which is for the running server alone.
 			site.Pods, site.Slurm = pods, e.Hosts.Holder.Scheduler
 		}

@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/nodemend/nodemend/bus"
 	"github.com/nodemend/nodemend/internal/core"
+	"github.com/nodemend/nodemend/internal/lib/lists"
 	"github.com/nodemend/nodemend/internal/store"
 	"github.com/nodemend/nodemend/responders/notify"
 )
@@ -51,10 +53,11 @@ func (w *Watcher) ownReceivers(ctx context.Context, claims map[string]bus.Event,
 	known := w.receivers
 	for _, receiver := range slices.Sorted(maps.Keys(claims)) {
 		sent := claims[receiver]
-		if !slices.Contains(known, receiver) && slices.ContainsFunc(alerts, func(a notify.Firing) bool {
+		confirms := func(a notify.Firing) bool {
 			return startOf(a.StartsAt, a.Annotations).UnixMilli() == sent.At.UnixMilli() && maps.Equal(a.Labels, sent.Labels) && slices.Contains(a.Receivers, receiver)
-		}) {
-			known = append(slices.Clone(known[max(0, len(known)+1-maxReceivers):]), receiver)
+		}
+		if !slices.Contains(known, receiver) && slices.ContainsFunc(alerts, confirms) {
+			known = lists.Last(append(slices.Clone(known), receiver), maxReceivers)
 			w.Log.Info().Str("receiver", receiver).Msg("this is nodemend's receiver in Alertmanager, so its missed alerts are caught up on")
 			w.Tell(ctx, core.Receivers(known))
 		}
@@ -88,11 +91,11 @@ func (w *Watcher) catchUp(ctx context.Context) error {
 	}
 	receivers := w.ownReceivers(ctx, claims, alerts)
 	for _, receiver := range receivers {
-		if timed := delays[receiver].timed; timed != w.timed[receiver] {
-			if w.timed[receiver] = timed; timed {
-				w.Log.Warn().Str("receiver", receiver).Msg("a route to it has time intervals, so its missed alerts are not caught up on")
-			}
+		timed := delays[receiver].timed
+		if timed && !w.timed[receiver] {
+			w.Log.Warn().Str("receiver", receiver).Msg("a route to it has time intervals, so its missed alerts are not caught up on")
 		}
+		w.timed[receiver] = timed
 	}
 
 	now := time.Now().UTC()
@@ -115,7 +118,8 @@ func (w *Watcher) catchUp(ctx context.Context) error {
 			continue
 		}
 		key := episode{alert.Fingerprint, alert.StartsAt.UnixMilli()}
-		if taken[key] = true; !w.taken[key] {
+		taken[key] = true
+		if !w.taken[key] {
 			addAlert(&delivery, alert, bus.Firing)
 		}
 	}
@@ -132,10 +136,7 @@ func (w *Watcher) catchUp(ctx context.Context) error {
 		}
 	}
 	w.taken, w.muted = taken, muted
-	if membersErr != nil {
-		return membersErr
-	}
-	return alertsErr
+	return cmp.Or(membersErr, alertsErr)
 }
 
 // addAlert goes by way of a webhook's form, so that both ways give the same event under the same limits.

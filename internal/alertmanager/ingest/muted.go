@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/nodemend/nodemend/internal/core"
+	"github.com/nodemend/nodemend/internal/lib/times"
 	"github.com/nodemend/nodemend/responders/notify"
 )
 
@@ -47,9 +48,7 @@ func (w *Watcher) endedMuted(ctx context.Context, listed []notify.Firing) (ended
 	for _, fingerprint := range slices.Sorted(maps.Keys(gone)) {
 		// The earliest end that it can have had, which spares an alert that has begun again since.
 		alert := gone[fingerprint]
-		if alert.EndsAt = w.muted.seenAt; alert.EndsAt.Before(alert.StartsAt) {
-			alert.EndsAt = alert.StartsAt
-		}
+		alert.EndsAt = times.Latest(alert.StartsAt, w.muted.seenAt)
 		ended = append(ended, alert)
 	}
 	return ended

@@ -70,3 +70,10 @@ func (r route) collect(delays map[string]delay, receiver string, wait time.Durat
 	}
 	return nil
 }
+
+// HasRoute reports whether any of the members' routes leads to the receiver.
+func HasRoute(members []notify.Member, receiver string) (bool, error) {
+	delays, err := delaysOf(members)
+	_, routed := delays[receiver]
+	return routed, err
+}

@@ -73,7 +73,8 @@ func (w *Watcher) readSilences(ctx context.Context, tell func(core.Input)) error
 	var current []inhibit.Silence
 	mentioned := map[string]bool{}
 	for _, s := range listed {
-		if mentioned[s.ID] = true; s.Status.State != "expired" {
+		mentioned[s.ID] = true
+		if s.Status.State != "expired" {
 			current = append(current, silenceOf(s))
 		}
 	}
@@ -99,4 +100,11 @@ func silenceOf(s notify.Silence) inhibit.Silence {
 		silence.Matchers = append(silence.Matchers, inhibit.Matcher{Name: m.Name, Value: m.Value, Regex: m.IsRegex, Not: m.IsEqual != nil && !*m.IsEqual})
 	}
 	return silence
+}
+
+// ReadSilences reads once, with no server. If some members fail, it gives the others' silences and the error.
+func ReadSilences(ctx context.Context, api API) (silences core.Silences, err error) {
+	w := NewWatcher(WatcherOptions{API: api}, nil, nil)
+	err = w.readSilences(ctx, func(core.Input) {})
+	return core.Silences{All: w.silences}, err
 }

@@ -54,6 +54,7 @@ type reading struct {
 // Watcher follows Alertmanager's silences, and catches up on the alerts that no webhook brought.
 type Watcher struct {
 	WatcherOptions
+	// soon brings the next reading of the alerts forward.
 	soon chan struct{}
 	// asked takes a channel to close after the next reading of the silences.
 	asked chan chan struct{}
@@ -93,22 +94,22 @@ func (w *Watcher) Start(ctx context.Context) {
 func (w *Watcher) Run(ctx context.Context) {
 	var loops sync.WaitGroup
 	loops.Go(func() { w.followSilences(ctx) })
-	for more := true; more; more = pause(ctx, minAlertsGap, nil) && pause(ctx, alertsEvery-minAlertsGap, w.soon) {
+	for ctx.Err() == nil {
 		if err := w.catchUp(ctx); ctx.Err() == nil {
 			w.record(&w.alertsErr, err)
 		}
+		pause(ctx, minAlertsGap, nil)
+		pause(ctx, alertsEvery-minAlertsGap, w.soon)
 	}
 	loops.Wait()
 }
 
-// pause reports whether to go on.
-func pause(ctx context.Context, d time.Duration, sooner <-chan struct{}) bool {
+func pause(ctx context.Context, d time.Duration, sooner <-chan struct{}) {
 	select {
 	case <-ctx.Done():
 	case <-time.After(d):
 	case <-sooner:
 	}
-	return ctx.Err() == nil
 }
 
 // View returns the last reading, which the caller must not change.
@@ -128,7 +129,8 @@ func (w *Watcher) Link() view.Link {
 func (w *Watcher) record(slot *error, err error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if *slot = err; err == nil {
+	*slot = err
+	if err == nil {
 		err = cmp.Or(w.silencesErr, w.alertsErr)
 	}
 	if !w.link.Record(err, time.Now().UTC()) {

@@ -96,7 +96,8 @@ func concernsOf(s view.Status) []concern {
 	return concerns
 }
 
-// unlessObserved keeps what a trial would have asked from waking anybody. The fault itself has a page of its own.
+// unlessObserved lowers the severity in observe mode, so that nobody is woken for what nodemend only would have done.
+// The fault itself has a page of its own.
 func unlessObserved(observed bool, severity string) string {
 	if observed {
 		return "info"

@@ -52,7 +52,8 @@ func (l ledger) alerts(now time.Time, page view.PageURL) []notify.Alert {
 	alerts := make([]notify.Alert, 0, len(l))
 	for _, e := range l {
 		alert := e.alert()
-		if alert.URL = page.Of(cmp.Or(e.incident, e.node)); alert.URL != "" {
+		alert.URL = page.Of(cmp.Or(e.incident, e.node))
+		if alert.URL != "" {
 			alert.Annotations["url"] = alert.URL
 		}
 		alert.StartsAt, alert.EndsAt = e.since, now.Add(lifetime)

@@ -34,7 +34,7 @@ type Pager struct {
 	sender Sender
 	log    zerolog.Logger
 
-	view         Reading
+	reading      Reading
 	nodeLabels   []string
 	stalledSince time.Time
 

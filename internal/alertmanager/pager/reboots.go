@@ -23,9 +23,10 @@ type Reading interface {
 	OwnClusters() []string
 }
 
-// ExcuseReboots has the Pager send the sources of the inhibit rules. Call it before Run.
-func (p *Pager) ExcuseReboots(view Reading, nodeLabels []string) {
-	p.view, p.nodeLabels = view, slices.Concat(cluster.DefaultNodeLabels(), nodeLabels)
+// InhibitDuringReboots has the Pager send an alert for each node that nodemend reboots. The shipped inhibit rules
+// then mute that node's other alerts. Call it before Run.
+func (p *Pager) InhibitDuringReboots(reading Reading, nodeLabels []string) {
+	p.reading, p.nodeLabels = reading, slices.Concat(cluster.DefaultNodeLabels(), nodeLabels)
 }
 
 // HasInhibitRules reports whether there are members, and each has the shipped rules.
@@ -40,18 +41,18 @@ func (p *Pager) rebootConcerns(rebooting []core.Rebooting, now time.Time) []conc
 			nodes = append(nodes, r.Node)
 		}
 	}
-	if p.view == nil || len(nodes) == 0 {
+	if p.reading == nil || len(nodes) == 0 {
 		return nil
 	}
-	members, firing := p.view.View()
+	members, firing := p.reading.View()
 	// Where no rule asks for them, they would only fall through to the default route, and page.
 	if !HasInhibitRules(members) {
 		return nil
 	}
 	concerns := []concern{{identity: identity{name: someRebooting, severity: "info"}, summary: "nodemend is rebooting nodes", command: "nodemend incidents"}}
 	// Another cluster may have a node of the same name. The empty name is for alerts without the label.
-	clusters := append([]string{""}, p.view.OwnClusters()...)
-	excuse := func(node, label, value string) {
+	clusters := append([]string{""}, p.reading.OwnClusters()...)
+	inhibit := func(node, label, value string) {
 		id := identity{name: nodeRebooting, severity: "info", node: node, nodeLabels: strings.Join(p.nodeLabels, "\n"), label: label, value: value}
 		for _, id.cluster = range clusters {
 			concerns = append(concerns, concern{identity: id, summary: "nodemend is rebooting " + node, command: "nodemend explain " + node})
@@ -59,9 +60,9 @@ func (p *Pager) rebootConcerns(rebooting []core.Rebooting, now time.Time) []conc
 	}
 	// Alertmanager compares labels letter for letter, so each spelling of the node needs a source of its own.
 	for _, node := range nodes {
-		excuse(node.Name, "", "")
+		inhibit(node.Name, "", "")
 		for _, port := range cluster.ExporterPorts() {
-			excuse(node.Name, "instance", node.Name+port)
+			inhibit(node.Name, "instance", node.Name+port)
 		}
 	}
 	index := cluster.NewIndex(nodes)
@@ -69,7 +70,7 @@ func (p *Pager) rebootConcerns(rebooting []core.Rebooting, now time.Time) []conc
 		for _, label := range p.nodeLabels {
 			value := alert.Labels[label]
 			if node := index.Find(value); node != "" && node != value && !core.IsOwnAlert(alert.Labels) {
-				excuse(node, label, value)
+				inhibit(node, label, value)
 			}
 		}
 	}

@@ -33,7 +33,7 @@ func TestARebootIsExcusedInEachSpellingAndOnlyWhereARuleAsks(t *testing.T) {
 		`- alertname="NodemendRebooting"`: {"gpu-1", "gpu-1:9100", "gpu-1:9400", "10.0.0.1:9256"},
 	} {
 		p := &Pager{}
-		p.ExcuseReboots(reading{config, firing}, nil)
+		p.InhibitDuringReboots(reading{config, firing}, nil)
 		var got []string
 		for _, c := range p.rebootConcerns(rebooting, now) {
 			if labels := c.alert().Labels; c.name == nodeRebooting {

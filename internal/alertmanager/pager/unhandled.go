@@ -14,7 +14,7 @@ const (
 	stallPatience = time.Minute
 )
 
-// unhandledConcerns gives on-call back the alerts that a route took from it, and that nodemend does nothing about.
+// unhandledConcerns pages for the alerts that were routed to nodemend, and that it does nothing about.
 // They page in observe mode too.
 func unhandledConcerns(all []core.Unhandled) []concern {
 	var concerns []concern

@@ -10,7 +10,8 @@ const anonymousPrefix = "/anonymous"
 
 func markAnonymous(r *http.Request) *http.Request {
 	marked := r.Clone(r.Context())
-	marked.URL.Path, marked.URL.RawPath = anonymousPrefix+r.URL.Path, anonymousPrefix+r.URL.EscapedPath()
+	marked.URL.Path = anonymousPrefix + r.URL.Path
+	marked.URL.RawPath = anonymousPrefix + r.URL.EscapedPath()
 	return marked
 }
 

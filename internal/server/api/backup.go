@@ -2,15 +2,11 @@ package api
 
 import (
 	"context"
-	"errors"
 	"io"
 	"net/http"
 )
 
 const backupPath = "/api/v1/backup"
-
-// ErrNoAnswer means that no answer began, so that nothing of a download has been written.
-var ErrNoAnswer = errors.New("no answer from nodemend")
 
 // Backuper writes the whole store.
 type Backuper func(ctx context.Context, w io.Writer) error

@@ -20,7 +20,7 @@ type bundleHandler struct{ Options }
 func (h bundleHandler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	account, err := h.explain(r)
 	if err != nil {
-		answer(func(*http.Request) (problem, error) { return problem{}, err }).ServeHTTP(w, r)
+		writeError(w, err)
 		return
 	}
 	serveDownload(w, r, "application/gzip", func(_ context.Context, w io.Writer) error {

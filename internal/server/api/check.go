@@ -54,7 +54,7 @@ func (o Options) checkNode() func(*http.Request) (wire.Answer, error) {
 		case !cluster.ValidName(node):
 			return wire.Answer{}, badRequest("%.80q is not the name of one node", node)
 		case !o.Controller.Knows(node):
-			return wire.Answer{}, problem{fmt.Sprintf("Slurm has no node %s", node), http.StatusNotFound}
+			return wire.Answer{}, noSuchNode(node)
 		}
 		ctx, cancel := context.WithTimeout(r.Context(), checkTimeout)
 		defer cancel()
@@ -64,7 +64,7 @@ func (o Options) checkNode() func(*http.Request) (wire.Answer, error) {
 		case <-ctx.Done():
 			return wire.Answer{}, fmt.Errorf("%d other checks are running", maxChecksAtOnce)
 		}
-		run := e.Steps[step.Identity]
+		run := e.Steps[step.Identity] // it runs any probe on a node
 		if step.Lookup(q.Step).Where == step.OnClient {
 			run = e.Mounts
 		}
@@ -91,13 +91,7 @@ func (c *Client) Check(ctx context.Context, req step.Request) step.Result {
 		q.SKU = new(*sku)
 		q.SKU.Nodes = nil
 	}
-	body, err := json.Marshal(q)
-	if err != nil {
-		return step.Resultf(step.Unknown, "%v", err)
-	}
-	patient := *c
-	patient.timeout = checkTimeout + requestTimeout
-	answer, err := request[wire.Answer](ctx, &patient, http.MethodPost, checkPath+url.PathEscape(req.Node), body)
+	answer, err := post[wire.Answer](ctx, c.withTimeout(checkTimeout+requestTimeout), checkPath+url.PathEscape(req.Node), q)
 	if err != nil {
 		return step.Resultf(step.Unknown, "%v", err)
 	}
@@ -126,7 +120,8 @@ func (o Options) repair(r *http.Request) (repairReply, error) {
 		if row.Verdict != step.Fail || row.Check == "" || !cluster.ValidName(row.Node) {
 			return repairReply{}, badRequest("each failure needs one node, a check and the verdict fail; that of %.80q lacks one", row.Node)
 		}
-		events, nodes = append(events, row.Events(time.Now(), by)...), append(nodes, row.Node)
+		events = append(events, row.Events(time.Now(), by)...)
+		nodes = append(nodes, row.Node)
 	}
 	for _, event := range events {
 		if err := event.Validate(); err != nil {

@@ -26,6 +26,9 @@ const (
 	maxRefusalBytes = 1 << 20
 )
 
+// ErrNoAnswer means that no answer began, so that nothing of a download has been written.
+var ErrNoAnswer = errors.New("no answer from nodemend")
+
 // Client talks to a running nodemend.
 type Client struct {
 	scheme, address string
@@ -39,8 +42,13 @@ func NewClient(listen, token string) *Client {
 	if host, port, err := net.SplitHostPort(listen); err == nil && (host == "" || net.ParseIP(host).IsUnspecified()) {
 		listen = net.JoinHostPort("127.0.0.1", port)
 	}
-	// A transport of its own, so that the token never goes to a proxy.
-	return &Client{"http", listen, func() (string, error) { return token, nil }, &http.Transport{}, slotTimeout + requestTimeout + 5*time.Second}
+	return &Client{
+		scheme:    "http",
+		address:   listen,
+		token:     func() (string, error) { return token, nil },
+		transport: &http.Transport{}, // its own, so that the token never goes to a proxy
+		timeout:   slotTimeout + requestTimeout + 5*time.Second,
+	}
 }
 
 // TokenFileVariable names the file of a person's own token.
@@ -93,6 +101,13 @@ func (c *Client) Explain(ctx context.Context, name string) (view.Account, error)
 // Order sends an operator's request.
 func (c *Client) Order(ctx context.Context, order core.Order) (core.Reply, error) {
 	return post[core.Reply](ctx, c, "/api/v1/"+order.Verb, order)
+}
+
+// withTimeout gives a copy that waits so long for an answer.
+func (c *Client) withTimeout(timeout time.Duration) *Client {
+	patient := *c
+	patient.timeout = timeout
+	return &patient
 }
 
 func post[Reply, Body any](ctx context.Context, c *Client, path string, value Body) (reply Reply, _ error) {

@@ -8,7 +8,10 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
 	"reflect"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/klauspost/compress/gzhttp"
@@ -120,6 +123,24 @@ func notFound(r *http.Request, err error) error {
 	return problem{fmt.Sprintf("%.80q: %v", r.PathValue("name"), err), http.StatusNotFound}
 }
 
+func noSuchNode(node string) error { return problem{"Slurm has no node " + node, http.StatusNotFound} }
+
+// parseStrictly refuses a query with any other parameter. A misspelt one would give the default period, and
+// numbers that look right.
+func parseStrictly(query string, known ...string) (url.Values, error) {
+	values, err := url.ParseQuery(query)
+	if err != nil {
+		return nil, badRequest("the query cannot be read: %v", err)
+	}
+	for name := range values {
+		if !slices.Contains(known, name) {
+			last := len(known) - 1
+			return nil, badRequest("there is no parameter %.40q; want %s or %s", name, strings.Join(known[:last], ", "), known[last])
+		}
+	}
+	return values, nil
+}
+
 func refuse(status int, why string) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { writeJSON(w, status, problem{Message: why}) })
 }
@@ -143,13 +164,18 @@ func answerSlowly[T any](route func(*http.Request) (T, error)) jsonHandler {
 	return jsonHandler{responseType: reflect.TypeFor[T](), HandlerFunc: func(w http.ResponseWriter, r *http.Request) {
 		r.Body = http.MaxBytesReader(w, r.Body, maxOrderBytes)
 		body, err := route(r)
-		if err == nil {
-			writeJSON(w, http.StatusOK, body)
+		if err != nil {
+			writeError(w, err)
 			return
 		}
-		refusal, _ := errors.AsType[problem](err)
-		writeJSON(w, cmp.Or(refusal.status, http.StatusServiceUnavailable), problem{Message: err.Error()})
+		writeJSON(w, http.StatusOK, body)
 	}}
+}
+
+// writeError answers with the status of a problem, and with 503 for any other error.
+func writeError(w http.ResponseWriter, err error) {
+	refusal, _ := errors.AsType[problem](err)
+	writeJSON(w, cmp.Or(refusal.status, http.StatusServiceUnavailable), problem{Message: err.Error()})
 }
 
 func writeJSON[T any](w http.ResponseWriter, status int, body T) {

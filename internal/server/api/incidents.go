@@ -86,7 +86,10 @@ func writePage(w io.Writer, page view.Page) error {
 		if err != nil {
 			return err
 		}
-		fmt.Fprintf(out, "%s%s", ","[:min(i, 1)], data)
+		if i > 0 {
+			fmt.Fprint(out, ",")
+		}
+		_, _ = out.Write(data)
 	}
 	fmt.Fprint(out, "]", after, "\n")
 	return out.Flush()
@@ -118,7 +121,8 @@ func (c *Client) Find(ctx context.Context, f Filter) ([]bus.Incident, error) {
 	incidents := []bus.Incident{}
 	for {
 		page, err := request[view.Page](ctx, c, http.MethodGet, "/api/v1/incidents?"+query.Encode(), nil)
-		if incidents = append(incidents, page.Incidents...); err != nil || page.Next == "" {
+		incidents = append(incidents, page.Incidents...)
+		if err != nil || page.Next == "" {
 			return incidents, err
 		}
 		query.Set("after", page.Next)

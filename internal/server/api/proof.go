@@ -149,7 +149,7 @@ func (o Options) provable(ctx context.Context, tokenID string) ([]string, error)
 // open checks credentials of the form "SESSION BODY-HASH SIGNATURE [MASKED-SECRET]", and gives the shared token that
 // they stand for, or the parts of a person's. It gives neither for bad ones, and reads a body only for a good signature.
 func (s *sessions) open(w http.ResponseWriter, r *http.Request, credentials string) (shared, tokenID, personal string) {
-	fields := append(strings.Fields(credentials), "")
+	fields := append(strings.Fields(credentials), "") // the shared token has no masked secret
 	if len(fields) < 4 {
 		return "", "", ""
 	}

@@ -3,7 +3,6 @@ package api
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"net/http"
 	"net/url"
 
@@ -36,17 +35,14 @@ func (o Options) readiness(r *http.Request) (executor.Readiness, error) {
 	nodes, err := e.Slurm.Look(r.Context(), []string{node})
 	if err != nil {
 		return executor.Readiness{}, err
-	} else if _, known := nodes[node]; !known {
-		return executor.Readiness{}, problem{fmt.Sprintf("Slurm has no node %s", node), http.StatusNotFound}
+	}
+	if _, known := nodes[node]; !known {
+		return executor.Readiness{}, noSuchNode(node)
 	}
 	return e.Readiness(r.Context(), node, q.Steps), nil
 }
 
 // Readiness has the server ask a node what it lacks for the steps.
 func (c *Client) Readiness(ctx context.Context, node string, steps []string) (executor.Readiness, error) {
-	body, err := json.Marshal(readinessQuery{steps})
-	if err != nil {
-		return executor.Readiness{}, err
-	}
-	return request[executor.Readiness](ctx, c, http.MethodPost, "/api/v1/readiness/"+url.PathEscape(node), body)
+	return post[executor.Readiness](ctx, c, "/api/v1/readiness/"+url.PathEscape(node), readinessQuery{steps})
 }

@@ -39,7 +39,8 @@ func Forward(conn *nats.Conn, w http.ResponseWriter, r *http.Request) error {
 	body, err := io.ReadAll(io.LimitReader(r.Body, maxRelayedBody+1))
 	if err != nil {
 		return fmt.Errorf("the body cannot be read: %w", err)
-	} else if len(body) > maxRelayedBody {
+	}
+	if len(body) > maxRelayedBody {
 		return errTooLargeToRelay
 	}
 	for end := time.Now().Add(forwardTimeout); time.Now().Before(end) && r.Context().Err() == nil; time.Sleep(findEvery) {

@@ -10,15 +10,9 @@ import (
 )
 
 func (o Options) report(r *http.Request) (report.Report, error) {
-	values, err := url.ParseQuery(r.URL.RawQuery)
+	values, err := parseStrictly(r.URL.RawQuery, "since", "until")
 	if err != nil {
-		return report.Report{}, badRequest("the query cannot be read: %v", err)
-	}
-	// A misspelt name would give the default period, and numbers that look right.
-	for name := range values {
-		if name != "since" && name != "until" {
-			return report.Report{}, badRequest("there is no parameter %.40q; want since or until", name)
-		}
+		return report.Report{}, err
 	}
 	period, err := report.ParsePeriod(values.Get("since"), values.Get("until"), time.Now())
 	if err != nil {

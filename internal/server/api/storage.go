@@ -14,7 +14,7 @@ const verifyPath = "/api/v1/storage/verify"
 // Verifier runs storage verify.
 type Verifier func(context.Context, storage.VerifyOptions) (storage.Report, error)
 
-// oneAtATime is the one route that may take minutes. It writes files and starts jobs in any mode.
+// oneAtATime is the route of storage verify, which may take minutes. It writes files and starts jobs in any mode.
 func (run Verifier) oneAtATime() func(*http.Request) (storage.Report, error) {
 	var running sync.Mutex
 	return func(r *http.Request) (storage.Report, error) {
@@ -38,11 +38,5 @@ func (run Verifier) oneAtATime() func(*http.Request) (storage.Report, error) {
 
 // VerifyStorage has the server run storage verify.
 func (c *Client) VerifyStorage(ctx context.Context, o storage.VerifyOptions) (storage.Report, error) {
-	body, err := json.Marshal(o)
-	if err != nil {
-		return storage.Report{}, err
-	}
-	patient := *c
-	patient.timeout = o.Timeout + storage.CleanUpLimit + requestTimeout
-	return request[storage.Report](ctx, &patient, http.MethodPost, verifyPath, body)
+	return post[storage.Report](ctx, c.withTimeout(o.Timeout+storage.CleanUpLimit+requestTimeout), verifyPath, o)
 }

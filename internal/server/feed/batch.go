@@ -29,7 +29,8 @@ type story struct {
 func (b *batch) empty() bool { return b.first.IsZero() }
 
 func (b *batch) add(n news, target, incident string, at time.Time) {
-	if b.last = at; b.empty() {
+	b.last = at
+	if b.empty() {
 		b.first = at
 	}
 	b.addStory(&story{news: n, about: target, incident: incident, targets: map[string]struct{}{target: {}}})
@@ -43,7 +44,8 @@ func (b *batch) addStory(s *story) {
 		if b.byTopic == nil {
 			b.byTopic = map[topic]*story{}
 		}
-		b.stories, b.byTopic[s.topic] = append(b.stories, s), s
+		b.stories = append(b.stories, s)
+		b.byTopic[s.topic] = s
 	default:
 		b.leftOut += len(s.targets)
 	}
@@ -63,7 +65,7 @@ func (b *batch) absorb(later batch) {
 	}
 }
 
-// keepOnlyTheCount gives up the words.
+// keepOnlyTheCount drops the stories, and counts them as left out.
 func (b *batch) keepOnlyTheCount() {
 	for _, s := range b.stories {
 		b.leftOut += len(s.targets)

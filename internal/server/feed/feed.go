@@ -13,6 +13,7 @@ import (
 	"github.com/nodemend/nodemend/bus"
 	"github.com/nodemend/nodemend/internal/controller/view"
 	"github.com/nodemend/nodemend/internal/lib/backoff"
+	"github.com/nodemend/nodemend/internal/lib/times"
 )
 
 const (
@@ -21,7 +22,8 @@ const (
 	maxRetryAfter = 10 * time.Minute
 	// maxRefusals is how often a message's content may be refused, so that it cannot block all later ones.
 	maxRefusals = 5
-	farewell    = 2 * time.Second
+	// stopGrace is how long the last message may take at a stop.
+	stopGrace = 2 * time.Second
 )
 
 // Options holds a feed's parts.
@@ -40,7 +42,7 @@ type Options struct {
 // Feed gathers news in memory, and delivers it from a goroutine of its own.
 type Feed struct {
 	Options
-	stirred chan struct{}
+	added chan struct{}
 	// outgoing belongs to Run. It is what has not been delivered yet.
 	outgoing batch
 
@@ -54,7 +56,7 @@ type Feed struct {
 
 // New returns a Feed, which sends nothing until Run.
 func New(o Options) *Feed {
-	return &Feed{Options: o, stirred: make(chan struct{}, 1), link: view.Link{Name: "feed", Up: true}}
+	return &Feed{Options: o, added: make(chan struct{}, 1), link: view.Link{Name: "feed", Up: true}}
 }
 
 // Note is a [view.Listener].
@@ -71,14 +73,12 @@ func (f *Feed) add(all []news, target, incident string, changedAt time.Time) {
 	if f.fresh.empty() || changedAt.Before(f.oldestFresh) {
 		f.oldestFresh = changedAt
 	}
-	if changedAt.After(f.latest) {
-		f.latest = changedAt
-	}
+	f.latest = times.Latest(changedAt, f.latest)
 	for _, n := range all {
 		f.fresh.add(n, target, incident, time.Now())
 	}
 	select {
-	case f.stirred <- struct{}{}:
+	case f.added <- struct{}{}:
 	default:
 	}
 }
@@ -95,7 +95,7 @@ func (f *Feed) Run(ctx context.Context) {
 	// A post that is under way gets the same grace, or the last try might repeat it.
 	posting, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
-	context.AfterFunc(ctx, func() { time.AfterFunc(farewell, cancel) })
+	context.AfterFunc(ctx, func() { time.AfterFunc(stopGrace, cancel) })
 
 	f.catchUp(ctx)
 	for f.awaitLull(ctx) {
@@ -115,13 +115,15 @@ func (f *Feed) awaitLull(ctx context.Context) bool {
 		if none {
 			select {
 			case <-ctx.Done():
-			case <-f.stirred:
+			case <-f.added:
 			}
-		} else if wait := min(time.Until(last.Add(f.Quiet)), time.Until(first.Add(f.MaxWait))); wait > 0 {
-			sleep(ctx, wait)
-		} else {
+			continue
+		}
+		wait := min(time.Until(last.Add(f.Quiet)), time.Until(first.Add(f.MaxWait)))
+		if wait <= 0 {
 			return true
 		}
+		sleep(ctx, wait)
 	}
 	return false
 }
@@ -136,7 +138,8 @@ func (f *Feed) deliver(ctx, posting context.Context) {
 		}
 		refused, _ := errors.AsType[refusal](err)
 		if refused.ofTheContent() {
-			if refusals++; refusals%maxRefusals == 0 {
+			refusals++
+			if refusals%maxRefusals == 0 {
 				f.outgoing.keepOnlyTheCount()
 			}
 		}
@@ -150,7 +153,8 @@ func (f *Feed) try(ctx context.Context) error {
 	fresh := f.fresh
 	f.fresh = batch{}
 	f.mu.Unlock()
-	if f.outgoing.absorb(fresh); f.outgoing.empty() {
+	f.outgoing.absorb(fresh)
+	if f.outgoing.empty() {
 		return nil
 	}
 	body, trouble := f.Format.body(f.outgoing)
@@ -160,7 +164,8 @@ func (f *Feed) try(ctx context.Context) error {
 			return err
 		}
 	}
-	if f.outgoing = (batch{}); trouble != nil {
+	f.outgoing = (batch{})
+	if trouble != nil {
 		trouble = fmt.Errorf("the built-in message was sent in place of yours: %w", trouble)
 	}
 	f.moveMark()

@@ -184,7 +184,7 @@ func TestAWebhookThatHangsHoldsUpNeitherTheControllerNorAStop(t *testing.T) {
 		for n := range 2 * maxTopics {
 			r.Note(drained(n, fmt.Sprint("issue", n)))
 		}
-		if r.stop(); time.Since(began) != farewell {
+		if r.stop(); time.Since(began) != stopGrace {
 			t.Errorf("it took %s", time.Since(began))
 		}
 		if m := messageOf(r.outgoing, true); len(r.outgoing.stories) != maxTopics || len(m.Groups)+m.LeftOut != 2*maxTopics+1 {

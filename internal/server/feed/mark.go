@@ -6,7 +6,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/nodemend/nodemend/internal/controller/view"
 	"github.com/nodemend/nodemend/internal/lib/wholefile"
 )
 
@@ -36,7 +35,7 @@ func (f *Feed) catchUp(ctx context.Context) {
 	if f.Missed == nil {
 		return
 	}
-	err := f.Missed(ctx, view.Listener(f.Note))
+	err := f.Missed(ctx, f.Note)
 	if err == nil && f.MissedJobs != nil {
 		err = f.MissedJobs(ctx, f.NoteJob)
 	}

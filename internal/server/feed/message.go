@@ -56,7 +56,8 @@ var slackEscapes = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", "
 
 func messageOf(b batch, forSlack bool) Message {
 	clean := func(s string, limit int) string {
-		if s = text.Line(s, limit); forSlack {
+		s = text.Line(s, limit)
+		if forSlack {
 			return slackEscapes.Replace(s)
 		}
 		return s

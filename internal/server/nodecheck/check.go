@@ -69,7 +69,8 @@ func (j Job) Run(ctx context.Context) Report {
 	connect := j.Connect(requests)
 
 	j.each(targets, func(done int) { j.Progress(done, 0) }, func(t *target) {
-		if t.run = connect(); t.Off {
+		t.run = connect()
+		if t.Off {
 			t.identity = step.Result{Verdict: step.Unknown, Summary: "Slurm shows the node powered down", Unreachable: true}
 		} else {
 			t.identity = t.ask(ctx, survey)

@@ -1,6 +1,7 @@
 package nodecheck
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/nodemend/nodemend/bus"
@@ -57,10 +58,7 @@ func worse(a, b step.Verdict) step.Verdict {
 func (r Report) Nodes() map[step.Verdict]int {
 	worst := map[string]step.Verdict{}
 	for _, row := range r.Rows {
-		if _, seen := worst[row.Node]; !seen {
-			worst[row.Node] = step.Pass
-		}
-		worst[row.Node] = worse(worst[row.Node], row.Verdict)
+		worst[row.Node] = worse(cmp.Or(worst[row.Node], step.Pass), row.Verdict)
 	}
 	counts := map[step.Verdict]int{}
 	for _, verdict := range worst {

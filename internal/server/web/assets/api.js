@@ -55,5 +55,10 @@ export async function readFleet() {
   const { layout, racks = [], states } = await read("fleet", { layout: had.layout });
   known = layout === had.layout ? had : { layout, racks };
   let end = 0;
-  return { states, racks: known.racks.map((rack) => ({ ...rack, states: states.slice(end, (end += rack.nodes.length)) })) };
+  const withStates = (rack) => {
+    const start = end;
+    end += rack.nodes.length;
+    return { ...rack, states: states.slice(start, end) };
+  };
+  return { states, racks: known.racks.map(withStates) };
 }

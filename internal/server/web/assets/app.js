@@ -82,7 +82,8 @@ function draw() {
   const { at, status, data, away, failure } = shown, view = views.get(at.name);
   allowOrders(!away && status?.you);
   const needs = status ? overview.needingAPerson(status) : 0;
-  document.title = printable(`${away ? "(away) " : needs ? `(${needs}) ` : ""}${view.title(at.query) ?? ""} · nodemend`);
+  const flag = away ? "away" : needs;
+  document.title = printable(`${flag ? `(${flag}) ` : ""}${view.title(at.query) ?? ""} · nodemend`);
   fill(top, brand(), navigation(at.name, needs), status && standing(status, away));
   fill(main,
     h("div.banners", { "data-key": "banners" }, away ? awayBanner(away, status) : failure && failureBanner(failure), status && troubles(status)),

@@ -16,7 +16,7 @@ export function tilesOf(fleet) {
       const cut = (all) => all.slice(part * size, (part + 1) * size);
       const nodes = cut(rack.nodes), marks = cut(rack.states), whole = nodes.length === rack.nodes.length;
       const name = rack.name ? rack.name + (whole ? "" : ` (${part + 1})`) : whole ? "No rack" : `${nodes[0]}+`;
-      return { name, rack: rack.name, first: nodes[0], nodes, marks, worst: states.find((state) => marks.includes(state.mark)) };
+      return { name, rack: rack.name, first: nodes[0], nodes, marks, worst: present(marks)[0] };
     });
   });
 }

@@ -4,18 +4,8 @@ import (
 	"context"
 
 	"github.com/nodemend/nodemend/internal/alertmanager/ingest"
-	"github.com/nodemend/nodemend/internal/core"
 	"github.com/nodemend/nodemend/internal/store"
 )
-
-// settings adds which routes are open to anyone. The demo enforces with no tokens, on its simulated cluster.
-func (s *Server) settings() core.Settings {
-	settings := CoreSettings(s.config)
-	settings.RunsJobs = s.config.Slurm.REST == nil
-	settings.OpenWebhook = !settings.Enforce && !s.config.WebhookToken.Set()
-	settings.OpenOrders = !settings.Enforce && !s.config.OperatorToken.Set()
-	return settings
-}
 
 // webhookSink is where the webhook's events go.
 func (s *Server) webhookSink() ingest.Appender {
