@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -80,11 +79,10 @@ func (f acceptFlags) complete(cmd *cobra.Command, order *core.Order, args []stri
 	case (len(args) == 0) == (order.Rack == ""):
 		return errors.New("accept needs either nodes or a rack")
 	}
-	var length yamlfile.Duration
-	if err := length.UnmarshalText([]byte(f.length)); err != nil {
+	if order.Campaign.For, err = yamlfile.ParseDuration(f.length); err != nil {
 		return fmt.Errorf("--for: %w", err)
 	}
-	if order.Campaign.For = time.Duration(length); order.Campaign.For <= 0 {
+	if order.Campaign.For == 0 {
 		return errors.New("--for must be above 0")
 	}
 	if len(args) > 0 {

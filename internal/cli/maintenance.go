@@ -40,11 +40,11 @@ func addWindowFlags(cmd *cobra.Command, order *core.Order) {
 		}
 		order.Window = &maintenance.Span{Start: start}
 		if flags.Changed("for") {
-			var d yamlfile.Duration
-			if err := d.UnmarshalText([]byte(*length)); err != nil {
+			d, err := yamlfile.ParseDuration(*length)
+			if err != nil {
 				return fmt.Errorf("--for: %w", err)
 			}
-			order.Window.End = start.Add(time.Duration(d))
+			order.Window.End = start.Add(d)
 		}
 		return nil
 	}

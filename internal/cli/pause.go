@@ -45,11 +45,11 @@ func addPauseFlags(cmd *cobra.Command, order *core.Order) {
 		}
 		switch {
 		case flags.Changed("for"):
-			var d yamlfile.Duration
-			if err := d.UnmarshalText([]byte(length)); err != nil {
+			d, err := yamlfile.ParseDuration(length)
+			if err != nil {
 				return fmt.Errorf("--for: %w", err)
 			}
-			order.Until = time.Now().Add(time.Duration(d))
+			order.Until = time.Now().Add(d)
 		case flags.Changed("until"):
 			if order.Until, err = time.Parse(time.RFC3339, until); err != nil {
 				return fmt.Errorf("--until is %.40q; write a time with its zone, such as 2026-01-31T08:00:00Z", until)

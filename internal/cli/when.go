@@ -15,9 +15,9 @@ func parseWhen(typed string, now time.Time) (time.Time, error) {
 	if words == "NOW" {
 		return now, nil
 	}
-	var length yamlfile.Duration
-	if bare := strings.NewReplacer("NOW", "", "IN ", "", "+", "").Replace(words); bare != "0" && length.UnmarshalText([]byte(bare)) == nil && !strings.HasPrefix(bare, "-") {
-		return now.Add(time.Duration(length)), nil
+	bare := strings.NewReplacer("NOW", "", "IN ", "", "+", "").Replace(words)
+	if length, err := yamlfile.ParseDuration(bare); err == nil && bare != "0" && !strings.HasPrefix(bare, "-") {
+		return now.Add(length), nil
 	}
 	for _, suffix := range []string{"UTC", "GMT", "Z"} {
 		if rest, found := strings.CutSuffix(words, suffix); found {

@@ -42,10 +42,10 @@ func Alertmanager(file string, site Site) (*Edit, error) {
 		return nil, err
 	}
 	has := func(name string) bool {
-		return slices.ContainsFunc(receivers.Content, func(r *yaml.Node) bool { return textOf(r, "name") == name })
+		return slices.ContainsFunc(receivers.Content, func(r *yaml.Node) bool { return yamlfile.TextOf(r, "name") == name })
 	}
 	if !has(ownReceiver) {
-		onCall := cmp.Or(site.OnCall, textOf(route, "receiver"))
+		onCall := cmp.Or(site.OnCall, yamlfile.TextOf(route, "receiver"))
 		if !has(onCall) {
 			return nil, fmt.Errorf("%s has no receiver %q; name the one that pages people with --on-call", file, onCall)
 		}
@@ -72,10 +72,10 @@ func (e *Edit) addShipped(site Site, onCall string, routes, receivers *yaml.Node
 	if err != nil {
 		return err
 	}
-	own := yamlfile.Get(yamlfile.Get(shipped, "route"), "routes").Content
+	own := yamlfile.ItemsOf(yamlfile.Get(shipped, "route"), "routes")
 	for _, r := range own {
 		receiver := yamlfile.Get(r, "receiver")
-		*receiver = *word(map[string]string{"on-call": onCall, "nobody": silentReceiver, ownReceiver: ownReceiver}[receiver.Value])
+		*receiver = *yamlfile.String(map[string]string{"on-call": onCall, "nobody": silentReceiver, ownReceiver: ownReceiver}[receiver.Value])
 	}
 	routes.Content = slices.Concat(own, routes.Content)
 	inhibitRules.Content = append(inhibitRules.Content, yamlfile.Get(shipped, "inhibit_rules").Content...)
@@ -83,16 +83,13 @@ func (e *Edit) addShipped(site Site, onCall string, routes, receivers *yaml.Node
 	receiver := yamlfile.Get(shipped, "receivers").Content[0]
 	webhook := yamlfile.Get(receiver, "webhook_configs").Content[0]
 	yamlfile.Get(webhook, "url").Value = site.URL + "/webhooks/alertmanager"
-	client := mapping()
+	var authorization []*yaml.Node
 	if site.Token != "" {
-		client.Content = append(client.Content, word("authorization"), mapping(word("credentials_file"), word(tokenFile)))
+		authorization = field("authorization", mapping(textField("credentials_file", tokenFile)))
 	}
-	if site.CAFile != "" {
-		client.Content = append(client.Content, word("tls_config"), mapping(word("ca_file"), word(site.CAFile)))
-	}
-	*yamlfile.Get(webhook, "http_config") = *client
+	*yamlfile.Get(webhook, "http_config") = *mapping(authorization, site.tlsConfig())
 	if receivers.Content = append(receivers.Content, receiver); !hasSilent {
-		receivers.Content = append(receivers.Content, mapping(word("name"), word(silentReceiver)))
+		receivers.Content = append(receivers.Content, mapping(textField("name", silentReceiver)))
 	}
 	e.added("nodemend's receiver, routes and inhibit rules; its pages go to the receiver " + onCall)
 	return nil
@@ -102,14 +99,20 @@ func (e *Edit) addShipped(site Site, onCall string, routes, receivers *yaml.Node
 func (e *Edit) routeAlias(routes *yaml.Node, name string) {
 	matcher := "alertname=" + strconv.Quote(name)
 	if slices.ContainsFunc(routes.Content, func(r *yaml.Node) bool {
-		matchers := yamlfile.Get(r, "matchers")
-		return textOf(r, "receiver") == ownReceiver && matchers != nil && len(matchers.Content) == 1 && matchers.Content[0].Value == matcher
+		matchers := yamlfile.ItemsOf(r, "matchers")
+		return yamlfile.TextOf(r, "receiver") == ownReceiver && len(matchers) == 1 && matchers[0].Value == matcher
 	}) {
 		return
 	}
-	route := mapping(word("matchers"), flowList(word(matcher)), word("receiver"), word(ownReceiver),
-		word("continue"), &yaml.Node{Kind: yaml.ScalarNode, Value: "true"}, word("group_by"), flowList(word("alertname")),
-		word("group_wait"), word("2s"), word("group_interval"), word("10s"), word("repeat_interval"), word("5m"))
+	route := mapping(
+		field("matchers", listOfOne(yamlfile.String(matcher))),
+		textField("receiver", ownReceiver),
+		field("continue", yamlfile.Plain("true")),
+		field("group_by", listOfOne(yamlfile.String("alertname"))),
+		textField("group_wait", "2s"),
+		textField("group_interval", "10s"),
+		textField("repeat_interval", "5m"),
+	)
 	routes.Content = slices.Insert(routes.Content, 0, route)
 	e.added("a route for " + name)
 }

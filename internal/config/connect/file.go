@@ -2,7 +2,6 @@
 package connect
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 
 	"go.yaml.in/yaml/v3"
 
@@ -67,16 +67,19 @@ func (e *Edit) root() *yaml.Node { return e.document.Content[0] }
 
 func (e *Edit) path(name string) string { return filepath.Join(filepath.Dir(e.File), name) }
 
-func (e *Edit) added(what string) { e.Adds, e.changed = append(e.Adds, what), true }
+func (e *Edit) added(what string) {
+	e.Adds = append(e.Adds, what)
+	e.changed = true
+}
 
 // list returns the list under a key, which it adds if need be. It refuses one that an anchor shares with another place.
 func (e *Edit) list(in *yaml.Node, key string) (*yaml.Node, error) {
 	list := yamlfile.Get(in, key)
 	switch {
 	case list == nil && yamlfile.Get(in, "<<") == nil:
-		list = &yaml.Node{Kind: yaml.SequenceNode}
+		list = yamlfile.List()
 		yamlfile.Remove(in, key)
-		in.Content = append(in.Content, word(key), list)
+		in.Content = append(in.Content, field(key, list)...)
 	case list == nil || list.Kind != yaml.SequenceNode || list.Anchor != "":
 		return nil, fmt.Errorf("%s: %s is not a plain list, so add nodemend to it by hand", e.File, key)
 	case len(list.Content) == 0:
@@ -85,27 +88,23 @@ func (e *Edit) list(in *yaml.Node, key string) (*yaml.Node, error) {
 	return list, nil
 }
 
-func word(value string) *yaml.Node {
-	return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: value}
+// field makes a key with its value, to add to a mapping's content.
+func field(key string, value *yaml.Node) []*yaml.Node {
+	return []*yaml.Node{yamlfile.String(key), value}
 }
 
-func mapping(keysAndValues ...*yaml.Node) *yaml.Node {
-	return &yaml.Node{Kind: yaml.MappingNode, Content: keysAndValues}
-}
+func textField(key, value string) []*yaml.Node { return field(key, yamlfile.String(value)) }
 
-func flowList(items ...*yaml.Node) *yaml.Node {
-	return &yaml.Node{Kind: yaml.SequenceNode, Style: yaml.FlowStyle, Content: items}
-}
+func mapping(fields ...[]*yaml.Node) *yaml.Node { return yamlfile.Mapping(slices.Concat(fields...)...) }
 
-func textOf(n *yaml.Node, key string) string {
-	value := yamlfile.Get(n, key)
-	if value != nil && value.Alias != nil {
-		value = value.Alias
+func listOfOne(item *yaml.Node) *yaml.Node { return yamlfile.Flow(yamlfile.List(item)) }
+
+// tlsConfig is the field that both programs take for a private CA. It is nil if the site has none.
+func (s Site) tlsConfig() []*yaml.Node {
+	if s.CAFile == "" {
+		return nil
 	}
-	if value == nil {
-		return ""
-	}
-	return value.Value
+	return field("tls_config", mapping(textField("ca_file", s.CAFile)))
 }
 
 // Write replaces the file, unless its program's own checker refuses the result. It keeps the first original.
@@ -134,16 +133,14 @@ func (e *Edit) Write(ctx context.Context) error {
 }
 
 func (e *Edit) encode() ([]byte, error) {
-	var edited bytes.Buffer
-	encoder := yaml.NewEncoder(&edited)
-	encoder.SetIndent(2)
-	if err := errors.Join(encoder.Encode(&e.document), encoder.Close()); err != nil {
+	edited, err := yamlfile.Encode(&e.document)
+	if err != nil {
 		return nil, fmt.Errorf("%s: %w", e.File, err)
 	}
-	if err := yaml.Unmarshal(edited.Bytes(), &yaml.Node{}); err != nil {
+	if err := yaml.Unmarshal(edited, &yaml.Node{}); err != nil {
 		return nil, fmt.Errorf("%s is unchanged, since the result would not be valid, so add nodemend to it by hand: %w", e.File, err)
 	}
-	return edited.Bytes(), nil
+	return edited, nil
 }
 
 // Backup names the copy of the file as it was before nodemend first changed it.

@@ -42,12 +42,9 @@ func Prometheus(file string, site Site) (*Edit, error) {
 	if !e.loadsShippedRules(ruleFiles) {
 		e.addRules(ruleFiles)
 	}
-	if !slices.ContainsFunc(jobs.Content, func(job *yaml.Node) bool { return textOf(job, "job_name") == scrapeJob }) {
-		job := mapping(word("job_name"), word(scrapeJob), word("scheme"), word(address.Scheme),
-			word("static_configs"), flowList(mapping(word("targets"), flowList(word(address.Host)))))
-		if site.CAFile != "" {
-			job.Content = append(job.Content, word("tls_config"), mapping(word("ca_file"), word(site.CAFile)))
-		}
+	if !slices.ContainsFunc(jobs.Content, func(job *yaml.Node) bool { return yamlfile.TextOf(job, "job_name") == scrapeJob }) {
+		targets := mapping(field("targets", listOfOne(yamlfile.String(address.Host))))
+		job := mapping(textField("job_name", scrapeJob), textField("scheme", address.Scheme), field("static_configs", listOfOne(targets)), site.tlsConfig())
 		jobs.Content = append(jobs.Content, job)
 		e.added("a job that scrapes nodemend")
 	}
@@ -82,7 +79,7 @@ func (e *Edit) addRules(ruleFiles *yaml.Node) {
 	}
 	listed := slices.ContainsFunc(ruleFiles.Content, func(pattern *yaml.Node) bool { return pattern.Value == rulesGlob })
 	if !listed {
-		ruleFiles.Content = append(ruleFiles.Content, word(rulesGlob))
+		ruleFiles.Content = append(ruleFiles.Content, yamlfile.String(rulesGlob))
 	}
 	if !listed || len(e.beside) > 0 {
 		e.added("the shipped alerting rules, in " + rulesFolder + "/")

@@ -81,12 +81,12 @@ func layOver(over, under *yaml.Node) *yaml.Node {
 	return &merged
 }
 
-// IsLower reports whether a line is one of the lower file's.
-func (l *Layers) IsLower(line int) bool { return line > l.upperLines }
+// isLower reports whether a line is one of the lower file's.
+func (l *Layers) isLower(line int) bool { return line > l.upperLines }
 
 // Origin returns the file that a line is from, and its number there.
 func (l *Layers) Origin(line int) (file string, within int) {
-	if l.IsLower(line) {
+	if l.isLower(line) {
 		return l.Lower.Name, line - l.upperLines
 	}
 	return l.Upper.Name, line
@@ -101,7 +101,7 @@ func (l *Layers) Locate(findings Findings) {
 	}
 }
 
-// Find is the function Find for the merged keys.
+// Find returns where a key stands among the merged keys. See the function [Find].
 func (l *Layers) Find(path ...string) Place {
 	if l.Root == nil {
 		return Find(l.Upper.Data, path...)

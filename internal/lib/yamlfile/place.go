@@ -1,7 +1,6 @@
 package yamlfile
 
 import (
-	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -38,11 +37,9 @@ func child(n *yaml.Node, name string) (key, value *yaml.Node) {
 	if i, err := strconv.Atoi(name); err == nil && n.Kind == yaml.SequenceNode && i < len(n.Content) {
 		return n.Content[i], n.Content[i]
 	}
-	if n.Kind == yaml.MappingNode {
-		for pair := range slices.Chunk(n.Content, 2) {
-			if strings.EqualFold(pair[0].Value, name) {
-				return pair[0], pair[1]
-			}
+	for key, value := range Pairs(n) {
+		if strings.EqualFold(key.Value, name) {
+			return key, value
 		}
 	}
 	return nil, nil

@@ -1,13 +1,10 @@
 package yamlfile
 
 import (
-	"bytes"
 	"errors"
 	"io"
 	"iter"
-	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 
@@ -17,12 +14,12 @@ import (
 // Tree returns the keys of a file that Decode has accepted, with its anchors and merge keys written out.
 // A file with no keys gives an empty mapping.
 func Tree(data []byte) (*yaml.Node, error) {
-	documents := yaml.NewDecoder(bytes.NewReader(bytes.ToValidUTF8(text.Decode(data), []byte(string(utf8.RuneError)))))
+	documents := newDecoder(text.Decode(data))
 	for {
 		var document yaml.Node
 		switch err := documents.Decode(&document); {
 		case errors.Is(err, io.EOF):
-			return &yaml.Node{Kind: yaml.MappingNode}, nil
+			return Mapping(), nil
 		case err != nil:
 			return nil, err
 		case len(document.Content) == 0 || isNull(document.Content[0]):
@@ -62,43 +59,6 @@ func (w *walker) expand(n *yaml.Node) *yaml.Node {
 		copied.Content = append(copied.Content, w.expand(key), w.expand(value))
 	})
 	return &copied
-}
-
-// Pairs visits a mapping's keys and values. Any other node has none.
-func Pairs(n *yaml.Node) iter.Seq2[*yaml.Node, *yaml.Node] {
-	return func(yield func(key, value *yaml.Node) bool) {
-		if n == nil || n.Kind != yaml.MappingNode {
-			return
-		}
-		for pair := range slices.Chunk(n.Content, 2) {
-			if !yield(pair[0], pair[1]) {
-				return
-			}
-		}
-	}
-}
-
-// Get returns the value of a key in any letter case. It is nil if the key is missing or null.
-func Get(n *yaml.Node, name string) *yaml.Node {
-	for key, value := range Pairs(n) {
-		if strings.EqualFold(key.Value, name) && !isNull(value) {
-			return value
-		}
-	}
-	return nil
-}
-
-// Remove takes a key, in any letter case, out of a mapping.
-func Remove(n *yaml.Node, name string) {
-	var kept []*yaml.Node
-	for key, value := range Pairs(n) {
-		if !strings.EqualFold(key.Value, name) {
-			kept = append(kept, key, value)
-		}
-	}
-	if n != nil && n.Kind == yaml.MappingNode {
-		n.Content = kept
-	}
 }
 
 // Leaves visits each value that is not itself keys with values, with the keys that lead to it, joined by dots.

@@ -166,19 +166,18 @@ func (w *walker) pairs(n *yaml.Node, name string, visit func(key, value *yaml.No
 	if !w.expect(n, yaml.MappingNode, name) {
 		return
 	}
-	for pair := range slices.Chunk(n.Content, 2) {
-		if pair[0].ShortTag() == "!!merge" {
-			w.merge(pair[1], name, visit)
+	for key, value := range Pairs(n) {
+		if key.ShortTag() == "!!merge" {
+			w.merge(value, name, visit)
 		}
 	}
 	lines := map[string]int{}
-	for pair := range slices.Chunk(n.Content, 2) {
-		key := pair[0]
+	for key, value := range Pairs(n) {
 		if first, repeated := lines[key.Value]; repeated {
 			w.fail(key, "key %q is already set on line %d", key.Value, first)
 		} else if key.ShortTag() != "!!merge" {
 			lines[key.Value] = key.Line
-			visit(key, pair[1])
+			visit(key, value)
 		}
 	}
 }

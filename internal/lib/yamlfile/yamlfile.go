@@ -74,7 +74,8 @@ func Decode[T any](file string, data []byte, target *T, findings *Findings) bool
 		return false
 	}
 	garbled := !utf8.Valid(data)
-	documents, seen := yaml.NewDecoder(bytes.NewReader(bytes.ToValidUTF8(data, []byte(string(utf8.RuneError))))), false
+	documents := newDecoder(data)
+	seen := false
 	for {
 		var document yaml.Node
 		err := documents.Decode(&document)
@@ -97,6 +98,11 @@ func Decode[T any](file string, data []byte, target *T, findings *Findings) bool
 		w := walker{file: file, findings: findings, budget: maxNodes, garbled: garbled}
 		w.value(document.Content[0], reflect.ValueOf(target).Elem(), "the file")
 	}
+}
+
+// newDecoder replaces the bytes that are not UTF-8, which the library would refuse even in a comment.
+func newDecoder(data []byte) *yaml.Decoder {
+	return yaml.NewDecoder(bytes.NewReader(bytes.ToValidUTF8(data, []byte(string(utf8.RuneError)))))
 }
 
 func isOddSpace(r rune) bool { return r > unicode.MaxASCII && unicode.Is(unicode.Zs, r) }

@@ -97,7 +97,7 @@ func (c *checker) wordsOf(field string) (what string, known []string) {
 			}
 		}
 	case "input.incident.playbook":
-		known = []string{"by-hand"}
+		known = []string{rules.ByHand}
 		for _, playbook := range c.Playbooks {
 			known = append(known, playbook.Name)
 		}
@@ -121,7 +121,7 @@ func (c *checker) decision(object ast.Object) {
 		case key == "verdict" && isWord && !slices.Contains(verdicts, string(word)):
 			c.addAt(value.Location, "unknown verdict %q%s", string(word), yamlfile.Suggest(string(word), verdicts))
 		case key == "retry_after" && isWord:
-			if err := new(yamlfile.Duration).UnmarshalText([]byte(word)); err != nil {
+			if _, err := yamlfile.ParseDuration(string(word)); err != nil {
 				c.addAt(value.Location, "retry_after: %v", err)
 			}
 		}

@@ -1,7 +1,6 @@
 package upgrade
 
 import (
-	"bytes"
 	_ "embed"
 	"errors"
 	"fmt"
@@ -60,11 +59,11 @@ func sumsOf(files map[string][]byte) sums {
 		case "playbooks":
 			all["file "+rules.Stem(name)] = checksum(keys)
 		case "rules":
-			for _, rule := range items(keys, "rules") {
+			for _, rule := range yamlfile.ItemsOf(keys, "rules") {
 				all["rule "+nameOf(rule)] = ruleChecksum(rule)
 			}
 		case "tests":
-			for _, scenario := range items(keys, "scenarios") {
+			for _, scenario := range yamlfile.ItemsOf(keys, "scenarios") {
 				all["test "+checksum(scenario)] = checksum(scenario)
 			}
 		default:
@@ -93,33 +92,20 @@ func checksum(n *yaml.Node) string {
 	return shipped.Checksum(fmt.Appendf(nil, "%q", parts))
 }
 
-func items(keys *yaml.Node, name string) []*yaml.Node {
-	if list := yamlfile.Get(keys, name); list != nil {
-		return list.Content
-	}
-	return nil
-}
-
-func textOf(keys *yaml.Node, name string) string {
-	if value := yamlfile.Get(keys, name); value != nil {
-		return value.Value
-	}
-	return ""
-}
-
-func nameOf(keys *yaml.Node) string { return textOf(keys, "name") }
-
-func word(value string) *yaml.Node { return &yaml.Node{Kind: yaml.ScalarNode, Value: value} }
+func nameOf(keys *yaml.Node) string { return yamlfile.TextOf(keys, "name") }
 
 // convert needs a folder that loads.
 func (p *Plan) convert() error {
 	p.convertWholeFiles()
-	changed, err := p.convertRules()
-	return errors.Join(err, p.convertKeys("limits", changed), p.convertKeys("checks", changed), p.convertKeys("schedules", changed), p.convertTests())
+	changes, err := p.convertRules()
+	for _, section := range []string{"limits", "checks", "schedules"} {
+		err = errors.Join(err, p.convertKeys(section, changes))
+	}
+	return errors.Join(err, p.convertTests())
 }
 
-// in lists the YAML files of a folder, in the order in which they are read.
-func (p *Plan) in(folder string) []string {
+// yamlFilesIn lists the YAML files of a folder, in the order in which they are read.
+func (p *Plan) yamlFilesIn(folder string) []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(p.before)), func(name string) bool { return path.Dir(name) != folder || !rules.IsYAML(name) })
 }
 
@@ -162,12 +148,12 @@ func (p *Plan) noteList(names []string, format, subject string) {
 
 // convertTests keeps the scenarios that the site wrote or changed. A file that cannot be read stays as it is.
 func (p *Plan) convertTests() error {
-	for _, name := range p.in("tests") {
+	for _, name := range p.yamlFilesIn("tests") {
 		keys, err := yamlfile.Tree(p.before[name])
 		if err != nil {
 			continue
 		}
-		all := items(keys, "scenarios")
+		all := yamlfile.ItemsOf(keys, "scenarios")
 		own := slices.DeleteFunc(slices.Clone(all), func(s *yaml.Node) bool { return isAsShipped("test "+checksum(s), checksum(s)) })
 		switch {
 		case len(own) == len(all):
@@ -207,14 +193,14 @@ func (p *Plan) topComment(name string, all bool) (comment string) {
 }
 
 func (p *Plan) encode(name, comment string, keys *yaml.Node) error {
-	out := bytes.NewBufferString(comment)
+	data := []byte(comment)
 	if len(keys.Content) > 0 {
-		encoder := yaml.NewEncoder(out)
-		encoder.SetIndent(2)
-		if err := errors.Join(encoder.Encode(keys), encoder.Close()); err != nil {
+		encoded, err := yamlfile.Encode(keys)
+		if err != nil {
 			return fmt.Errorf("%s cannot be converted: %w", name, err)
 		}
+		data = append(data, encoded...)
 	}
-	p.put(name, out.Bytes())
+	p.put(name, data)
 	return nil
 }

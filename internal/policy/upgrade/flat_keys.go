@@ -1,7 +1,6 @@
 package upgrade
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -16,7 +15,7 @@ const keysComment = "# Each key here takes the place of the same key in base/NAM
 
 // convertKeys leaves in limits.yaml, checks.yaml or schedules.yaml only what the site has changed.
 func (p *Plan) convertKeys(section string, changes ruleChanges) error {
-	name := cmp.Or(p.named(section), section+".yaml")
+	name := p.named(section)
 	if !rules.IsYAML(name) {
 		name = section + ".yaml"
 	}
@@ -81,7 +80,7 @@ func markLacking(section string, own, written *yaml.Node) (marked []string) {
 			continue
 		}
 		if keys := firstLacking(written, strings.Split(key, ".")); len(keys) > 1 || (len(keys) == 1 && section != "limits") {
-			set(own, word("null"), keys...)
+			set(own, yamlfile.Plain("null"), keys...)
 			marked = append(marked, strings.Join(keys, "."))
 		}
 	}
@@ -104,12 +103,12 @@ func firstLacking(written *yaml.Node, keys []string) []string {
 func set(in, value *yaml.Node, keys ...string) {
 	for _, key := range keys[:len(keys)-1] {
 		if yamlfile.Get(in, key) == nil {
-			set(in, &yaml.Node{Kind: yaml.MappingNode, Style: yaml.FlowStyle}, key)
+			set(in, yamlfile.Flow(yamlfile.Mapping()), key)
 		}
 		in = yamlfile.Get(in, key)
 	}
 	yamlfile.Remove(in, keys[len(keys)-1])
-	in.Content = append(in.Content, word(keys[len(keys)-1]), value)
+	in.Content = append(in.Content, yamlfile.String(keys[len(keys)-1]), value)
 }
 
 // keepLimits adds what an edited limit took from the keys around it.
@@ -120,7 +119,7 @@ func (p *Plan) keepLimits(name string, own, written *yaml.Node) {
 		}
 	}
 	if yamlfile.Get(own, "out_of_service") != nil && yamlfile.Get(written, "planned") == nil {
-		follows := word("null")
+		follows := yamlfile.Plain("null")
 		follows.LineComment = "# so it is the same as out_of_service"
 		own.Style = 0
 		set(own, follows, "planned")
@@ -129,23 +128,23 @@ func (p *Plan) keepLimits(name string, own, written *yaml.Node) {
 }
 
 // keepChecks carries the site's choices over to the steps and the keys that are new.
-func (p *Plan) keepChecks(name string, own *yaml.Node, rules ruleChanges) {
+func (p *Plan) keepChecks(name string, own *yaml.Node, changes ruleChanges) {
 	skips := func(step string) bool {
-		return textOf(own, "skip") == step || slices.ContainsFunc(items(own, "skip"), func(n *yaml.Node) bool { return n.Value == step })
+		return yamlfile.TextOf(own, "skip") == step || slices.ContainsFunc(yamlfile.ItemsOf(own, "skip"), func(n *yaml.Node) bool { return n.Value == step })
 	}
 	if skips("dcgm-diag") {
 		list := yamlfile.Get(own, "skip")
 		if list.Kind == yaml.ScalarNode {
-			*list = yaml.Node{Kind: yaml.SequenceNode, Style: yaml.FlowStyle, Content: []*yaml.Node{word(list.Value)}}
+			*list = *yamlfile.Flow(yamlfile.List(yamlfile.String(list.Value)))
 		}
 		for _, step := range []string{"dcgm-diag-2", "dcgm-diag-3"} {
 			if !skips(step) {
-				list.Content = append(list.Content, word(step))
+				list.Content = append(list.Content, yamlfile.String(step))
 			}
 		}
 	}
-	if rules.leavesXid64Alone && yamlfile.Get(yamlfile.Get(own, "xids"), "replace") == nil {
-		set(own, &yaml.Node{Kind: yaml.SequenceNode, Style: yaml.FlowStyle, Content: []*yaml.Node{word("79"), word("95")}}, "xids", "replace")
+	if changes.leavesXid64Alone && yamlfile.Get(yamlfile.Get(own, "xids"), "replace") == nil {
+		set(own, yamlfile.Flow(yamlfile.List(yamlfile.Plain("79"), yamlfile.Plain("95"))), "xids", "replace")
 		p.notef("%s leaves Xid 64 out of xids.replace, since no rule of yours takes it", name)
 	}
 }

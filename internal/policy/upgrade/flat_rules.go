@@ -53,17 +53,17 @@ func (p *Plan) convertRules() (ruleChanges, error) {
 	_, outline := rules.Inspect(policies.FS, rules.Options{})
 	c := &ruleConverter{Plan: p, base: outline.Rules, byName: map[string]*flatRule{}}
 	files := map[string]*yaml.Node{}
-	for _, name := range p.in("rules") {
+	for _, name := range p.yamlFilesIn("rules") {
 		keys, err := yamlfile.Tree(p.before[name])
 		if err != nil {
 			return ruleChanges{}, err
 		}
 		files[name] = keys
-		for _, rule := range items(keys, "rules") {
+		for _, rule := range yamlfile.ItemsOf(keys, "rules") {
 			c.byName[nameOf(rule)] = c.read(rule)
 		}
 	}
-	for _, name := range p.in("rules") {
+	for _, name := range p.yamlFilesIn("rules") {
 		if err := c.convertFile(name, files[name]); err != nil {
 			return ruleChanges{}, err
 		}
@@ -75,9 +75,9 @@ func (p *Plan) convertRules() (ruleChanges, error) {
 }
 
 func (c *ruleConverter) read(keys *yaml.Node) *flatRule {
-	r := &flatRule{keys: keys, name: nameOf(keys), when: textOf(keys, "when"), enabled: true}
-	if enabled := textOf(keys, "enabled"); enabled != "" {
-		_ = word(strings.ToLower(strings.TrimSpace(enabled))).Decode(&r.enabled) // the policy has loaded
+	r := &flatRule{keys: keys, name: nameOf(keys), when: yamlfile.TextOf(keys, "when"), enabled: true}
+	if enabled := yamlfile.TextOf(keys, "enabled"); enabled != "" {
+		_ = yamlfile.Plain(strings.ToLower(strings.TrimSpace(enabled))).Decode(&r.enabled) // the policy has loaded
 	}
 	r.edited = !isAsShipped("rule "+r.name, ruleChecksum(keys))
 	r.slot = slices.IndexFunc(c.base, func(b rules.RuleOutline) bool { return b.Name == r.name })
@@ -95,7 +95,7 @@ func (c *ruleConverter) changed(name string) bool {
 
 func (c *ruleConverter) convertFile(name string, keys *yaml.Node) error {
 	var kept []*yaml.Node
-	all := items(keys, "rules")
+	all := yamlfile.ItemsOf(keys, "rules")
 	for _, rule := range all {
 		if entry := c.convertRule(c.byName[nameOf(rule)]); entry != nil {
 			kept = append(kept, entry)
@@ -134,7 +134,7 @@ func (c *ruleConverter) convertRule(r *flatRule) *yaml.Node {
 		return entry
 	}
 	moved := *entry
-	moved.Content = slices.Insert(slices.Clone(entry.Content), 2, word("after"), word(after))
+	moved.Content = slices.Insert(slices.Clone(entry.Content), 2, yamlfile.String("after"), yamlfile.String(after))
 	return &moved
 }
 
@@ -142,10 +142,10 @@ func (c *ruleConverter) convertRule(r *flatRule) *yaml.Node {
 // goes before all others that can, since the base's may now take more than they did. It returns the
 // rule's "after", or "" if it needs none.
 func (c *ruleConverter) place(r *flatRule) string {
-	skips := textOf(r.keys, "skip_to") != ""
+	skips := yamlfile.TextOf(r.keys, "skip_to") != ""
 	earliest := -1
 	for _, e := range c.earlier {
-		if e.place > earliest && (textOf(e.keys, "skip_to") != "") == skips && check.Overlap(e.when, r.when) {
+		if e.place > earliest && (yamlfile.TextOf(e.keys, "skip_to") != "") == skips && check.Overlap(e.when, r.when) {
 			earliest = e.place
 		}
 	}
@@ -187,7 +187,7 @@ func (c *ruleConverter) changedHarmlessXids() bool {
 }
 
 func (c *ruleConverter) turnOffLacking() error {
-	list := &yaml.Node{Kind: yaml.SequenceNode}
+	list := yamlfile.List()
 	var lacking, added []string
 	for _, b := range c.base {
 		if !b.Enabled || !c.staysOff(b.Name) {
@@ -212,10 +212,13 @@ func (c *ruleConverter) turnOffLacking() error {
 	}
 	c.noteList(lacking, "%s.yaml turns off the shipped rules that the folder lacks: %s", name)
 	c.noteList(added, "%s.yaml turns off the new rules that would take events which your rules decide otherwise: %s", name)
-	return c.encode(name+".yaml", "", &yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{word("rules"), list}})
+	return c.encode(name+".yaml", "", yamlfile.Mapping(yamlfile.String("rules"), list))
 }
 
+// switchFor makes the entry that turns a rule of the base on or off.
 func switchFor(name string, enabled bool) *yaml.Node {
-	keys := []*yaml.Node{word("name"), word(name), word("enabled"), word(strconv.FormatBool(enabled))}
-	return &yaml.Node{Kind: yaml.MappingNode, Style: yaml.FlowStyle, Content: keys}
+	return yamlfile.Flow(yamlfile.Mapping(
+		yamlfile.String("name"), yamlfile.String(name),
+		yamlfile.String("enabled"), yamlfile.Plain(strconv.FormatBool(enabled)),
+	))
 }

@@ -51,7 +51,7 @@ func openSKUs(file []byte) (*document, error) {
 	}
 	top := d.root.Content[0]
 	if d.list = valueOf(top, "skus"); d.list == nil || d.list.Tag == "!!null" {
-		d.list = &yaml.Node{Kind: yaml.SequenceNode}
+		d.list = yamlfile.List()
 		set(top, "skus", d.list)
 	}
 	return d, nil
@@ -64,7 +64,7 @@ func parse(lines []string) (*yaml.Node, error) {
 		return nil, err
 	}
 	if len(root.Content) == 0 || root.Content[0].Kind != yaml.MappingNode {
-		return &yaml.Node{Kind: yaml.DocumentNode, Content: []*yaml.Node{{Kind: yaml.MappingNode}}}, nil
+		return &yaml.Node{Kind: yaml.DocumentNode, Content: []*yaml.Node{yamlfile.Mapping()}}, nil
 	}
 	return &root, nil
 }
@@ -72,13 +72,13 @@ func parse(lines []string) (*yaml.Node, error) {
 // linesOfSKUs leaves out the comments that follow the list. With no list, it gives the end of the document.
 func linesOfSKUs(top *yaml.Node, lines []string) (from, to int) {
 	from, to = -1, len(lines)
-	for pair := range slices.Chunk(top.Content, 2) {
+	for key := range yamlfile.Pairs(top) {
 		if from >= 0 {
-			to = pair[0].Line - 1
+			to = key.Line - 1
 			break
 		}
-		if strings.EqualFold(pair[0].Value, "skus") {
-			from = pair[0].Line - 1
+		if strings.EqualFold(key.Value, "skus") {
+			from = key.Line - 1
 		}
 	}
 	for at := to; at > max(from, 0); at-- {
@@ -103,20 +103,12 @@ func (d *document) text() ([]byte, error) {
 	if key := keyOf(d.root.Content[0], "skus"); key != nil && key.LineComment == "" {
 		key.LineComment, d.list.LineComment = d.list.LineComment, ""
 	}
-	var out bytes.Buffer
-	encoder := yaml.NewEncoder(&out)
-	encoder.SetIndent(2)
-	if err := errors.Join(encoder.Encode(d.root), encoder.Close()); err != nil {
+	encoded, err := yamlfile.Encode(d.root)
+	if err != nil {
 		return nil, fmt.Errorf("the SKUs cannot be encoded: %w", err)
 	}
-	lines := slices.Concat(d.before, strings.Split(strings.TrimSuffix(out.String(), "\n"), "\n"), d.after)
+	lines := slices.Concat(d.before, strings.Split(strings.TrimSuffix(string(encoded), "\n"), "\n"), d.after)
 	return []byte(strings.Join(lines, d.newline) + d.newline), nil
-}
-
-func mapping(style yaml.Style, key string, value *yaml.Node) *yaml.Node {
-	m := &yaml.Node{Kind: yaml.MappingNode, Style: style}
-	set(m, key, value)
-	return m
 }
 
 // pairsOf gives a mapping's own keys, and then those that it merges in with <<.
@@ -135,11 +127,12 @@ func pairsOf(m *yaml.Node) iter.Seq2[string, *yaml.Node] {
 			}
 		default:
 			var merged *yaml.Node
-			for pair := range slices.Chunk(n.Content, 2) {
-				if key := pair[0].Value; key == "<<" {
-					merged = pair[1]
-				} else if values[key] == nil {
-					keys, values[key] = append(keys, key), pair[1]
+			for key, value := range yamlfile.Pairs(n) {
+				if key.Value == "<<" {
+					merged = value
+				} else if values[key.Value] == nil {
+					keys = append(keys, key.Value)
+					values[key.Value] = value
 				}
 			}
 			collect(merged)
@@ -165,10 +158,10 @@ func valueOf(m *yaml.Node, key string) *yaml.Node {
 	return nil
 }
 
-func keyOf(m *yaml.Node, key string) *yaml.Node {
-	for pair := range slices.Chunk(m.Content, 2) {
-		if strings.EqualFold(pair[0].Value, key) {
-			return pair[0]
+func keyOf(m *yaml.Node, name string) *yaml.Node {
+	for key := range yamlfile.Pairs(m) {
+		if strings.EqualFold(key.Value, name) {
+			return key
 		}
 	}
 	return nil
@@ -184,7 +177,7 @@ func set(m *yaml.Node, key string, value *yaml.Node) {
 		m.Content[i+1] = value
 		return
 	}
-	m.Content = append(m.Content, word(key), value)
+	m.Content = append(m.Content, yamlfile.String(key), value)
 }
 
 // bare copies a value without its comments and anchors, which stay with the original.

@@ -10,6 +10,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/nodemend/nodemend/internal/cluster"
+	"github.com/nodemend/nodemend/internal/lib/yamlfile"
 	"github.com/nodemend/nodemend/internal/step"
 )
 
@@ -123,9 +124,10 @@ func (w *writer) put(k *Kind) {
 // add makes a new entry, with the figures of the one that the nodes have had, if that fits them.
 func (w *writer) add(k *Kind, nodes []string, sku step.SKU, had *yaml.Node) {
 	name := w.freeName(k.Name)
-	entry := mapping(0, "name", word(name))
+	entry := yamlfile.Mapping()
+	set(entry, "name", word(name))
 	if size := k.Layout.VMSize; w.isWholeSize(k, nodes) {
-		set(entry, "vm_sizes", &yaml.Node{Kind: yaml.SequenceNode, Style: yaml.FlowStyle, Content: []*yaml.Node{word(size)}})
+		set(entry, "vm_sizes", yamlfile.Flow(yamlfile.List(word(size))))
 	} else {
 		set(entry, "nodes", word(cluster.Compress(nodes)))
 	}
@@ -184,13 +186,14 @@ func setLayout(entry *yaml.Node, sku step.SKU) (keys []string) {
 	if sku.Ports == nil {
 		return keys
 	}
-	ports := &yaml.Node{Kind: yaml.MappingNode}
+	ports := yamlfile.Mapping()
 	for _, name := range slices.SortedFunc(maps.Keys(sku.Ports), cluster.CompareNames) {
 		p := sku.Ports[name]
-		port := mapping(yaml.FlowStyle, "layer", word(p.Layer))
+		port := yamlfile.Flow(yamlfile.Mapping())
+		set(port, "layer", word(p.Layer))
 		set(port, "rate", aboveZero(p.Rate))
 		if p.IPoIB {
-			set(port, "ipoib", &yaml.Node{Kind: yaml.ScalarNode, Value: "true"})
+			set(port, "ipoib", yamlfile.Plain("true"))
 		}
 		set(port, "pcie_width", aboveZero(p.Width))
 		set(ports, name, port)
@@ -203,11 +206,12 @@ func setLayout(entry *yaml.Node, sku step.SKU) (keys []string) {
 // group, and never a single node's, which uses no network.
 func setSpeeds(entry *yaml.Node, offers []Offer) (keys []string) {
 	speed := func(value float64) *yaml.Node {
-		return &yaml.Node{Kind: yaml.ScalarNode, Value: strconv.FormatFloat(value, 'f', -1, 64)}
+		return yamlfile.Plain(strconv.FormatFloat(value, 'f', -1, 64))
 	}
 	for _, o := range slices.Backward(offers) {
 		if o.Nodes != 1 && lacks(entry, o.Key) {
-			thresholds := mapping(yaml.FlowStyle, "warn_below", speed(o.WarnBelow))
+			thresholds := yamlfile.Flow(yamlfile.Mapping())
+			set(thresholds, "warn_below", speed(o.WarnBelow))
 			set(thresholds, "fail_below", speed(o.FailBelow))
 			set(thresholds, "nodes", aboveZero(o.Nodes))
 			set(entry, o.Key, thresholds)
@@ -222,18 +226,19 @@ func lacks(entry *yaml.Node, key string) bool {
 	return value == nil || value.Tag == "!!null"
 }
 
+// word, figure and aboveZero give nil for no value, so that set leaves the key out.
 func word(s string) *yaml.Node {
 	if s == "" {
 		return nil
 	}
-	return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: s}
+	return yamlfile.String(s)
 }
 
 func figure(n *int) *yaml.Node {
 	if n == nil {
 		return nil
 	}
-	return &yaml.Node{Kind: yaml.ScalarNode, Value: strconv.Itoa(*n)}
+	return yamlfile.Plain(strconv.Itoa(*n))
 }
 
 func aboveZero(n int) *yaml.Node {

@@ -27,11 +27,11 @@ func ParseTakes(items []string) (Takes, error) {
 	takes := Takes{}
 	for _, item := range items {
 		name, written, _ := strings.Cut(item, "=")
-		var length yamlfile.Duration
-		if err := length.UnmarshalText([]byte(written)); err != nil || length < 0 {
+		length, err := yamlfile.ParseDuration(written)
+		if err != nil {
 			return nil, fmt.Errorf("--takes has %.60q; want a step and a length of time, such as reboot=15m or %s=2m", item, anyCheck)
 		}
-		takes[strings.TrimSpace(name)] = time.Duration(length)
+		takes[strings.TrimSpace(name)] = length
 	}
 	return takes, nil
 }

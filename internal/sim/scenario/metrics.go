@@ -91,11 +91,12 @@ func readMetrics(words map[string]word, fail func(line int, format string, args 
 	for f := range metrics.Count {
 		names = append(names, f.String())
 	}
-	var age yamlfile.Duration
-	if w, given := words[ageKey]; given && len(words) == 1 {
-		fail(w.Line, "age is that of the figures beside it, and there are none")
-	} else if err := age.UnmarshalText([]byte(w.Or("0s"))); err != nil {
-		fail(w.Line, "age: %v", err)
+	writtenAge, hasAge := words[ageKey]
+	age, err := yamlfile.ParseDuration(writtenAge.Or("0s"))
+	if hasAge && len(words) == 1 {
+		fail(writtenAge.Line, "age is that of the figures beside it, and there are none")
+	} else if err != nil {
+		fail(writtenAge.Line, "age: %v", err)
 	}
 	set := map[metrics.Figure]setMetric{}
 	for name, w := range words {
@@ -108,7 +109,7 @@ func readMetrics(words map[string]word, fail func(line int, format string, args 
 		case !known && w.Value != "unknown":
 			fail(w.Line, "%s must be a number from 0 up, or unknown", name)
 		default:
-			set[metrics.Figure(f)] = setMetric{known, value, time.Duration(age)}
+			set[metrics.Figure(f)] = setMetric{known, value, age}
 		}
 	}
 	return set
