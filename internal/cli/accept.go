@@ -3,12 +3,10 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/nodemend/nodemend/internal/cli/render"
-	"github.com/nodemend/nodemend/internal/cluster"
 	"github.com/nodemend/nodemend/internal/controller/report"
 	"github.com/nodemend/nodemend/internal/core"
 	"github.com/nodemend/nodemend/internal/core/campaign"
@@ -86,7 +84,7 @@ func (f acceptFlags) complete(cmd *cobra.Command, order *core.Order, args []stri
 		return errors.New("--for must be above 0")
 	}
 	if len(args) > 0 {
-		order.Nodes, err = cluster.Expand(strings.Join(args, ","))
+		order.Nodes, err = nodesIn(args)
 	}
 	return err
 }

@@ -16,8 +16,6 @@ import (
 	"github.com/nodemend/nodemend/internal/store/backup"
 )
 
-const standardStream = "-"
-
 const afterRestore = `nodemend will start paused, since it cannot know what was done after the backup. Then:
   1. nodemend status      # nodes that it drained since are listed as having no incident
   2. nodemend incidents   # cancel each that has been dealt with since, or it may be rebooted or reported again
@@ -147,7 +145,8 @@ func tellOfLogins(cmd *cobra.Command, suspended []people.Token, revokedAgents st
 
 // openRewindable copies a pipe to a file with no name, since a backup is read twice.
 func openRewindable(path string) (source *os.File, err error) {
-	if source = os.Stdin; path != standardStream {
+	source = os.Stdin
+	if path != standardStream {
 		if source, err = os.Open(path); err != nil {
 			return nil, err
 		}

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing/fstest"
 
 	"github.com/spf13/cobra"
@@ -53,7 +54,8 @@ func baselineCommand(s *site) *cobra.Command {
 		}
 		out := cmd.OutOrStdout()
 		if *asJSON {
-			err, out = printJSON(out, report), cmd.ErrOrStderr()
+			err = printJSON(out, report)
+			out = cmd.ErrOrStderr() // the notes must not follow the JSON
 		} else {
 			render.Baselines(forPeople(cmd), report)
 		}
@@ -61,11 +63,8 @@ func baselineCommand(s *site) *cobra.Command {
 			return err
 		}
 		notes, err := writeBaselines(*dir, c, report.Kinds)
-		for i, note := range notes {
-			if i == 0 {
-				fmt.Fprintln(out)
-			}
-			fmt.Fprintln(out, note)
+		if len(notes) > 0 {
+			fmt.Fprintf(out, "\n%s\n", strings.Join(notes, "\n"))
 		}
 		return err
 	}

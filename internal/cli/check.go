@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -32,7 +31,7 @@ type checkFlags struct {
 	repair, asJSON bool
 }
 
-func checkNodesCommand(s *site) *cobra.Command {
+func checkCommand(s *site) *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "check NODES", Short: "Run the read-only checks on some nodes now, with no drain", ValidArgsFunction: s.fromServer(nodeNames),
 		Long: "Check GPUs, NVLinks, ports, the kernel log and mounts, beside running jobs and in either mode. Nothing is written to a node.\n" +
@@ -75,7 +74,7 @@ func (f *checkFlags) read(args []string) (err error) {
 	case f.timeout < 0:
 		return errors.New("--timeout must not be negative")
 	case len(args) > 0:
-		if f.Names, err = cluster.Expand(strings.Join(args, ",")); err != nil {
+		if f.Names, err = nodesIn(args); err != nil {
 			return err
 		} else if len(f.Names) == 0 {
 			return errors.New("NODES names no node")
@@ -137,7 +136,7 @@ func (f checkFlags) prepare(ctx context.Context, c *config.Config, running *runn
 	if job.Checks, err = nodecheck.Choose(policy, f.checks); err != nil {
 		return job, err
 	}
-	e, err := server.NewResponders(c)
+	responders, err := server.NewResponders(c)
 	if err != nil {
 		return job, err
 	}
@@ -147,8 +146,8 @@ func (f checkFlags) prepare(ctx context.Context, c *config.Config, running *runn
 		learned, _ := running.client.Baselines(ctx) // without them, the nodes are still each other's peers
 		job.Kinds = learned.Kinds
 	}
-	job.Connect = server.CheckConnector(c, e, throughServer)
-	// Not e's own, whose poll tends Kubernetes' cordons, which is for the running server alone.
+	job.Connect = server.CheckConnector(c, responders, throughServer)
+	// The responders' own poll also changes Kubernetes' cordons, which only the running server may do.
 	slurm, err := server.Scheduler(c)
 	if err != nil {
 		return job, err
@@ -231,9 +230,7 @@ func checkProgress(w io.Writer, nodes int) (update func(read, checked int), eras
 	if !isTerminal(w) {
 		return func(int, int) {}, func() {}
 	}
-	if escaper, escapes := w.(*text.Escaper); escapes {
-		w = escaper.Unwrap()
-	}
+	w = unescaped(w)
 	const eraseLine = "\r\x1b[K"
 	update = func(read, checked int) {
 		fmt.Fprintf(w, "%s%s: %d read, %d checked", eraseLine, text.Count(nodes, "node"), read, checked)

@@ -11,17 +11,21 @@ import (
 	"os/signal"
 	"runtime"
 	"runtime/debug"
+	"strings"
 	"syscall"
+	_ "time/tzdata" // a gate may name a time zone, on a machine that has none
 
 	"github.com/spf13/cobra"
 
-	"github.com/nodemend/nodemend/internal/config"
+	"github.com/nodemend/nodemend/internal/cluster"
 	"github.com/nodemend/nodemend/internal/lib/text"
-	"github.com/nodemend/nodemend/internal/server/api"
 )
 
 // version is set by the Makefile. Otherwise Go's build information is used.
 var version string
+
+// standardStream, in place of a file's name, is standard input or output.
+const standardStream = "-"
 
 // Main runs the command line and returns the exit status.
 func Main() int {
@@ -37,9 +41,6 @@ func Main() int {
 	fmt.Fprintln(os.Stderr, text.Printable(err.Error()))
 	return 1
 }
-
-// site is the configuration that the flags point to.
-type site struct{ file string }
 
 func newRoot() *cobra.Command {
 	s := &site{}
@@ -63,7 +64,7 @@ func newRoot() *cobra.Command {
 		title    string
 		commands []*cobra.Command
 	}{
-		{"Getting started:", []*cobra.Command{demoCommand(), initCommand(), connectCommand(s), doctorCommand(s), enforceCommand(s), checkNodesCommand(s), serveCommand(s), agentCredentialCommand(s), versionCommand()}},
+		{"Getting started:", []*cobra.Command{demoCommand(), initCommand(), connectCommand(s), doctorCommand(s), enforceCommand(s), checkCommand(s), serveCommand(s), agentCredentialCommand(s), versionCommand()}},
 		{"Reading:", []*cobra.Command{statusCommand(s), incidentsCommand(s), campaignsCommand(s), explainCommand(s), bundleCommand(s), historyCommand(s), baselineCommand(s), reportCommand(s)}},
 		{"By hand, through the same gate:", append(handCommands(s), acceptCommand(s))},
 		{"Control:", orderCommands(s)},
@@ -81,58 +82,19 @@ func newRoot() *cobra.Command {
 	return root
 }
 
-// load reads the file that was named, or else the first of the candidates that exists, or else the defaults.
-func (s *site) load(candidates ...string) (*config.Config, error) {
-	if file := s.find(candidates...); file != "" {
-		return config.Load(file)
-	}
-	return config.Default()
+// withSubcommands makes a command that only holds others. It needs Args and RunE, or cobra would answer
+// a misspelt subcommand with the help and exit 0.
+func withSubcommands(cmd *cobra.Command, subcommands ...*cobra.Command) *cobra.Command {
+	cmd.Args = cobra.NoArgs
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+	cmd.AddCommand(subcommands...)
+	return cmd
 }
 
-func (s *site) find(candidates ...string) string {
-	if s.file != "" {
-		return s.file
-	}
-	for _, file := range candidates {
-		if _, err := os.Stat(file); !errors.Is(err, os.ErrNotExist) {
-			return file
-		}
-	}
-	return ""
-}
+// nodesIn expands arguments that are each a hostlist.
+func nodesIn(args []string) ([]string, error) { return cluster.Expand(strings.Join(args, ",")) }
 
-// configFile is empty if there is none.
-func (s *site) configFile() string { return s.find(config.FileName, packagedDir()+"/"+config.FileName) }
-
-func (s *site) config() (*config.Config, error) { return s.load(s.configFile()) }
-
-// writtenConfig is config for a command that the defaults will not do for.
-func (s *site) writtenConfig() (*config.Config, error) {
-	if s.configFile() == "" {
-		return nil, errors.New("there is no configuration: write one with nodemend init, or name it with --config")
-	}
-	return s.config()
-}
-
-// flags is what another command needs to use the same configuration.
-func (s *site) flags() string {
-	if s.file == "" || s.file == os.Getenv("NODEMEND_CONFIG") {
-		return ""
-	}
-	return " --config " + shellPath(s.file)
-}
-
-func (s *site) command(name string) string { return "nodemend " + name + s.flags() }
-
-func (s *site) client() (*api.Client, error) {
-	c, err := s.config()
-	if err != nil {
-		return nil, err
-	}
-	return api.ClientOf(c)
-}
-
-// arguments is cobra.RangeArgs with the usage in its message.
+// arguments is cobra.RangeArgs with the usage in its message. A negative most is no limit.
 func arguments(least, most int) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
 		if len(args) < least || (most >= 0 && len(args) > most) {

@@ -36,11 +36,16 @@ func addColourFlag(root *cobra.Command) {
 	completeFlag(root, colourFlag, cobra.FixedCompletions(colourChoices, cobra.ShellCompDirectiveNoFileComp))
 }
 
-func isTerminal(w io.Writer) bool {
+// unescaped returns the writer behind a command's output, which lets a terminal's control codes through.
+func unescaped(w io.Writer) io.Writer {
 	if escaper, escapes := w.(*text.Escaper); escapes {
-		w = escaper.Unwrap()
+		return escaper.Unwrap()
 	}
-	file, isFile := w.(*os.File)
+	return w
+}
+
+func isTerminal(w io.Writer) bool {
+	file, isFile := unescaped(w).(*os.File)
 	return isFile && isatty.IsTerminal(file.Fd())
 }
 

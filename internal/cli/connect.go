@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"net/url"
 	"os"
 	"slices"
 	"strings"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/nodemend/nodemend/internal/config"
 	"github.com/nodemend/nodemend/internal/config/connect"
+	"github.com/nodemend/nodemend/internal/lib/httpurl"
 	"github.com/nodemend/nodemend/internal/server"
 	"github.com/nodemend/nodemend/rules"
 )
@@ -73,17 +73,17 @@ func connectCommand(s *site) *cobra.Command {
 
 func siteToConnect(c *config.Config, address string) (site connect.Site, err error) {
 	if address == "" {
+		if c.TLS.On() {
+			return site, errors.New("with tls, give --url https://NAME:PORT, with a name that the certificate has")
+		}
 		host, port, _ := net.SplitHostPort(c.Listen) // the configuration has checked it
 		if host == "" || net.ParseIP(host).IsUnspecified() {
 			host = "127.0.0.1"
 		}
 		address = "http://" + net.JoinHostPort(host, port)
-		if c.TLS.On() {
-			return site, errors.New("with tls, give --url https://NAME:PORT, with a name that the certificate has")
-		}
 	}
 	site.URL, site.CAFile = strings.TrimSuffix(address, "/"), c.TLS.CAFile
-	if u, err := url.Parse(site.URL); err != nil || u.Host == "" || u.Path != "" || (u.Scheme != "http" && u.Scheme != "https") {
+	if u, ok := httpurl.Parse(site.URL); !ok || u.Path != "" {
 		return site, fmt.Errorf("--url is %.100q; want one such as http://scheduler:9780", address)
 	}
 	if site.Token, err = c.WebhookToken.First(); err != nil {

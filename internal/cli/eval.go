@@ -73,12 +73,10 @@ func evalCommand(s *site) *cobra.Command {
 		}
 		faults := 0
 		for _, e := range evaluations {
-			if e.Playbook == "" {
-				cmd.Printf("%s: the rule %s has it checked, with no drain: %s\n", e.Node, e.Rule, strings.Join(e.Checks, ", "))
-				continue
-			}
-			faults++
 			printEvaluation(cmd, e)
+			if e.Playbook != "" {
+				faults++
+			}
 		}
 		cmd.Printf("%d of %s would raise a fault\n", faults, text.Count(len(delivery.Events), "alert"))
 		return nil
@@ -87,11 +85,13 @@ func evalCommand(s *site) *cobra.Command {
 }
 
 func readPayload(stdin io.Reader, name string) (store.Delivery, error) {
-	read := os.ReadFile
-	if name == "-" {
-		read = func(string) ([]byte, error) { return io.ReadAll(stdin) }
+	var body []byte
+	var err error
+	if name == standardStream {
+		body, err = io.ReadAll(stdin)
+	} else {
+		body, err = os.ReadFile(name)
 	}
-	body, err := read(name)
 	if err != nil {
 		return store.Delivery{}, err
 	}
@@ -133,7 +133,8 @@ func evaluate(policy *rules.Policy, delivery store.Delivery, nodeLabels []string
 
 func evaluationOf(event bus.Event, match *rules.Match) evaluation {
 	e := evaluation{Node: event.Node, Rack: match.Key, Rule: match.Rule, Issue: match.Issue, Remedies: [][]string{}}
-	if e.Maintenance = match.Maintenance; e.Maintenance {
+	if match.Maintenance {
+		e.Maintenance = true
 		return e
 	}
 	if match.Inspection != nil {
@@ -213,6 +214,10 @@ func likelyNode(event bus.Event, labels []string) string {
 func printEvaluation(cmd *cobra.Command, e evaluation) {
 	if e.Maintenance {
 		cmd.Printf("%s: maintenance, by the rule %s\n", e.Node, e.Rule)
+		return
+	}
+	if e.Playbook == "" {
+		cmd.Printf("%s: the rule %s has it checked, with no drain: %s\n", e.Node, e.Rule, strings.Join(e.Checks, ", "))
 		return
 	}
 	var ladder []string

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	_ "time/tzdata" // a gate may name a time zone, on a machine that has none
 
 	"github.com/spf13/cobra"
 

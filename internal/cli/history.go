@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/nodemend/nodemend/internal/cli/render"
-	"github.com/nodemend/nodemend/internal/cluster"
 	"github.com/nodemend/nodemend/internal/core"
 	"github.com/nodemend/nodemend/internal/core/inventory"
 	"github.com/nodemend/nodemend/internal/server/api"
@@ -38,7 +37,7 @@ func resetHistoryCommand(s *site) *cobra.Command {
 		Use: "reset NODES|HOSTS|GPUS", Short: "Hide the faults so far from rules and the gate; the incidents stay", Args: cobra.MinimumNArgs(1),
 		Example: "  nodemend history reset gpu-17 --reason 'new baseboard'",
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			if order.Nodes, err = cluster.Expand(strings.Join(args, ",")); err != nil {
+			if order.Nodes, err = nodesIn(args); err != nil {
 				return err
 			}
 			return send(cmd, s, order, false)

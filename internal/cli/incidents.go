@@ -30,13 +30,13 @@ func incidentsCommand(s *site) *cobra.Command {
 	since := flags.String("since", "", "only those that changed since then: 12h, 7d, a date in UTC or an RFC 3339 time")
 	watching := flags.BoolP("watch", "w", false, "go on to print a line for each change, until interrupted")
 	asJSON := flags.Bool("json", false, "print JSON; with --watch, one incident on each line")
-	judge := flags.Bool("exit-code", false, "exit 2 if any incident matches")
+	exitCode := flags.Bool("exit-code", false, "exit 2 if any incident matches")
 	completeFlag(cmd, "state", cobra.FixedCompletions(api.States(), cobra.ShellCompDirectiveNoFileComp))
 	completeFlag(cmd, "node", s.completeIncidents("all"))
 	s.completeSharedFlags(cmd)
 
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		if *watching && *judge {
+		if *watching && *exitCode {
 			return errors.New("give either --watch or --exit-code")
 		}
 		if flags.Changed("node") {
@@ -70,7 +70,7 @@ func incidentsCommand(s *site) *cobra.Command {
 		default:
 			render.Incidents(forPeople(cmd), incidents, time.Now())
 		}
-		if err == nil && *judge && len(incidents) > 0 {
+		if err == nil && *exitCode && len(incidents) > 0 {
 			return errFound
 		}
 		return err

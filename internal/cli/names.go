@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 
@@ -35,11 +34,11 @@ func rackNames(ctx context.Context, client *api.Client) (all []string, _ error) 
 }
 
 func playbookNames(ctx context.Context, client *api.Client) ([]string, error) {
-	all := []string{"by-hand"}
+	all := []string{rules.ByHand}
 	policy, err := client.PolicyText(ctx)
 	for _, file := range policy.Files {
 		if name, found := strings.CutPrefix(strings.TrimPrefix(file.Name, rules.Base+"/"), "playbooks/"); found {
-			all = append(all, strings.TrimSuffix(name, path.Ext(name)))
+			all = append(all, rules.Stem(name))
 		}
 	}
 	return all, err

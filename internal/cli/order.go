@@ -9,7 +9,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/nodemend/nodemend/internal/cluster"
 	"github.com/nodemend/nodemend/internal/core"
 	"github.com/nodemend/nodemend/internal/lib/text"
 	"github.com/nodemend/nodemend/internal/server/api"
@@ -100,7 +99,7 @@ func orderCommand(s *site, cmd *cobra.Command) *cobra.Command {
 			return errors.New("nothing was changed: for the whole cluster, name no node; nodemend unpause --all ends every pause")
 		}
 		if len(args) > 0 {
-			if order.Nodes, err = cluster.Expand(strings.Join(args, ",")); err != nil {
+			if order.Nodes, err = nodesIn(args); err != nil {
 				return err
 			}
 		}

@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	_ "time/tzdata" // a gate may name a time zone, on a machine that has none
 
 	"github.com/spf13/cobra"
 
@@ -24,10 +23,9 @@ func policyCommand(s *site) *cobra.Command {
 		Use: "policy", Short: "Check, test and try a policy folder, with no server",
 		Long: "Check, test and try a policy folder, with no server. DIR may be \"builtin\".\n" +
 			"The site's commands are read from --config, by default the nodemend.yaml beside the folder.",
-		Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	cmd.AddCommand(checkCommand(s), testCommand(s), evalCommand(s), policyShowCommand(s), upgradeCommand(s), schemasCommand(), backtestCommand(s), diffCommand(s))
-	return cmd
+	return withSubcommands(cmd, policyCheckCommand(s), policyTestCommand(s), evalCommand(s), policyShowCommand(s),
+		upgradeCommand(s), schemasCommand(), backtestCommand(s), diffCommand(s))
 }
 
 // policyFolder is a policy with the configuration that goes with it.
@@ -53,7 +51,7 @@ func (s *site) policyFolder(dir string) (policyFolder, error) {
 	return p, nil
 }
 
-func checkCommand(s *site) *cobra.Command {
+func policyCheckCommand(s *site) *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "check DIR", Short: "Find mistakes, with file and line", Args: arguments(1, 1),
 		Example: "  nodemend policy check /etc/nodemend/policies",

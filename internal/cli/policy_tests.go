@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"path/filepath"
 	"strings"
-	_ "time/tzdata" // a gate may name a time zone, on a machine that has none
 
 	"github.com/spf13/cobra"
 
@@ -16,7 +15,7 @@ import (
 
 const storyLines = 40
 
-func testCommand(s *site) *cobra.Command {
+func policyTestCommand(s *site) *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "test DIR", Short: "Run the scenarios in DIR/tests and DIR/base/tests, in virtual time", Args: arguments(1, 1),
 		Example: "  nodemend policy test /etc/nodemend/policies",
@@ -45,7 +44,10 @@ func testCommand(s *site) *cobra.Command {
 			if strings.Contains(each.Name, *only) && cmd.Context().Err() == nil {
 				outcome := each.RunWithin(cmd.Context())
 				out.outcome(outcome, *verbose)
-				outcomes, failed = append(outcomes, outcome), failed+min(len(outcome.Failures), 1)
+				outcomes = append(outcomes, outcome)
+				if len(outcome.Failures) > 0 {
+					failed++
+				}
 			}
 		}
 		switch {

@@ -81,7 +81,7 @@ func (f *replayFlags) history(cmd *cobra.Command, s *site) (*backtest.History, e
 		return nil, errors.New("a file is replayed whole, so --events goes with none of --prometheus, --since and --until")
 	case f.prometheus.URL != "":
 		return f.readAlerts(cmd.Context())
-	case f.events == "-":
+	case f.events == standardStream:
 		return backtest.ReadFile(cmd.Context(), "standard input", cmd.InOrStdin())
 	case f.events == "":
 		return f.recordedHistory(cmd, s)

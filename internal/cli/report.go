@@ -30,16 +30,16 @@ func reportCommand(s *site) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		figures, err := client.Report(cmd.Context(), *since, *until)
+		summary, err := client.Report(cmd.Context(), *since, *until)
 		switch {
 		case err != nil:
 			return err
 		case *asJSON:
-			return printJSON(cmd.OutOrStdout(), figures)
+			return printJSON(cmd.OutOrStdout(), summary)
 		case *asCSV:
-			return figures.WriteCSV(cmd.OutOrStdout())
+			return summary.WriteCSV(cmd.OutOrStdout())
 		}
-		render.Report(forPeople(cmd), figures)
+		render.Report(forPeople(cmd), summary)
 		return nil
 	}
 	return cmd

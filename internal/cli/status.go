@@ -19,7 +19,7 @@ func statusCommand(s *site) *cobra.Command {
 		Use: "status", Short: "Show what needs a person, and how much of each limit is used", Args: arguments(0, 0),
 		Example: "  nodemend status\n  nodemend status --exit-code >/dev/null || echo 'look at nodemend'",
 	}
-	judge := cmd.Flags().Bool("exit-code", false, "exit 2 if something needs a person, and 3 if a link is down or the policy is broken")
+	exitCode := cmd.Flags().Bool("exit-code", false, "exit 2 if something needs a person, and 3 if a link is down or the policy is broken")
 	var latest view.Status
 	reading(s, cmd,
 		func(ctx context.Context, client *api.Client, _ []string) (_ view.Status, err error) {
@@ -29,7 +29,7 @@ func statusCommand(s *site) *cobra.Command {
 		func(w io.Writer, status view.Status) { render.Status(w, status, time.Now()) })
 	cmd.PostRunE = func(*cobra.Command, []string) error {
 		switch {
-		case !*judge:
+		case !*exitCode:
 		case latest.PolicyError != "" || slices.ContainsFunc(latest.Links, func(l view.Link) bool { return !l.Up }):
 			return errDegraded
 		case slices.ContainsFunc(latest.Campaigns, func(v campaign.View) bool { return v.State == campaign.Stopped }):

@@ -38,10 +38,7 @@ func storageCommand(s *site) *cobra.Command {
 		}
 		return err
 	}
-	// Without RunE, cobra would answer a misspelt command with the help and exit 0.
-	storage := &cobra.Command{Use: "storage", Short: "Verify the shared storage", Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() }}
-	storage.AddCommand(cmd)
-	return storage
+	return withSubcommands(&cobra.Command{Use: "storage", Short: "Verify the shared storage"}, cmd)
 }
 
 // verifyStorage needs the server only for agents, which nothing else can call.
@@ -64,9 +61,9 @@ func (s *site) verifyStorage(ctx context.Context, o storage.VerifyOptions) (stor
 	if err != nil {
 		return storage.Report{}, err
 	}
-	e, err := server.NewResponders(c)
+	responders, err := server.NewResponders(c)
 	if err != nil {
 		return storage.Report{}, err
 	}
-	return server.StorageVerifier(c, e, policy.Checks)(ctx, o)
+	return server.StorageVerifier(c, responders, policy.Checks)(ctx, o)
 }

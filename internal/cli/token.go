@@ -7,7 +7,6 @@ import (
 
 	"github.com/nodemend/nodemend/internal/cli/render"
 	"github.com/nodemend/nodemend/internal/controller/people"
-	"github.com/nodemend/nodemend/internal/controller/report"
 	"github.com/nodemend/nodemend/internal/server/api"
 )
 
@@ -18,8 +17,7 @@ func tokenCommand(s *site) *cobra.Command {
 			"A person's commands read their token from the file that $" + api.TokenFileVariable + " names.",
 		Example: "  nodemend token add ada --role operator > ada.token\n  nodemend token revoke ada",
 	}
-	cmd.AddCommand(addTokenCommand(s), revokeTokenCommand(s), resumeTokenCommand(s), listTokensCommand(s))
-	return cmd
+	return withSubcommands(cmd, addTokenCommand(s), revokeTokenCommand(s), resumeTokenCommand(s), listTokensCommand(s))
 }
 
 func addTokenCommand(s *site) *cobra.Command {
@@ -83,17 +81,4 @@ func listTokensCommand(s *site) *cobra.Command {
 	return reading(s, cmd, func(ctx context.Context, client *api.Client, _ []string) ([]people.Token, error) {
 		return client.Tokens(ctx)
 	}, render.Tokens)
-}
-
-func auditCommand(s *site) *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "audit", Short: "List who ordered what, and who was refused", Args: arguments(0, 0),
-		Example: "  nodemend audit\n  nodemend audit --by ada --since 30d --json",
-	}
-	by := cmd.Flags().String("by", "", "only this person's")
-	since := cmd.Flags().String("since", report.DefaultSince, "the start: a length of time before now, a date in UTC, or an RFC 3339 time")
-	until := cmd.Flags().String("until", "", "the end, written likewise (default now)")
-	return reading(s, cmd, func(ctx context.Context, client *api.Client, _ []string) ([]people.Entry, error) {
-		return client.Audit(ctx, *by, *since, *until)
-	}, render.Audit)
 }

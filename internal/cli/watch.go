@@ -13,8 +13,8 @@ import (
 	"github.com/nodemend/nodemend/internal/server/api"
 )
 
-// watchOverlap is how far back the first question reaches. A change bears the time before its commit,
-// which may be slow, and by the server's clock.
+// watchOverlap is how far back the first request reaches. A change's time is taken before its commit,
+// which may be slow, and from the server's clock, which may differ from this machine's.
 const watchOverlap = time.Minute
 
 // watcher tells which incidents have news.
@@ -50,7 +50,8 @@ func watch(cmd *cobra.Command, client *api.Client, filter api.Filter, asJSON boo
 		render.Incidents(out, news, time.Now())
 		news = nil
 	}
-	for away := false; ; away = err != nil {
+	unreachable := false
+	for {
 		for _, incident := range news {
 			if !asJSON {
 				render.Change(out, incident)
@@ -63,11 +64,14 @@ func watch(cmd *cobra.Command, client *api.Client, filter api.Filter, asJSON boo
 			return nil
 		case <-time.After(followEvery):
 		}
-		if news, err = recent(); err == nil {
-			news = w.news(news)
-		} else if news = nil; !away && ctx.Err() == nil {
+		changed, err := recent()
+		news = nil
+		if err == nil {
+			news = w.news(changed)
+		} else if !unreachable && ctx.Err() == nil {
 			cmd.PrintErrln(text.Printable(err.Error()) + "; still watching")
 		}
+		unreachable = err != nil
 	}
 }
 

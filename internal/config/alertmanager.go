@@ -1,12 +1,15 @@
 package config
 
-import "github.com/nodemend/nodemend/internal/lib/yamlfile"
+import (
+	"github.com/nodemend/nodemend/internal/lib/httpurl"
+	"github.com/nodemend/nodemend/internal/lib/yamlfile"
+)
 
 // Alertmanager is the site's Alertmanager cluster. With no URLs, nodemend only takes its webhooks.
 type Alertmanager struct {
 	URLs  []string
 	Token Secret
-	// SendOnly turns off all that needs reading: catching up, silences, and the excuse for reboots.
+	// SendOnly turns off all that needs reading: catching up, silences, and muting the alerts of a reboot.
 	SendOnly bool
 	// Receiver is nodemend's own. If it is empty, it is learned from the webhooks.
 	Receiver string
@@ -20,5 +23,12 @@ type alertmanagerText struct {
 }
 
 func (r *reader) alertmanager(t alertmanagerText) Alertmanager {
-	return Alertmanager{URLs: r.urls("alertmanager.url", t.URLs), Token: r.secret(t.TokenFile), SendOnly: !t.Read.Or(true), Receiver: t.Receiver.Value}
+	a := Alertmanager{Token: r.secret(t.TokenFile), SendOnly: !t.Read.Or(true), Receiver: t.Receiver.Value}
+	for _, w := range t.URLs {
+		if _, ok := httpurl.Parse(w.Value); !ok {
+			r.fail(w.Line, "alertmanager.url must be like http://host:9093")
+		}
+		a.URLs = append(a.URLs, w.Value)
+	}
+	return a
 }

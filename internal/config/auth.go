@@ -38,6 +38,3 @@ func (r *reader) proxy(t authText) Proxy {
 	}
 	return p
 }
-
-// SecretAt is for a file that something other than the configuration names, such as a variable.
-func SecretAt(path, place string) Secret { return Secret{path: path, place: place} }

@@ -5,18 +5,10 @@ import (
 	"time"
 
 	"github.com/nodemend/nodemend/internal/step/provider"
-	"github.com/nodemend/nodemend/rules"
 )
 
 // FileName is the usual name of the configuration file.
 const FileName = "nodemend.yaml"
-
-// The transports.
-const (
-	TransportNone  = "none"
-	TransportSSH   = "ssh"
-	TransportAgent = "agent"
-)
 
 // Config is a checked configuration, with its defaults filled in and its paths made absolute.
 type Config struct {
@@ -90,28 +82,10 @@ type Config struct {
 	Shares map[string]provider.Share
 }
 
-// Command is one of the site's own checks or remedies.
-type Command struct {
-	rules.Command
-	Argv []string
-	// DryRun is what doctor runs in place of Argv.
-	DryRun  []string
-	Timeout time.Duration
-}
-
 // Mode gives the mode as the file spells it.
 func (c *Config) Mode() string {
 	if c.Enforce {
 		return "enforce"
 	}
 	return "observe"
-}
-
-// PolicyCommands describes the site's commands to the policy loader.
-func (c *Config) PolicyCommands() map[string]rules.Command {
-	commands := map[string]rules.Command{}
-	for name, command := range c.Commands {
-		commands[name] = command.Command
-	}
-	return commands
 }

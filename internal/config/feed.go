@@ -1,8 +1,9 @@
 package config
 
 import (
-	"net/url"
 	"time"
+
+	"github.com/nodemend/nodemend/internal/lib/httpurl"
 )
 
 // Feed is where nodemend tells what it has done. At most one of URL and URLFile is set.
@@ -48,13 +49,13 @@ func (r *reader) feed(t feedText) Feed {
 	for _, w := range t.Templates {
 		f.Templates = append(f.Templates, r.path(w.Value))
 	}
-	switch parsed, err := url.Parse(f.URL); {
+	switch _, valid := httpurl.Parse(f.URL); {
 	case !f.On():
 		r.needsURL("feed", append(t.Templates, t.Escape)...)
 	case f.URL == "":
 	case f.URLFile.Set():
 		r.fail(t.URL.Line, "feed takes url or url_file, not both")
-	case err != nil || (parsed.Scheme != "http" && parsed.Scheme != "https") || parsed.Host == "":
+	case !valid:
 		r.fail(t.URL.Line, "feed.url must be like https://host/path")
 	}
 	return f

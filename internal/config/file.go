@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 
 	"github.com/nodemend/nodemend/internal/lib/yamlfile"
-	"github.com/nodemend/nodemend/internal/probe"
 	"github.com/nodemend/nodemend/internal/step/provider"
 )
 
@@ -43,25 +42,6 @@ type fileText struct {
 	Shares   sharesText                          `yaml:"providers"`
 	// sections are those of the providers, by name.
 	sections map[string]provider.Section
-}
-
-type nodesText struct {
-	Transport word              `yaml:"transport"`
-	Labels    []string          `yaml:"labels"`
-	Survey    duration          `yaml:"survey"`
-	LoadTests word              `yaml:"load_tests"`
-	Tools     probe.ToolsConfig `yaml:"tools"`
-	SSH       struct {
-		Command yamlfile.At[[]string] `yaml:"command"`
-	} `yaml:"ssh"`
-}
-
-type commandText struct {
-	Argv      []string              `yaml:"argv"`
-	DryRun    yamlfile.At[[]string] `yaml:"dry_run"`
-	Timeout   duration              `yaml:"timeout"`
-	Kind      word                  `yaml:"kind"`
-	NeedsIdle bool                  `yaml:"needs_idle"`
 }
 
 // Load reads a configuration file. Its error lists every mistake, with file and line.

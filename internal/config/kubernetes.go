@@ -1,7 +1,6 @@
 package config
 
 import (
-	"regexp"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/labels"
@@ -26,8 +25,6 @@ type kubernetesText = yamlfile.At[struct {
 		Account   word `yaml:"service_account"`
 	} `yaml:"agents"`
 }]
-
-var namespaceName = regexp.MustCompile(`^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$`)
 
 func (r *reader) kubernetes(c *Config, section kubernetesText) {
 	if !section.Set() {
@@ -62,7 +59,7 @@ func (c *Config) AgentsHaveTokens() bool {
 }
 
 func (r *reader) namespace(key string, w word) string {
-	if w.Set() && !namespaceName.MatchString(w.Value) {
+	if w.Set() && len(validation.IsDNS1123Label(w.Value)) > 0 {
 		r.fail(w.Line, "%s must be the name of a namespace, not %q", key, w.Value)
 	}
 	return w.Value

@@ -2,13 +2,13 @@ package config
 
 import (
 	"maps"
-	"net/url"
 	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/nodemend/nodemend/internal/cluster/metrics"
+	"github.com/nodemend/nodemend/internal/lib/httpurl"
 	scrape "github.com/nodemend/nodemend/responders/metrics"
 )
 
@@ -53,7 +53,8 @@ func (r *reader) metrics(c *Config, t metricsText) {
 
 	m.Source = metrics.FromSlurm
 	if p := t.Prometheus; p.URL.Value != "" {
-		m.Source, m.Prometheus = metrics.FromPrometheus, &scrape.PrometheusSettings{
+		m.Source = metrics.FromPrometheus
+		m.Prometheus = &scrape.PrometheusSettings{
 			URL: r.metricsURL("metrics.prometheus.url", p.URL, "http://host:9090"), Access: r.access(p.TokenFile, p.CAFile),
 			Prefix: p.Prefix.Value, Labels: r.promLabels(p.Labels), MaxAge: m.MaxAge,
 		}
@@ -67,7 +68,8 @@ func (r *reader) metrics(c *Config, t metricsText) {
 		r.needsURL("metrics.prometheus", unused...)
 	}
 	if s := t.Slurmctld; len(s.URLs) > 0 {
-		m.Source, m.Slurmctld = metrics.FromSlurmctld, &scrape.SlurmctldSettings{Access: r.access(s.TokenFile, s.CAFile)}
+		m.Source = metrics.FromSlurmctld
+		m.Slurmctld = &scrape.SlurmctldSettings{Access: r.access(s.TokenFile, s.CAFile)}
 		for _, w := range s.URLs {
 			m.Slurmctld.URLs = append(m.Slurmctld.URLs, r.metricsURL("metrics.slurmctld.url", w, "http://host:6817"))
 		}
@@ -83,20 +85,11 @@ func (r *reader) metrics(c *Config, t metricsText) {
 	}
 }
 
-func (r *reader) needsURL(key string, others ...word) {
-	for _, w := range others {
-		if w.Value != "" {
-			r.fail(w.Line, "%s stays off until %[1]s.url is set", key)
-			return
-		}
-	}
-}
-
 // metricsURL takes no password and no query, since status and the log show the URL.
 func (r *reader) metricsURL(key string, w word, example string) string {
-	parsed, err := url.Parse(w.Value)
+	_, valid := httpurl.Parse(w.Value)
 	switch {
-	case err != nil || (parsed.Scheme != "http" && parsed.Scheme != "https") || parsed.Host == "":
+	case !valid:
 		r.fail(w.Line, "%s must be like %s", key, example)
 	case strings.ContainsAny(w.Value, "@?#"):
 		r.fail(w.Line, "%s takes no password and no query; a token goes into token_file", key)

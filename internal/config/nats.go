@@ -27,8 +27,10 @@ type natsText struct {
 }
 
 func (r *reader) nats(c *Config, t natsText) {
-	c.NATSURL, c.NATSListen = t.URL.Value, r.address("nats.listen", t.Listen)
-	c.NATSCredentialsFile, c.AgentSecret = r.path(t.CredentialsFile.Value), r.secret(t.AgentSecretFile)
+	c.NATSURL = t.URL.Value
+	c.NATSListen = r.address("nats.listen", t.Listen)
+	c.NATSCredentialsFile = r.path(t.CredentialsFile.Value)
+	c.AgentSecret = r.secret(t.AgentSecretFile)
 	c.NATSUser, c.NATSPassword = t.User.Value, r.secret(t.PasswordFile)
 	files := r.tls("nats.tls", t.TLS)
 	c.NATSCertFile, c.NATSKeyFile, c.NATSCAFile = files.CertFile, files.KeyFile, files.CAFile
@@ -70,4 +72,12 @@ func (r *reader) natsClient(passwordFile word, rights yamlfile.At[[]word]) NATSC
 		r.fail(rights.Line, "a client's may needs one or more of publish, watch and follow")
 	}
 	return NATSClient{r.secret(passwordFile), may["publish"], may["watch"], may["follow"]}
+}
+
+// RevokedAgents is the file that lists the agents whose credential has been revoked. It lies beside their secret.
+func (c *Config) RevokedAgents() string {
+	if !c.AgentSecret.Set() {
+		return ""
+	}
+	return c.AgentSecret.path + ".revoked"
 }

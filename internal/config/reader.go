@@ -4,18 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"net"
-	"net/url"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
-	"github.com/nodemend/nodemend/internal/cluster"
-	"github.com/nodemend/nodemend/internal/executor"
 	"github.com/nodemend/nodemend/internal/lib/yamlfile"
-	"github.com/nodemend/nodemend/internal/step"
-	"github.com/nodemend/nodemend/rules"
 )
 
 // reader checks the file's values and fills in the defaults.
@@ -54,7 +49,9 @@ func (r *reader) config(t fileText) *Config {
 	r.nats(c, t.NATS)
 	r.nodes(c, t.Nodes)
 	r.racks(c, t.Racks)
-	c.Alertmanager, c.Feed, c.Web = r.alertmanager(t.Alertmanager), r.feed(t.Feed), r.web(c, t.Web)
+	c.Alertmanager = r.alertmanager(t.Alertmanager)
+	c.Feed = r.feed(t.Feed)
+	c.Web = r.web(c, t.Web)
 	r.metrics(c, t.Metrics)
 	r.kubernetes(c, t.Kubernetes)
 	if c.Transport == TransportAgent && c.NATSURL == "" && !c.AgentSecret.Set() && !c.AgentsHaveTokens() {
@@ -95,17 +92,6 @@ func (r *reader) address(key string, w word) string {
 	return w.Value
 }
 
-func (r *reader) urls(key string, words []word) []string {
-	var urls []string
-	for _, w := range words {
-		if parsed, err := url.Parse(w.Value); err != nil || (parsed.Scheme != "http" && parsed.Scheme != "https") || parsed.Host == "" {
-			r.fail(w.Line, "%s must be like http://host:9093", key)
-		}
-		urls = append(urls, w.Value)
-	}
-	return urls
-}
-
 func (r *reader) path(path string) string {
 	if path == "" || filepath.IsAbs(path) {
 		return path
@@ -130,49 +116,12 @@ func (r *reader) argv(key string, line int, argv []string) []string {
 	return argv
 }
 
-func (r *reader) nodes(c *Config, t nodesText) {
-	c.Transport = r.choice("nodes.transport", t.Transport, TransportNone, TransportSSH, TransportAgent)
-	c.LoadTestsAsJobs = r.choice("nodes.load_tests", t.LoadTests, "transport", "slurm") == "slurm"
-	if c.LoadTestsAsJobs && c.Slurm.REST != nil {
-		r.fail(t.LoadTests.Line, "nodes.load_tests: slurm starts its jobs with srun, so it needs slurm.backend: cli")
-	}
-	if c.Tools = t.Tools.Paths(); c.Transport == TransportAgent && !c.LoadTestsAsJobs && len(c.Tools) > 0 {
-		r.fail(t.Transport.Line, "an agent takes no program's path from nodemend: move nodes.tools to tools in each agent's configuration")
-	}
-	c.SSHCommand = r.argv("nodes.ssh.command", t.SSH.Command.Line, t.SSH.Command.Or([]string{"ssh"}))
-	if c.Transport == TransportSSH { // an agent's heartbeats bring the identity
-		c.Survey = yamlfile.DurationOr(t.Survey, time.Second)
-	}
-	if c.NodeLabels = t.Labels; len(c.NodeLabels) == 0 {
-		c.NodeLabels = cluster.DefaultNodeLabels()
-	}
-}
-
-func (r *reader) commands(texts map[string]yamlfile.At[commandText]) map[string]Command {
-	commands := map[string]Command{}
-	for name, at := range texts {
-		if step.OfCore(name) || name == executor.RebootBySlurm || name == executor.RebootByNode {
-			r.fail(at.Line, "%s is one of nodemend's own names; give the command another", name)
-		} else if !cluster.ValidName(name) {
-			r.fail(at.Line, `a command's name is made of letters, digits, "-", "_" and "."`)
+// needsURL refuses the other keys of a section that has no url.
+func (r *reader) needsURL(key string, others ...word) {
+	for _, w := range others {
+		if w.Value != "" {
+			r.fail(w.Line, "%s stays off until %[1]s.url is set", key)
+			return
 		}
-		text, key := at.Value, "commands."+name
-		command := Command{
-			Command: rules.Command{NeedsIdle: text.NeedsIdle},
-			Argv:    r.argv(key+".argv", at.Line, text.Argv), Timeout: r.duration(key+".timeout", text.Timeout, time.Minute),
-		}
-		if text.DryRun.Set() {
-			if command.DryRun = r.argv(key+".dry_run", text.DryRun.Line, text.DryRun.Value); slices.Equal(command.DryRun, command.Argv) {
-				r.fail(text.DryRun.Line, "%s.dry_run must differ from argv, since doctor runs it on nodes in service", key)
-			}
-		}
-		if text.Kind.Set() {
-			command.Kind = r.choice(key+".kind", text.Kind, string(step.KindCheck), string(step.KindAction))
-		}
-		if step.TraitsOf(name).Limit != "" && command.Kind == string(step.KindCheck) {
-			r.fail(text.Kind.Line, "%s takes the place of a built-in action, so it cannot be a check", name)
-		}
-		commands[name] = command
 	}
-	return commands
 }

@@ -1,9 +1,6 @@
 package config
 
 import (
-	"maps"
-	"slices"
-
 	"github.com/nodemend/nodemend/internal/executor"
 	"github.com/nodemend/nodemend/internal/lib/yamlfile"
 	"github.com/nodemend/nodemend/internal/step"
@@ -35,7 +32,7 @@ func (r *reader) rebootMethods(c *Config, methods []word) {
 	}
 	for _, method := range methods {
 		if need, known := lacks[method.Value]; !known {
-			r.fail(method.Line, "reboot.method cannot be %q%s", method.Value, yamlfile.Suggest(method.Value, slices.Collect(maps.Keys(lacks))))
+			r.fail(method.Line, "reboot.method cannot be %q%s", method.Value, yamlfile.SuggestKey(method.Value, lacks))
 		} else if need != "" {
 			r.fail(method.Line, "reboot.method: %s needs %s", method.Value, need)
 		}

@@ -3,6 +3,7 @@ package config
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/nodemend/nodemend/internal/lib/secret"
@@ -18,6 +19,9 @@ type Secret struct {
 	// place is where the configuration names it.
 	place string
 }
+
+// SecretAt is for a file that something other than the configuration names, such as a variable.
+func SecretAt(path, place string) Secret { return Secret{path: path, place: place} }
 
 // Set reports whether the configuration names a file.
 func (s Secret) Set() bool { return s.path != "" }
@@ -47,6 +51,19 @@ func (s Secret) Source() secret.Source {
 	return s.Accepted
 }
 
+// Exposed gives the secret's file if every user of the machine may read it, and otherwise "".
+func (s Secret) Exposed() string {
+	if info, err := os.Stat(s.path); err != nil || info.Mode()&0o004 == 0 {
+		return ""
+	}
+	for dir := filepath.Dir(s.path); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if info, err := os.Stat(dir); err == nil && info.Mode()&0o001 == 0 {
+			return ""
+		}
+	}
+	return s.path
+}
+
 func (s Secret) lines(most int, want string) (lines []string, _ error) {
 	if !s.Set() {
 		return nil, nil
@@ -55,12 +72,12 @@ func (s Secret) lines(most int, want string) (lines []string, _ error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", s.place, err)
 	}
-	plain := true
 	for line := range strings.Lines(string(text.Decode(data))) {
 		if line = strings.TrimSpace(line); line != "" {
-			lines, plain = append(lines, line), plain && !strings.ContainsAny(line, "\r\x00")
+			lines = append(lines, line)
 		}
 	}
+	plain := !strings.ContainsAny(strings.Join(lines, ""), "\r\x00")
 	// A comment must not become a token.
 	commented := len(lines) > 1 && (lines[0][0] == '#' || lines[1][0] == '#')
 	if len(lines) == 0 || len(lines) > most || !plain || commented {
@@ -74,12 +91,4 @@ func first(lines []string) string {
 		return ""
 	}
 	return lines[0]
-}
-
-// RevokedAgents is the file that lists the agents whose credential has been revoked. It lies beside their secret.
-func (c *Config) RevokedAgents() string {
-	if !c.AgentSecret.Set() {
-		return ""
-	}
-	return c.AgentSecret.path + ".revoked"
 }

@@ -43,7 +43,7 @@ func (r *reader) shares(c *Config, t sharesText) map[string]provider.Share {
 		text := t.Value[name]
 		line := max(text.Line, t.Line)
 		if need, known := lacks[name]; !known {
-			r.fail(line, "providers cannot have %q%s", name, yamlfile.Suggest(name, slices.Collect(maps.Keys(lacks))))
+			r.fail(line, "providers cannot have %q%s", name, yamlfile.SuggestKey(name, lacks))
 		} else if need != "" {
 			r.fail(line, "providers.%s needs %s", name, need)
 		} else if len(text.Value.Nodes)+len(text.Value.Partitions) == 0 {

@@ -5,6 +5,8 @@ import (
 	"net/url"
 	"os"
 	"strings"
+
+	"github.com/nodemend/nodemend/internal/lib/httpurl"
 )
 
 // Web is how the page is served.
@@ -24,7 +26,7 @@ func (r *reader) web(c *Config, t webText) Web {
 	if t.URL.Value == "" {
 		return Web{t.Open, listenURL(c)}
 	}
-	if u, err := url.Parse(t.URL.Value); err != nil || (u.Scheme != "http" && u.Scheme != "https") || u.Host == "" || u.User != nil || strings.ContainsAny(t.URL.Value, "?# ") {
+	if u, ok := httpurl.Parse(t.URL.Value); !ok || u.User != nil || strings.ContainsAny(t.URL.Value, "?# ") {
 		r.fail(t.URL.Line, "web.url must be the page's address, such as https://nodemend.example.org/")
 	}
 	return Web{t.Open, strings.TrimSuffix(t.URL.Value, "/") + "/"}

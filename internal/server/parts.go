@@ -1,6 +1,9 @@
 package server
 
 import (
+	"context"
+	"time"
+
 	"github.com/nodemend/nodemend/internal/cluster"
 	"github.com/nodemend/nodemend/internal/config"
 	"github.com/nodemend/nodemend/internal/core"
@@ -18,8 +21,16 @@ func CoreSettings(c *config.Config) core.Settings {
 	}
 }
 
+// Slurm is either backend, with what only doctor asks of it.
+type Slurm interface {
+	cluster.Scheduler
+	Now(context.Context) (time.Time, error)
+	Setup(context.Context) (cluster.Setup, error)
+	CheckRights(context.Context) error
+}
+
 // Scheduler builds Slurm's backend, with nothing of Kubernetes around it.
-func Scheduler(c *config.Config) (cluster.Scheduler, error) {
+func Scheduler(c *config.Config) (Slurm, error) {
 	if c.Slurm.REST != nil {
 		return slurm.NewREST(*c.Slurm.REST)
 	}

@@ -137,7 +137,7 @@ func (c *Cluster) CloudAnswers() bool {
 	return !c.cloudAway
 }
 
-// Restart is a provider's. It reaches a dead node, and Slurm knows nothing of it.
+// Restart is a provider's power cycle. It reaches a dead node, and Slurm knows nothing of it.
 func (c *Cluster) Restart(name string) {
 	c.SwitchOff(name)
 	c.SwitchOn(name)

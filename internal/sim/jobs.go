@@ -24,7 +24,7 @@ func JobStates() []string {
 // JobSpec is a job as its owner submits it. Only Nodes and Length must be set.
 type JobSpec struct {
 	ID, User, Account, Partition, Comment string
-	// Nodes are those that it starts on. After a requeue it takes any as many.
+	// Nodes are those that it starts on. After a requeue it takes the same number of any free nodes.
 	Nodes []string
 	// GPUs are the indexes of those that it has on each node. With none, it has its nodes whole.
 	GPUs   []int
@@ -158,9 +158,9 @@ func (c *Cluster) followJobs() {
 
 func (c *Cluster) scheduleJobs() {
 	c.jobs = slices.DeleteFunc(c.jobs, func(j *Job) bool { return j.filler && c.now.Sub(j.End) > minJobAge })
-	for _, rivals := range []bool{true, false} {
+	for _, queued := range []bool{true, false} { // queued jobs go before requeued ones
 		for _, j := range c.jobs {
-			if j.State != cluster.JobPending || j.filler || j.eligible.After(c.now) || j.Queued != rivals {
+			if j.State != cluster.JobPending || j.filler || j.eligible.After(c.now) || j.Queued != queued {
 				continue
 			}
 			if free := c.freeFor(j); len(free) >= len(j.Nodes) {
@@ -184,4 +184,10 @@ func (c *Cluster) freeFor(j *Job) []string {
 		}
 	}
 	return append(kept, others...)
+}
+
+// EndJobs ends the node's running jobs, and cancels one that is queued for it.
+func (c *Cluster) EndJobs(name string) {
+	defer c.enter()()
+	c.byName[name].jobs, c.byName[name].queued = nil, false
 }

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/nodemend/nodemend/bus"
 	"github.com/nodemend/nodemend/internal/step"
 )
 
@@ -37,7 +36,7 @@ func (c *Cluster) loadTest(req step.Request) step.Result {
 	if run.until.After(c.now) {
 		return step.Result{Verdict: step.Again, Summary: "running", After: run.until.Sub(c.now), Progress: step.Maybe}
 	}
-	r := step.Result{Verdict: step.Pass, Summary: "simulated", Evidence: []bus.Evidence{{Command: "(simulated) " + req.Step}}}
+	r := Script{}.result(req.Step)
 	for _, n := range run.nodes {
 		if script := n.scripts[req.Step]; script.Verdict != "" && script.Verdict != step.Pass {
 			r.Verdict, r.Summary = script.Verdict, cmp.Or(script.Summary, r.Summary)

@@ -34,13 +34,13 @@ var happenings = map[string]Happening{
 	"maintenance-ends":  onNode(func(_ *Cluster, n *node, _ string) { n.maintenance = false }),
 	"removed":           onNode(func(_ *Cluster, n *node, _ string) { n.absent, n.exempt = true, false }),
 	"added":             onNode(func(_ *Cluster, n *node, _ string) { n.absent = false }),
-	"powered-down":      onNode(func(_ *Cluster, n *node, _ string) { n.resume(); n.off, n.jobs = true, nil }),
+	"powered-down":      onNode((*Cluster).powerDown),
 	"powered-up":        onNode(func(c *Cluster, n *node, _ string) { n.off, n.bootedAt = false, c.now }),
 	"dies":              onNode((*Cluster).die),
 	"will-not-boot":     onNode(func(_ *Cluster, n *node, _ string) { n.hangs = true }),
 	"ignores-reboots":   onNode(func(_ *Cluster, n *node, _ string) { n.ignoresReboots = true }),
 	"takes-reboots":     onNode(func(_ *Cluster, n *node, _ string) { n.ignoresReboots = false }),
-	"boots":             onNode(func(c *Cluster, n *node, _ string) { n.hangs, n.deallocated = false, false; c.startBoot(n) }),
+	"boots":             onNode((*Cluster).bootAgain),
 	"swapped":           onNode(func(c *Cluster, n *node, _ string) { n.host, n.scripts = c.newHost(), map[string]Script{} }),
 	"transport-away":    onNode(func(_ *Cluster, n *node, _ string) { n.noSSH = true }),
 	"transport-back":    onNode(func(_ *Cluster, n *node, _ string) { n.noSSH = false }),
@@ -81,17 +81,27 @@ func (c *Cluster) setDown(n *node, reason string) {
 	n.drain, n.down, n.reason, n.reasonAt, n.jobs = false, true, reason, c.now, nil
 }
 
+func (*Cluster) powerDown(n *node, _ string) {
+	n.resume()
+	n.off, n.jobs = true, nil
+}
+
+func (c *Cluster) bootAgain(n *node, _ string) {
+	n.hangs, n.deallocated = false, false
+	c.startBoot(n)
+}
+
 func (c *Cluster) crashController() {
 	c.controllerStart = c.now
 	for _, action := range c.actions {
-		if n := c.byName[action.Node]; action.Name == "drain" && c.now.Sub(action.At) < slurmctldLoses && n.view().Held() {
+		if n := c.byName[action.Node]; action.Name == step.Drain && c.now.Sub(action.At) < slurmctldLoses && n.view().Held() {
 			n.resume()
 		}
 	}
 	c.loseUnsaved()
 }
 
-// Happenings lists the names that Happen takes.
+// Happenings lists the names that FindHappening takes.
 func Happenings() []string { return slices.Sorted(maps.Keys(happenings)) }
 
 // FindHappening returns a happening by its name.

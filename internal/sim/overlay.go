@@ -59,7 +59,7 @@ func (o *Overlay) Release(name string) {
 	delete(o.lifted, name)
 }
 
-// overlaySlurm has only the methods that drains and undrains call.
+// overlaySlurm has only the methods that an imagined run calls.
 type overlaySlurm struct {
 	cluster.Scheduler
 	o *Overlay
@@ -91,3 +91,6 @@ func (s overlaySlurm) Resume(_ context.Context, names []string) (string, error) 
 	}
 	return "(simulated) resume", nil
 }
+
+func (overlaySlurm) ReserveWindow(context.Context, cluster.Window) (string, error) { return "", nil }
+func (overlaySlurm) UnreserveWindow(context.Context, string) (string, error)       { return "", nil }

@@ -22,6 +22,15 @@ type Script struct {
 	Wants string
 }
 
+// result gives the script's verdict and summary for the step of this name.
+func (s Script) result(name string) step.Result {
+	return step.Result{
+		Verdict: cmp.Or(s.Verdict, step.Pass), Summary: cmp.Or(s.Summary, "simulated"),
+		Evidence: []bus.Evidence{{Command: "(simulated) " + name}},
+	}
+}
+
+// mend ends the scripts that last until the action.
 func (n *node) mend(action string) {
 	maps.DeleteFunc(n.scripts, func(_ string, s Script) bool { return s.Until == action })
 }
@@ -74,8 +83,8 @@ func (c *Cluster) scripted(req step.Request, n *node) step.Result {
 	if req.Action && req.Progress == step.NotYet {
 		c.did(req.Step, n)
 	}
-	r := step.Result{Verdict: cmp.Or(script.Verdict, step.Pass), Summary: cmp.Or(script.Summary, "simulated"), Blame: script.Blame}
-	r.Evidence = []bus.Evidence{{Command: "(simulated) " + req.Step}}
+	r := script.result(req.Step)
+	r.Blame = script.Blame
 	return r
 }
 
@@ -86,9 +95,7 @@ func (c *Cluster) rebootCommand(_ context.Context, req step.Request) step.Result
 	if v := n.view(); req.Node != "" && (!v.Held() || v.Busy || v.Maintenance) {
 		c.breach(n, "it was rebooted though busy or not nodemend's")
 	}
-	script := n.scripts[req.Step]
-	r := step.Result{Verdict: cmp.Or(script.Verdict, step.Pass), Summary: cmp.Or(script.Summary, "simulated")}
-	r.Evidence = []bus.Evidence{{Command: "(simulated) " + req.Step}}
+	r := n.scripts[req.Step].result(req.Step)
 	c.did(req.Step, n)
 	if r.Verdict != step.Fail && !n.ignoresReboots {
 		c.startBoot(n)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/nodemend/nodemend/bus"
 	"github.com/nodemend/nodemend/internal/step"
 )
 
@@ -22,8 +21,7 @@ func (c *Cluster) mounts(_ context.Context, req step.Request) step.Result {
 	if c.filesystemFull {
 		script = Script{Verdict: step.Fail, Summary: "it is full"}
 	}
-	r := step.Result{Verdict: cmp.Or(script.Verdict, step.Pass), Summary: cmp.Or(script.Summary, "simulated")}
-	r.Evidence = []bus.Evidence{{Command: "(simulated) " + req.Step}}
+	r := script.result(req.Step)
 	if r.Verdict == step.Fail {
 		r.MountFaults = []step.MountFault{{Path: cmp.Or(req.With[step.Mountpoint], req.Checks.Storage.Mounts[0].Path), Shared: c.filesystemFull}}
 	}

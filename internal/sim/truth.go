@@ -52,9 +52,3 @@ func (c *Cluster) tell(action string, n *node) {
 		c.witness(action, c.truthOf(n))
 	}
 }
-
-// EndJobs ends the node's running jobs, and cancels one that is queued for it.
-func (c *Cluster) EndJobs(name string) {
-	defer c.enter()()
-	c.byName[name].jobs, c.byName[name].queued = nil, false
-}

@@ -22,9 +22,6 @@ func (s scheduler) UnreserveWindow(_ context.Context, name string) (string, erro
 	})
 }
 
-func (overlaySlurm) ReserveWindow(context.Context, cluster.Window) (string, error) { return "", nil }
-func (overlaySlurm) UnreserveWindow(context.Context, string) (string, error)       { return "", nil }
-
 // windowsBut leaves out the one of that name, and those that have ended, as Slurm does by itself.
 func (c *Cluster) windowsBut(name string) []cluster.Window {
 	return slices.DeleteFunc(slices.Clone(c.windows), func(w cluster.Window) bool { return w.Name == name || !w.End.After(c.now) })

@@ -102,25 +102,25 @@ func (d demo) saveJob(ctx context.Context) error {
 	})
 }
 
-func (d demo) mend(ctx context.Context) error {
-	fmt.Fprintln(d.out, "\n3. An InfiniBand port goes down on gpu-7, under a running job. Only a reboot brings it back.")
-	d.world.Script("gpu-7", step.IBLinks, sim.Script{Verdict: step.Fail, Summary: "mlx5_ib2 is down", Until: step.Reboot})
-	d.world.StartJob("gpu-7", 2*time.Second)
-	if err := d.alert(ctx, "gpu-7", template.KV{"alertname": "IBPortDown", "device": "mlx5_ib2"}); err != nil {
-		return err
-	}
-	return d.follow(ctx, "gpu-7", bus.Closed)
-}
-
 func (d demo) report(ctx context.Context) error {
 	fmt.Fprintln(d.out, "\n2. Meanwhile, on gpu-31: a reboot would only hide that fault, so the host is reported.")
 	return d.follow(ctx, "gpu-31", bus.Replacing)
 }
 
+func (d demo) mend(ctx context.Context) error {
+	fmt.Fprintln(d.out, "\n3. An InfiniBand port goes down on gpu-7, under a running job. Only a reboot brings it back.")
+	d.world.Script("gpu-7", portDown.check, portDown.script)
+	d.world.StartJob("gpu-7", 2*time.Second)
+	if err := d.alert(ctx, "gpu-7", portDown.labels); err != nil {
+		return err
+	}
+	return d.follow(ctx, "gpu-7", bus.Closed)
+}
+
 func (d demo) storm(ctx context.Context) error {
 	const stormSize = 30
 	fmt.Fprintf(d.out, "\n4. A broken exporter calls %d healthy nodes unhealthy. The limits hold the storm back.\n", stormSize)
-	if err := d.alert(ctx, fmt.Sprintf("gpu-[%d-%d]", nodes-stormSize+1, nodes), template.KV{"alertname": "NodeUnhealthy"}); err != nil {
+	if err := d.alert(ctx, fmt.Sprintf("gpu-[%d-%d]", nodes-stormSize+1, nodes), falseAlarm.labels); err != nil {
 		return err
 	}
 	return await(ctx, func() (bool, error) {

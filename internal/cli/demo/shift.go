@@ -84,7 +84,8 @@ func (s shift) play(ctx context.Context) error {
 	}
 	// Slow enough for the default limit on drains to keep up.
 	pause := max(15*time.Second, 4*time.Minute*nodes/time.Duration(s.size))
-	for mendable := []fault{portDown, overheating, falseAlarm}; ; {
+	mendable := []fault{portDown, overheating, falseAlarm}
+	for {
 		select {
 		case <-ctx.Done():
 			return ctx.Err()

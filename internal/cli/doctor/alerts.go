@@ -73,7 +73,7 @@ func (x *exam) checkAlertmanager(context.Context) findings {
 	const addRoute = "add the route and the receiver of alertmanager-snippet.yml to Alertmanager's configuration"
 	held, err := x.alertmanager()
 	if err != nil {
-		return unless(err, "check that Alertmanager runs, and alertmanager.url and token_file")
+		return skippedOrFailed(err, "check that Alertmanager runs, and alertmanager.url and token_file")
 	}
 	if receiver := x.config.Alertmanager.Receiver; receiver != "" {
 		if routed, err := ingest.HasRoute(held.members, receiver); err != nil {

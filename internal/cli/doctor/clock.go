@@ -16,15 +16,13 @@ func (x *exam) checkClock(ctx context.Context) findings {
 		return skipped(string(noSlurm))
 	}
 	asked := time.Now()
-	slurms, err := x.parts.slurm.(interface {
-		Now(context.Context) (time.Time, error)
-	}).Now(ctx)
+	slurmTime, err := x.parts.slurm.Now(ctx)
 	if err != nil {
 		return skipped("slurmctld's clock cannot be read: " + err.Error())
 	}
 	// Slurm read its clock at some moment during the call.
-	skew, direction := asked.Sub(slurms), "behind"
-	if ahead := time.Until(slurms); ahead > 0 {
+	skew, direction := asked.Sub(slurmTime), "behind"
+	if ahead := time.Until(slurmTime); ahead > 0 {
 		skew, direction = ahead, "ahead of"
 	}
 	if skew <= allowedSkew {

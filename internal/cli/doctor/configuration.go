@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -47,11 +46,7 @@ func (x *exam) checkCommands(ctx context.Context) (found findings) {
 		return skipped("the site has none of its own")
 	}
 	for _, name := range names {
-		program := x.config.Commands[name].Argv[0]
-		if filepath.Base(program) != program && !filepath.IsAbs(program) {
-			program = filepath.Join(x.config.Dir, program)
-		}
-		if _, err := exec.LookPath(program); err != nil {
+		if _, err := exec.LookPath(x.config.Commands[name].Argv[0]); err != nil {
 			found = append(found, failed(fmt.Sprintf("%s cannot start: %v", name, err), "install its program and make it executable, or correct commands."+name+".argv")...)
 		}
 		if x.dropsIdle(name) {

@@ -23,7 +23,7 @@ func (x *exam) dialFeed(ctx context.Context) (host string, _ error) {
 func (x *exam) checkFeed(context.Context) (found findings) {
 	host, err := x.feed()
 	if err != nil {
-		found = unless(err, "check the feed's URL, the network and HTTPS_PROXY")
+		found = skippedOrFailed(err, "check the feed's URL, the network and HTTPS_PROXY")
 	}
 	if settings := x.config.Feed; settings.On() {
 		if _, err := feed.NewFormat(settings.Templates, settings.SlackEscapes); err != nil {

@@ -77,7 +77,7 @@ func (x *exam) checkPods(ctx context.Context, podless []string, reboots bool) fi
 			amiss.add(v.node, failed("its pod has no "+text.Line(lack.Program, maxNodeWords), "add it to the image, or "+without(lack.Steps)))
 		}
 		if reboots {
-			if err := x.parts.executor.Hosts.CheckReboot(ctx, v.node); err != nil {
+			if err := x.parts.responders.Hosts.CheckReboot(ctx, v.node); err != nil {
 				amiss.add(v.node, failedWith(err, "reboot.method: kubernetes needs the chart's agent on the host, as kubernetes.agents picks it, and no other worker or slurmctld there"))
 			}
 		}

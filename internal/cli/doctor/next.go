@@ -38,7 +38,7 @@ func (r Report) next(p progress, flags string) string {
 	connects := func(f Finding) bool { return strings.HasPrefix(f.Fix, connectHint) }
 	failure, fails := first(func(f Finding) bool { return f.Verdict == Fail && (p.inPod || !connects(f)) })
 	_, unconnected := first(func(f Finding) bool { return connects(f) && !p.inPod && (f.Verdict == Fail || !p.enforces) })
-	paging, unheard := first(func(f Finding) bool { return f.Check == "paging" && f.Verdict == Warn })
+	paging, pagesNobody := first(func(f Finding) bool { return f.Check == "paging" && f.Verdict == Warn })
 	connectStarts := unconnected && !p.enforces
 	switch {
 	case !p.configured:
@@ -57,7 +57,7 @@ func (r Report) next(p progress, flags string) string {
 		return "nothing, since the set-up is complete. To see what needs a person: " + command("status")
 	case p.inPod:
 		return "watch what it would do for some days, then set mode: enforce in values.yaml and run helm upgrade"
-	case unheard && strings.HasPrefix(paging.Fix, "set "):
+	case pagesNobody && strings.HasPrefix(paging.Fix, "set "):
 		return "let nodemend page people: " + paging.Fix
 	}
 	return "watch what it would do for some days with " + command("status") + ", then run: " + command("enforce")

@@ -26,7 +26,7 @@ func (x *exam) checkNodes(context.Context) findings {
 	case errors.Is(err, noServer):
 		return warned("the agents were not tried, since only a running server can call them", "start nodemend serve, and run doctor again")
 	case err != nil:
-		return unless(err, "try nodes.ssh.command by hand"+moreTime)
+		return skippedOrFailed(err, "try nodes.ssh.command by hand"+moreTime)
 	}
 	fix := "make nodes.ssh.command reach the node for " + x.user + " with no prompt: check the network, the key and known_hosts, and give ssh -o BatchMode=yes"
 	if x.config.Transport == config.TransportAgent {

@@ -3,7 +3,6 @@ package doctor
 import (
 	"errors"
 
-	"github.com/nodemend/nodemend/internal/cluster"
 	"github.com/nodemend/nodemend/internal/config"
 	"github.com/nodemend/nodemend/internal/server"
 	"github.com/nodemend/nodemend/internal/step/provider"
@@ -12,9 +11,9 @@ import (
 
 // parts are the responders. Each is built by itself, so that one mistake hides no other.
 type parts struct {
-	slurm    cluster.Scheduler
-	executor *server.Responders
-	kube     *kube.Responder
+	slurm      server.Slurm
+	responders *server.Responders
+	kube       *kube.Responder
 	// providers has those that are configured, by name.
 	providers map[string]openedProvider
 
@@ -38,7 +37,7 @@ func (p parts) canReport() bool {
 
 func build(c *config.Config) (p parts) {
 	usable := *c
-	// In enforce, a poll tends the cordons on Kubernetes.
+	// In enforce mode a poll would change cordons on Kubernetes.
 	usable.Enforce, usable.Metrics.Prometheus = false, nil
 	p.providers, usable.Providers = map[string]openedProvider{}, nil
 	for _, configured := range c.Providers {
@@ -52,7 +51,7 @@ func build(c *config.Config) (p parts) {
 		usable.Kubernetes = nil
 	}
 	if p.slurm, p.slurmErr = server.Scheduler(c); p.slurmErr == nil {
-		p.executor, p.slurmErr = server.NewResponders(&usable)
+		p.responders, p.slurmErr = server.NewResponders(&usable)
 	}
 	return p
 }
@@ -67,8 +66,8 @@ const (
 	noPolicy blocked = "the policy does not load"
 )
 
-// unless turns the error of a shared reading into a finding.
-func unless(err error, fix string) findings {
+// skippedOrFailed turns the error of a shared reading into a finding. A check that is blocked is skipped.
+func skippedOrFailed(err error, fix string) findings {
 	if why, ok := errors.AsType[blocked](err); ok {
 		return skipped(string(why))
 	}

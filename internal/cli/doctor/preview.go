@@ -134,16 +134,22 @@ func observedEvents(open []bus.Incident) (inputs []core.Input) {
 			if !incident.Observed || fault.Alert == "" || fault.Alert == "SlurmDrain" {
 				continue
 			}
-			// A fault does not keep its source.
-			source := "agent"
-			if fault.Labels["alertname"] != "" {
-				source = sourceAlertmanager
-			}
 			event := bus.Event{At: fault.Since, Name: cmp.Or(fault.Labels["alertname"], fault.Alert), Status: bus.Firing, Node: incident.Node, Labels: fault.Labels}
-			deliveries = append(deliveries, core.Delivery{Source: source, Events: []bus.Event{event}})
+			deliveries = append(deliveries, core.Delivery{Source: sourceOf(fault), Events: []bus.Event{event}})
 		}
 	}
 	return append(inputs, deliveries...)
+}
+
+// sourceOf has to guess for a fault that was migrated from the store's format 1, which kept no source.
+func sourceOf(fault bus.Fault) string {
+	switch {
+	case fault.Source != "":
+		return fault.Source
+	case fault.Labels["alertname"] != "":
+		return sourceAlertmanager
+	}
+	return "agent"
 }
 
 // carryOver adds the server's incidents that the rehearsal cannot speak for.
@@ -177,7 +183,7 @@ func (p *Preview) carryOver(open []bus.Incident) {
 func (x *exam) checkPreview(context.Context) findings {
 	preview, err := x.preview()
 	if err != nil {
-		return unless(err, "raise --timeout")
+		return skippedOrFailed(err, "raise --timeout")
 	}
 	drains, held := 0, map[string]int{}
 	for _, plan := range preview.Plans {

@@ -70,27 +70,27 @@ func (p *Preview) print(w io.Writer) {
 func (p *Preview) rows() (rows []string) {
 	type fate struct{ target, issue, playbook, steps, stop string }
 	var order []fate
-	alike := map[fate][]Plan{}
+	byFate := map[fate][]Plan{}
 	for _, plan := range p.Plans {
 		// A limit's reason holds counts, which differ from node to node.
 		f := fate{"", plan.Issue, plan.Playbook, strings.Join(plan.Steps, ", "), cmp.Or(plan.Limit, plan.Reason)}
 		if plan.Scope != bus.ScopeNode {
 			f.target = plan.Target
 		}
-		if alike[f] == nil {
+		if byFate[f] == nil {
 			order = append(order, f)
 		}
-		alike[f] = append(alike[f], plan)
+		byFate[f] = append(byFate[f], plan)
 	}
 	for _, f := range order {
 		var nodes, what []string
-		for _, plan := range alike[f] {
+		for _, plan := range byFate[f] {
 			nodes = append(nodes, plan.Target)
 		}
 		if f.steps != "" {
 			what = append(what, f.steps)
 		}
-		if first := alike[f][0]; first.State == bus.Attention {
+		if first := byFate[f][0]; first.State == bus.Attention {
 			what = append(what, "a person is asked: "+first.Reason)
 		} else if first.Reason != "" {
 			what = append(what, first.Reason)

@@ -23,17 +23,17 @@ func (x *exam) providerChecks(links context.Context, grace time.Duration) (check
 	}
 	for _, kind := range provider.Kinds() {
 		checks = append(checks, namedCheck{kind.Name, func(ctx context.Context) findings {
-			return x.checkProvider(ctx, &providerExam{x: x, name: kind.Name, kind: kind, connect: connect})
+			return x.checkProvider(ctx, &providerExam{x: x, kind: kind, connect: connect})
 		}})
 	}
 	return checks
 }
 
 func (x *exam) checkProvider(ctx context.Context, e *providerExam) findings {
-	p, configured := x.parts.providers[e.name]
+	p, configured := x.parts.providers[e.kind.Name]
 	switch {
 	case p.err != nil:
-		return failedWith(p.err, "correct the section "+e.name)
+		return failedWith(p.err, "correct the section "+e.kind.Name)
 	case p.Doctor != nil:
 		p.Doctor(ctx, e)
 		return e.found
@@ -41,7 +41,7 @@ func (x *exam) checkProvider(ctx context.Context, e *providerExam) findings {
 		return skipped("it has nothing to try")
 	case e.Restarts():
 		return failed("a playbook uses "+e.kind.Step+", and nothing is set up to carry it out", "set "+e.kind.Needs+", or add a command of that name")
-	case e.name != provider.Kinds()[0].Name || x.parts.canReport() || x.config.Shares != nil || !e.Reports(): // one warning is enough
+	case e.kind.Name != provider.Kinds()[0].Name || x.parts.canReport() || x.config.Shares != nil || !e.Reports(): // one warning is enough
 		return skipped("it is not configured")
 	}
 	var keys []string
@@ -57,7 +57,6 @@ func (x *exam) checkProvider(ctx context.Context, e *providerExam) findings {
 // providerExam is the [provider.Exam] of one provider.
 type providerExam struct {
 	x       *exam
-	name    string
 	kind    provider.Kind
 	connect func(func(context.Context) error) error
 	found   findings
@@ -87,7 +86,7 @@ func (e *providerExam) Node() (provider.Node, error) {
 	nodeOf := func(v visit) cluster.Node {
 		return snapshot.Nodes[slices.IndexFunc(snapshot.Nodes, func(n cluster.Node) bool { return n.Name == v.node })]
 	}
-	if visits = slices.DeleteFunc(visits, func(v visit) bool { return !e.x.inShare(e.name, nodeOf(v)) }); len(visits) == 0 {
+	if visits = slices.DeleteFunc(visits, func(v visit) bool { return !e.x.inShare(e.kind.Name, nodeOf(v)) }); len(visits) == 0 {
 		return provider.Node{}, blocked("none of its nodes has answered")
 	}
 	v := visits[max(0, slices.IndexFunc(visits, func(v visit) bool { return v.IdentityError == "" }))]

@@ -50,7 +50,7 @@ func (x *exam) checkServer(context.Context) findings {
 	s, err := x.server()
 	switch {
 	case err != nil:
-		return unless(err, "see what listens on "+x.config.Listen+": restart nodemend serve if it hangs or has another tls or auth, or set listen to a free port")
+		return skippedOrFailed(err, "see what listens on "+x.config.Listen+": restart nodemend serve if it hangs or has another tls or auth, or set listen to a free port")
 	case s == nil:
 		return append(skipped("none runs at "+x.config.Listen+"; nodemend serve starts it"), x.strayReservations()...)
 	}

@@ -19,21 +19,14 @@ func (x *exam) checkShares(context.Context) findings {
 	found := x.unknownPartitions(snapshot.Nodes)
 	var has []string
 	for _, name := range slices.Sorted(maps.Keys(x.config.Shares)) {
-		var names []string
-		for _, n := range snapshot.Nodes {
-			if x.config.Shares[name].Has(n) {
-				names = append(names, n.Name)
-			}
-		}
+		names := namesOf(snapshot.Nodes, x.config.Shares[name].Has)
 		if len(names) == 0 {
 			found = append(found, warned(name+" has none of the nodes that Slurm lists", "correct providers."+name)...)
 		}
 		has = append(has, name+" has "+hostlist(names))
 	}
-	if found = append(found, x.strayNodes(snapshot.Nodes)...); len(found) > 0 {
-		return found
-	}
-	return passed("%s", strings.Join(has, "; "))
+	found = append(found, x.strayNodes(snapshot.Nodes)...)
+	return found.or(passed("%s", strings.Join(has, "; ")))
 }
 
 func (x *exam) unknownPartitions(nodes []cluster.Node) (found findings) {
@@ -50,7 +43,7 @@ func (x *exam) unknownPartitions(nodes []cluster.Node) (found findings) {
 // strayNodes finds those that two providers have, and those that could not be reported.
 func (x *exam) strayNodes(nodes []cluster.Node) findings {
 	p, _ := x.policy() // its own check tells of an error
-	router := x.parts.executor.Router
+	router := x.parts.responders.Router
 	var stray alike
 	for _, n := range nodes {
 		if _, err := router.Owner(n); err != nil {

@@ -20,7 +20,7 @@ func (x *exam) poll(ctx context.Context) (cluster.Snapshot, error) {
 		return cluster.Snapshot{}, x.parts.slurmErr
 	}
 	began := time.Now()
-	snapshot, err := x.parts.executor.Slurm.Poll(ctx)
+	snapshot, err := x.parts.responders.Slurm.Poll(ctx)
 	snapshot.Began = began
 	return snapshot, err
 }
@@ -29,9 +29,7 @@ func (x *exam) readSetup(ctx context.Context) (cluster.Setup, error) {
 	if x.parts.slurmErr != nil {
 		return cluster.Setup{}, x.parts.slurmErr
 	}
-	return x.parts.slurm.(interface {
-		Setup(context.Context) (cluster.Setup, error)
-	}).Setup(ctx)
+	return x.parts.slurm.Setup(ctx)
 }
 
 func (x *exam) usesREST() bool { return x.config.Slurm.REST != nil }
@@ -91,8 +89,7 @@ func (x *exam) checkRights(ctx context.Context) findings {
 	if _, err := x.snapshot(); err != nil {
 		return skipped(string(noSlurm))
 	}
-	backend := x.parts.slurm.(interface{ CheckRights(context.Context) error })
-	switch err := backend.CheckRights(ctx); {
+	switch err := x.parts.slurm.CheckRights(ctx); {
 	case errors.Is(err, cluster.ErrDenied) && x.usesREST():
 		return failedWith(err, "put a token of root, of SlurmUser or of a user with AdminLevel=Administrator into slurm.rest.token_file")
 	case errors.Is(err, cluster.ErrDenied):
@@ -135,19 +132,19 @@ func (x *exam) checkReboot(context.Context) findings {
 
 func (x *exam) checkResumeTimeout(context.Context) findings {
 	snapshot, err := x.snapshot()
-	slurms, ours := snapshot.ResumeTimeout, x.config.RebootTimeout
+	resumeTimeout, rebootTimeout := snapshot.ResumeTimeout, x.config.RebootTimeout
 	switch {
 	case x.usesREST() || !x.rebootsBy(executor.RebootBySlurm):
 		return skipped("it matters only to a reboot through Slurm")
 	case err != nil:
 		return skipped(string(noSlurm))
-	case slurms < ours:
+	case resumeTimeout < rebootTimeout:
 		return warned(
 			fmt.Sprintf("ResumeTimeout is %s and reboot.timeout %s: Slurm sets a node down that boots for longer, and only nodemend's reservation keeps jobs off it",
-				text.Duration(slurms), text.Duration(ours)),
-			fmt.Sprintf("set ResumeTimeout=%.0f in slurm.conf, and run scontrol reconfigure", ours.Seconds()))
+				text.Duration(resumeTimeout), text.Duration(rebootTimeout)),
+			fmt.Sprintf("set ResumeTimeout=%.0f in slurm.conf, and run scontrol reconfigure", rebootTimeout.Seconds()))
 	}
-	return passed("ResumeTimeout is %s, which covers reboot.timeout of %s", text.Duration(slurms), text.Duration(ours))
+	return passed("ResumeTimeout is %s, which covers reboot.timeout of %s", text.Duration(resumeTimeout), text.Duration(rebootTimeout))
 }
 
 func (x *exam) checkRequeue(context.Context) findings {

@@ -42,7 +42,7 @@ func (x *exam) visitNodes(ctx context.Context) ([]visit, error) {
 	if err != nil {
 		return nil, err
 	}
-	ask := x.parts.executor.Readiness
+	ask := x.parts.responders.Readiness
 	switch {
 	case x.parts.kubeErr != nil:
 		return nil, blocked("the nodes' hosts cannot be found without Kubernetes")

@@ -22,11 +22,15 @@ const (
 
 // Account tells an incident's story. It starts with the verdict. Only full gives every device, line and piece of evidence.
 func Account(w io.Writer, a view.Account, full bool) {
-	defer plannedMaintenance(w, a.Maintenance)
 	if a.ID == "" {
 		printf(w, "%s has had no incident.\n", a.Node)
-		return
+	} else {
+		incidentAccount(w, a, full)
 	}
+	plannedMaintenance(w, a.Maintenance)
+}
+
+func incidentAccount(w io.Writer, a view.Account, full bool) {
 	printf(w, "%s: %s (incident %s, playbook %s%s)\n", a.Target(), a.Issue, a.ID, cmp.Or(a.Playbook, "none"), observedNote(a.Observed))
 	verdict(w, string(a.State), a.Reason, a.Next)
 	facts(w, a, full)
@@ -160,4 +164,23 @@ func evidence(w io.Writer, e bus.Evidence, full bool) {
 	for _, line := range lines {
 		printf(w, "%s  %s\n", evidenceIndent, line)
 	}
+}
+
+func describeReport(r bus.Report) string {
+	words := r.Name + ", made at " + text.Time(r.At)
+	if r.Host != "" {
+		words += " on the host " + r.Host
+	}
+	if r.Status != "" {
+		words += "; " + r.Status
+	}
+	switch {
+	case r.Void:
+		words += "; void"
+	case r.NewHost != "":
+		words += "; back on " + r.NewHost + " at " + text.Time(r.EndedAt)
+	case !r.EndedAt.IsZero():
+		words += "; done at " + text.Time(r.EndedAt)
+	}
+	return words
 }

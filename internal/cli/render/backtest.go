@@ -94,7 +94,7 @@ func unused(r *backtest.Result) (lines []string) {
 	names := slices.SortedFunc(maps.Keys(r.Unmatched), func(a, b string) int { return cmp.Or(r.Unmatched[b]-r.Unmatched[a], cmp.Compare(a, b)) })
 	var listed []string
 	for _, name := range names[:min(len(names), unmatchedShown)] {
-		listed = append(listed, fmt.Sprintf("%s (%d)", text.Line(name, maxReportCell), r.Unmatched[name]))
+		listed = append(listed, fmt.Sprintf("%s (%d)", text.Line(name, maxCell), r.Unmatched[name]))
 	}
 	if more := len(names) - len(listed); more > 0 {
 		listed = append(listed, fmt.Sprintf("and %d more with --json", more))

@@ -13,8 +13,12 @@ import (
 	"github.com/nodemend/nodemend/internal/step"
 )
 
-// maxPassLines is how many wordings of one check's pass are shown before they share a line.
-const maxPassLines = 4
+const (
+	// maxPassLines is how many wordings of one check's pass are shown before they share a line.
+	maxPassLines = 4
+	// maxNodesColumn is the longest hostlist that fits into the table.
+	maxNodesColumn = 40
+)
 
 // fold is one result that some nodes had for some checks.
 type fold struct {
@@ -34,9 +38,10 @@ func Check(w io.Writer, report nodecheck.Report) {
 	rows := table(w)
 	printf(rows, "VERDICT\tCHECK\tNODES\tDETAIL\n")
 	for _, f := range folds {
-		verdict, detail := string(f.verdict), strings.ReplaceAll(f.summary, "NODE", f.nodes)
-		if len(f.nodes) > 40 {
-			detail = f.summary
+		verdict, detail := string(f.verdict), f.summary
+		longList := len(f.nodes) > maxNodesColumn
+		if !longList {
+			detail = strings.ReplaceAll(detail, "NODE", f.nodes)
 		}
 		if f.verdict == step.Fail {
 			verdict = "FAIL"
@@ -45,7 +50,7 @@ func Check(w io.Writer, report nodecheck.Report) {
 			detail = string(f.blame) + ": " + detail
 		}
 		// A hostlist is never cut short, so that it can be pasted. A long one gets a line of its own.
-		if len(f.nodes) > 40 {
+		if longList {
 			printf(rows, "%s\t%s\t(these)\t%s\n\t\t\t%s\n", verdict, f.checks, detail, f.nodes)
 		} else {
 			printf(rows, "%s\t%s\t%s\t%s\n", verdict, f.checks, f.nodes, detail)

@@ -5,7 +5,6 @@ import (
 	"io"
 	"strings"
 
-	"github.com/nodemend/nodemend/bus"
 	"github.com/nodemend/nodemend/internal/core/inventory"
 	"github.com/nodemend/nodemend/internal/lib/text"
 )
@@ -31,29 +30,10 @@ func History(w io.Writer, h inventory.Record) {
 		} else if !f.Counts {
 			counts = "no"
 		}
-		cells(rows, text.Time(f.At), f.Incident, f.Node, cmp.Or(f.Host, "-"), cmp.Or(f.GPU, "-"), f.Issue, cmp.Or(strings.Join(f.Remedies, ", "), "-"), counts)
+		cells(rows, text.Time(f.At), f.Incident, f.Node, f.Host, f.GPU, f.Issue, strings.Join(f.Remedies, ", "), counts)
 	}
 	rows.Flush()
 	if h.More > 0 {
 		printf(w, "and %d older ones\n", h.More)
 	}
-}
-
-func describeReport(r bus.Report) string {
-	words := r.Name + ", made at " + text.Time(r.At)
-	if r.Host != "" {
-		words += " on the host " + r.Host
-	}
-	if r.Status != "" {
-		words += "; " + r.Status
-	}
-	switch {
-	case r.Void:
-		words += "; void"
-	case r.NewHost != "":
-		words += "; back on " + r.NewHost + " at " + text.Time(r.EndedAt)
-	case !r.EndedAt.IsZero():
-		words += "; done at " + text.Time(r.EndedAt)
-	}
-	return words
 }

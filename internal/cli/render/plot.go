@@ -38,7 +38,10 @@ func Plot(w io.Writer, policy string, r *backtest.Result) error {
 		peak, limit = max(peak, l.OutOfService, l.HeldBack), max(limit, l.Limit)
 	}
 	if limit > 4*max(peak, 5) { // it would press all else flat
-		all[3].name, all[3].value, limit = fmt.Sprintf("Limit: %d, off the scale", limit), func(backtest.Level) int { return 0 }, 0
+		limitLine := &all[len(all)-1]
+		limitLine.name = fmt.Sprintf("Limit: %d, off the scale", limit)
+		limitLine.value = func(backtest.Level) int { return 0 }
+		limit = 0
 	}
 	tick := roundStep(max(peak, limit))
 	top := (max(peak, limit)/tick + 1) * tick

@@ -13,10 +13,7 @@ import (
 	"github.com/nodemend/nodemend/internal/lib/text"
 )
 
-const (
-	reportRowsShown = 20
-	maxReportCell   = 60
-)
+const reportRowsShown = 20
 
 // Report writes a period's figures as tables.
 func Report(w io.Writer, r report.Report) {

@@ -101,11 +101,10 @@ func troubles(w io.Writer, s view.Status, now time.Time) {
 		printf(w, "\nTHE POLICY FAILS ITS CHECKS OR TESTS, and runs only because none has passed yet:\n  %s\n",
 			strings.ReplaceAll(s.PolicyUnverified, "\n", "\n  "))
 	}
-	if s.Warning != "" {
-		printf(w, "\nWARNING: %s\n", s.Warning)
-	}
-	for _, warning := range slices.Concat(s.HostWarnings, s.Leftovers) {
-		printf(w, "\nWARNING: %s\n", warning)
+	for _, warning := range slices.Concat([]string{s.Warning}, s.HostWarnings, s.Leftovers) {
+		if warning != "" {
+			printf(w, "\nWARNING: %s\n", warning)
+		}
 	}
 	stillFiring(w, s.StillFiring)
 	if len(s.Orphans) > 0 {

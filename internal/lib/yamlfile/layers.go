@@ -81,12 +81,12 @@ func layOver(over, under *yaml.Node) *yaml.Node {
 	return &merged
 }
 
-// isLower reports whether a line is one of the lower file's.
-func (l *Layers) isLower(line int) bool { return line > l.upperLines }
+// IsLower reports whether a line is one of the lower file's.
+func (l *Layers) IsLower(line int) bool { return line > l.upperLines }
 
 // Origin returns the file that a line is from, and its number there.
 func (l *Layers) Origin(line int) (file string, within int) {
-	if l.isLower(line) {
+	if l.IsLower(line) {
 		return l.Lower.Name, line - l.upperLines
 	}
 	return l.Upper.Name, line

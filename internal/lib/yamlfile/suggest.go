@@ -11,7 +11,7 @@ import (
 
 // Suggest ends a message about an unknown word with the nearest known one, or with them all.
 func Suggest(word string, known []string) string {
-	switch best := Nearest(word, known, len(word)/3+1); {
+	switch best := Meant(word, known); {
 	case best != "":
 		return fmt.Sprintf("; did you mean %q?", best)
 	case len(known) == 0:
@@ -19,6 +19,9 @@ func Suggest(word string, known []string) string {
 	}
 	return "; choose from " + strings.Join(slices.Sorted(slices.Values(known)), ", ")
 }
+
+// Meant returns the known word that Suggest would offer, or "".
+func Meant(word string, known []string) string { return Nearest(word, known, len(word)/3+1) }
 
 // SuggestKey is Suggest among a map's keys.
 func SuggestKey[V any](word string, known map[string]V) string {

@@ -57,16 +57,15 @@ func Check(files fs.FS, options rules.Options) Report {
 	var err error
 	report.Scenarios, err = suite.Own()
 	inTests, _ := errors.AsType[yamlfile.Findings](err)
-	report.Findings, _ = errors.AsType[yamlfile.Findings](slices.Concat(c.Mistakes, slices.DeleteFunc(c.found, c.accepted), inTests).Err())
+	all := slices.Concat(c.Mistakes, slices.DeleteFunc(c.found, c.accepted), inTests)
+	report.Findings, _ = errors.AsType[yamlfile.Findings](all.Err()) // which sorts them
 	return report
 }
 
 func (c *checker) editsInBase(files fs.FS, dir string) {
-	for _, edit := range shipped.Edits(files) {
-		if !edit.Missing {
-			c.note(filepath.Join(dir, filepath.FromSlash(edit.Name)), yamlfile.Place{},
-				`this is not as nodemend wrote it, so "policy upgrade" will refuse; make the change outside %s/`, rules.Base)
-		}
+	for _, name := range shipped.Edited(files) {
+		c.note(filepath.Join(dir, filepath.FromSlash(name)), yamlfile.Place{},
+			`this is not as nodemend wrote it, so "policy upgrade" will refuse; make the change outside %s/`, rules.Base)
 	}
 }
 

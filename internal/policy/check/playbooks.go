@@ -28,16 +28,16 @@ func (c *checker) unverified(playbook rules.PlaybookOutline, rung rules.RungOutl
 		return
 	}
 	verifies := func(check string) bool { return slices.Contains(rung.Verify, check) }
-	blind := func(remedy string) bool {
+	isVerified := func(remedy string) bool {
 		seenBy := c.Steps.Definition(remedy).VerifiedBy
-		return seenBy != nil && !slices.ContainsFunc(seenBy, verifies)
+		return seenBy == nil || slices.ContainsFunc(seenBy, verifies)
 	}
 	at, name := yamlfile.Place{Line: rung.Line}, strings.Join(rung.Do, " + ")
 	switch {
 	case len(playbook.Shown) > 0 && !slices.ContainsFunc(playbook.Shown, verifies):
 		c.add(playbook.File, at, "nothing verifies %q: the fault is shown by %s, and none of that runs again after it; add one to verify",
 			name, strings.Join(slices.Compact(slices.Clone(playbook.Shown)), ", "))
-	case !slices.ContainsFunc(rung.Do, func(remedy string) bool { return !blind(remedy) }):
+	case !slices.ContainsFunc(rung.Do, isVerified):
 		c.add(playbook.File, at, "nothing verifies %q: no check after it looks at what it mends; add %s to verify", name, step.Lookup(rung.Do[0]).VerifiedBy[0])
 	}
 }

@@ -79,9 +79,9 @@ func Of(policy *rules.Policy, outline *rules.Outline, dir string) Policy {
 	}
 	file := func(name string) File {
 		replaces := slices.ContainsFunc(outline.Replaced, func(replaced string) bool {
-			return withoutEnding(within(replaced)) == rules.Base+"/"+withoutEnding(within(name))
+			return rules.Stem(within(replaced)) == rules.Base+"/"+rules.Stem(within(name))
 		})
-		return File{withoutEnding(filepath.Base(name)), within(name), replaces, strings.Join(yamlfile.Lines(outline.Files[name]), "\n")}
+		return File{rules.Stem(filepath.Base(name)), within(name), replaces, strings.Join(yamlfile.Lines(outline.Files[name]), "\n")}
 	}
 	p := Policy{Revision: policy.Revision, Rules: []Rule{}, Aliases: []Alias{}, Playbooks: []Playbook{}, Limits: []Setting{}, Checks: []Setting{}, Schedules: []Setting{}}
 	for _, r := range outline.Rules {
@@ -114,5 +114,3 @@ func Of(policy *rules.Policy, outline *rules.Outline, dir string) Policy {
 	}
 	return p
 }
-
-func withoutEnding(name string) string { return strings.TrimSuffix(name, filepath.Ext(name)) }

@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"io/fs"
-	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -54,33 +53,24 @@ func Checksum(data []byte) string {
 	return fmt.Sprintf("%.6x", sha256.Sum256([]byte(strings.TrimSpace(strings.Join(yamlfile.Lines(data), "\n")))))
 }
 
-// Edit is a file of the base that somebody has changed, added or deleted.
-type Edit struct {
-	// Name is its path within the policy folder.
-	Name    string
-	Missing bool
-}
-
-// Edits lists what differs in a policy folder's base both from its manifest and from this release.
-func Edits(files fs.FS) (edits []Edit) {
+// Edited lists the files in a policy folder's base that differ both from its manifest and from this release,
+// by path within the policy folder. A file that was deleted is no edit, since an upgrade loses nothing by writing it again.
+func Edited(files fs.FS) (edited []string) {
 	var written map[string]string
 	if data, err := fs.ReadFile(files, Manifest); err == nil && yaml.Unmarshal(data, &written) != nil {
 		written = nil // so every file is compared with this release alone
 	}
 	current := Files()
-	for _, name := range namesIn(files, rules.Base) {
-		within := strings.TrimPrefix(name, rules.Base+"/")
+	for _, name := range Names(files) {
 		data, err := fs.ReadFile(files, name)
 		sum := Checksum(data)
-		if name != Manifest && (err != nil || (sum != written[within] && (current[name] == nil || sum != Checksum(current[name])))) {
-			edits = append(edits, Edit{Name: name})
+		asWritten := sum == written[strings.TrimPrefix(name, rules.Base+"/")]
+		asShipped := current[name] != nil && sum == Checksum(current[name])
+		if name != Manifest && (err != nil || (!asWritten && !asShipped)) {
+			edited = append(edited, name)
 		}
-		delete(written, within)
 	}
-	for _, within := range slices.Sorted(maps.Keys(written)) {
-		edits = append(edits, Edit{Name: path.Join(rules.Base, within), Missing: true})
-	}
-	return edits
+	return edited
 }
 
 // Names lists the files that a policy folder has in its base.

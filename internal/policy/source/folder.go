@@ -64,7 +64,8 @@ func (f *folder) atRest() bool { return f.readAt.Sub(f.sameSince) >= quietTime }
 func (f *folder) read() (changed bool) {
 	f.readAt = time.Now()
 	files, err := readFolder(f.dir)
-	if err == nil && files.same(f.last) || err != nil && f.lastErr != nil && err.Error() == f.lastErr.Error() {
+	sameError := err != nil && f.lastErr != nil && err.Error() == f.lastErr.Error()
+	if sameError || files.same(f.last) {
 		return false
 	}
 	f.last, f.lastErr, f.sameSince = files, err, time.Now()

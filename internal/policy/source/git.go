@@ -47,8 +47,8 @@ type repository struct {
 	failures int
 }
 
-// awayError is a failure that may pass with no new commit.
-type awayError struct{ error }
+// transientError is a failure that a later try may not have, even with no new commit.
+type transientError struct{ error }
 
 func (r *repository) now(ctx context.Context) (*snapshot, error) {
 	if r.refusal != nil {
@@ -68,12 +68,14 @@ func (r *repository) poll(ctx context.Context) (*snapshot, error) {
 func (r *repository) look(ctx context.Context) (*snapshot, error) {
 	ref, tip, err := r.resolve(ctx)
 	if err == nil && tip != r.tip {
-		var files *snapshot
-		if files, err = r.fetch(ctx, ref, tip); !isAway(err) {
-			r.tip, r.files, r.refusal, err = tip, files, err, nil
+		files, fetchErr := r.fetch(ctx, ref, tip)
+		if isTransient(fetchErr) {
+			err = fetchErr
+		} else {
+			r.tip, r.files, r.refusal = tip, files, fetchErr
 		}
 	}
-	if isAway(err) {
+	if isTransient(err) {
 		r.failures++
 		return nil, fmt.Errorf("%s cannot be fetched: %w", r.URL, err)
 	}
@@ -83,9 +85,9 @@ func (r *repository) look(ctx context.Context) (*snapshot, error) {
 	return r.files, r.refusal
 }
 
-func isAway(err error) bool {
-	_, away := errors.AsType[awayError](err)
-	return away
+func isTransient(err error) bool {
+	_, transient := errors.AsType[transientError](err)
+	return transient
 }
 
 // resolve returns the ref's full name, and the object that it names now.
@@ -101,7 +103,7 @@ func (r *repository) resolve(ctx context.Context) (ref, tip string, err error) {
 	defer cancel()
 	out, err := r.command().run(ctx, nil, append([]string{"ls-remote", "--", r.URL}, names...)...)
 	if err != nil {
-		return "", "", awayError{err}
+		return "", "", transientError{err}
 	}
 	for line := range strings.Lines(string(out)) {
 		object, name, _ := strings.Cut(strings.TrimSpace(line), "\t")
@@ -128,7 +130,7 @@ func (r *repository) fetch(ctx context.Context, ref, tip string) (*snapshot, err
 	defer cancel()
 	dir, err := r.emptyFolder()
 	if err != nil {
-		return nil, awayError{err}
+		return nil, transientError{err}
 	}
 	defer os.RemoveAll(dir)
 	git := r.command()
@@ -138,7 +140,7 @@ func (r *repository) fetch(ctx context.Context, ref, tip string) (*snapshot, err
 		create = append(create, "--object-format=sha256")
 	}
 	if _, err := git.run(ctx, nil, create...); err != nil {
-		return nil, awayError{err}
+		return nil, transientError{err}
 	}
 
 	fetching, stop := context.WithCancelCause(ctx)
@@ -149,11 +151,11 @@ func (r *repository) fetch(ctx context.Context, ref, tip string) (*snapshot, err
 		return nil, fmt.Errorf("commit %s: it is over %d MiB with all its files; give the policy a repository of its own", shortCommit(tip), r.maxFetch>>20)
 	}
 	if err != nil {
-		return nil, awayError{err}
+		return nil, transientError{err}
 	}
 	out, err := git.run(ctx, nil, "rev-parse", "--verify", "FETCH_HEAD^{commit}")
 	if err != nil {
-		return nil, awayError{err}
+		return nil, transientError{err}
 	}
 	commit := strings.TrimSpace(string(out))
 	// If the ref has moved meanwhile, the next look fetches it once more.

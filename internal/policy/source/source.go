@@ -139,7 +139,7 @@ func (s *Source) Poll(ctx context.Context) State {
 	return s.state
 }
 
-// Keep stores the last good revision, unless it is stored. A failure is no ground to refuse it.
+// Keep stores the last good revision, unless it is stored. If that fails, the revision still runs.
 func (s *Source) Keep() {
 	if s.good == nil || s.good == s.kept {
 		return

@@ -114,7 +114,7 @@ func listFolder(ctx context.Context, git gitCommand, commit, folder string) ([]t
 func listTree(ctx context.Context, git gitCommand, tree string) ([]treeEntry, error) {
 	out, err := git.run(ctx, nil, "ls-tree", "-z", "--long", tree)
 	if err != nil {
-		return nil, awayError{err}
+		return nil, transientError{err}
 	}
 	var entries []treeEntry
 	for line := range strings.SplitSeq(string(out), "\x00") {
@@ -134,7 +134,7 @@ func readBlobs(ctx context.Context, git gitCommand, entries []treeEntry) (map[st
 	}
 	out, err := git.run(ctx, objects, "cat-file", "--batch")
 	if err != nil {
-		return nil, awayError{err}
+		return nil, transientError{err}
 	}
 	files := map[string][]byte{}
 	for _, entry := range entries {

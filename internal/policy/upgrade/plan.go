@@ -50,11 +50,7 @@ func NewPlan(folder fs.FS, options rules.Options) (*Plan, error) {
 		}
 		p.backUp(folder, slices.Concat(p.Remove, slices.Collect(maps.Keys(p.Write))))
 	}
-	for _, edit := range shipped.Edits(folder) {
-		if !edit.Missing {
-			p.Edited = append(p.Edited, edit.Name)
-		}
-	}
+	p.Edited = shipped.Edited(folder)
 	p.backUp(folder, p.Edited)
 	p.renewBase(shipped.Names(folder))
 	return p, nil

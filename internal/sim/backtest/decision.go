@@ -22,9 +22,9 @@ type Decision struct {
 	Why string `json:"why"`
 
 	openedAt time.Time
-	// action is the one that a leave is for.
+	// action is set if this decision allows one on a node.
 	action string
-	// holdsBack is set for a wait, and unused for a leave that has not led to its action.
+	// holdsBack is set for a wait, and unused while the allowed action has not begun.
 	holdsBack, unused bool
 }
 
@@ -45,8 +45,8 @@ func appendDecisions(decisions []Decision, inc *incident, c *bus.Change) []Decis
 		add(fmt.Sprintf("fault %s (playbook %s)", f.Issue, f.Playbook), why)
 	}
 	used := func(action string) {
-		if inc.leave > 0 && decisions[inc.leave-1].action == action {
-			decisions[inc.leave-1].unused = false
+		if inc.lastAllowed > 0 && decisions[inc.lastAllowed-1].action == action {
+			decisions[inc.lastAllowed-1].unused = false
 		}
 	}
 	if c.Report != "" && c.Report != inc.view.Report {
@@ -61,7 +61,7 @@ func appendDecisions(decisions []Decision, inc *incident, c *bus.Change) []Decis
 			add(gateWords(entry, c), entry.Text)
 			last := &decisions[len(decisions)-1]
 			if last.holdsBack = entry.Verdict != string(rules.Allow); !last.holdsBack && c.Node != "" && entry.Step != step.BorrowNodes {
-				last.action, last.unused, inc.leave = entry.Step, true, len(decisions)
+				last.action, last.unused, inc.lastAllowed = entry.Step, true, len(decisions)
 			}
 		case entry.Kind == bus.KindAction && entry.Step == step.Undrain && entry.Verdict == string(step.Pass):
 			add(step.Undrain, entry.Text)
@@ -99,7 +99,7 @@ func gateWords(entry bus.Entry, c *bus.Change) string {
 	return entry.Step + is + " denied"
 }
 
-// noteArguments adds to the gate's leave for a remedy what the remedy was then called with.
+// noteArguments adds to the decision that allowed a remedy the arguments that it was then called with.
 func (t *tally) noteArguments(calls []step.Request) {
 	for i := range calls {
 		call := &calls[i]
@@ -107,18 +107,18 @@ func (t *tally) noteArguments(calls []step.Request) {
 			continue
 		}
 		inc := t.open[call.Incident.ID]
-		if inc == nil || inc.leave == 0 || t.result.Decisions[inc.leave-1].What != call.Step {
+		if inc == nil || inc.lastAllowed == 0 || t.result.Decisions[inc.lastAllowed-1].What != call.Step {
 			continue
 		}
 		var arguments []string
 		for _, name := range slices.Sorted(maps.Keys(call.With)) {
 			arguments = append(arguments, name+" "+call.With[name])
 		}
-		t.result.Decisions[inc.leave-1].What += " (" + strings.Join(arguments, "; ") + ")"
+		t.result.Decisions[inc.lastAllowed-1].What += " (" + strings.Join(arguments, "; ") + ")"
 	}
 }
 
-// condensed leaves out the back and forth at a limit: leave that was given back, and a wait that comes again.
+// condensed leaves out the back and forth at a limit: an allowed action that never began, and a wait that comes again.
 func condensed(decisions []Decision) []Decision {
 	kept := []Decision{}
 	for i, d := range decisions {

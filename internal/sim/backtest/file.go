@@ -12,7 +12,6 @@ import (
 	"io"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -154,19 +153,15 @@ func (r *fileReader) ignoreKeys(object []byte) error {
 		if slices.Contains(eventKeys, strings.ToLower(key)) || slices.Contains(r.ignored, key) {
 			continue
 		}
-		if advice := yamlfile.Suggest(key, eventKeys); strings.Contains(advice, "did you mean") && !hasSuggested(values, advice) {
-			return fmt.Errorf("unknown key %.40q%s", key, advice)
+		// It is no slip if the line has both keys, as "note" beside "node".
+		if meant := yamlfile.Meant(key, eventKeys); meant != "" && values[meant] == nil {
+			return fmt.Errorf("unknown key %.40q; did you mean %q?", key, meant)
 		}
 		if len(r.ignored) < maxMistakes {
 			r.ignored = append(r.ignored, key)
 		}
 	}
 	return nil
-}
-
-// hasSuggested reports whether the key that the advice names is there too, as "node" beside "note".
-func hasSuggested(values map[string]json.RawMessage, advice string) bool {
-	return slices.ContainsFunc(eventKeys, func(key string) bool { return values[key] != nil && strings.Contains(advice, strconv.Quote(key)) })
 }
 
 func (r *fileReader) takeEvent(line eventLine) (err error) {

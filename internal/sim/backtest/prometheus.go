@@ -180,7 +180,7 @@ func (r *alertsReader) history(first, last time.Time) *History {
 	}
 	h.Finish()
 	h.Assumptions = append(h.Assumptions, fmt.Sprintf(
-		"Alerts are read from ALERTS in steps of %s, and one that is missing for up to %s went on. Pending ones do not count; silences and routes are not known, so every firing one does.",
+		"Alerts are read from ALERTS in steps of %s. Gaps of up to %s count as still firing. Pending alerts do not count; silences and routes are not known, so every firing one does.",
 		text.Duration(r.Step), text.Duration(r.Gap)))
 	if atStart > 0 {
 		h.Assumptions = append(h.Assumptions, fmt.Sprintf("What was firing already (%s) starts with the period, all at once.", text.Count(atStart, "alert")))

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/nodemend/nodemend/internal/lib/httpurl"
 	"github.com/nodemend/nodemend/internal/lib/text"
 	"github.com/nodemend/nodemend/responders/metrics"
 )
@@ -27,8 +28,8 @@ type queryClient struct {
 }
 
 func newQueryClient(s Prometheus) (*queryClient, error) {
-	base, err := url.Parse(strings.TrimSpace(s.URL))
-	if err != nil || (base.Scheme != "http" && base.Scheme != "https") || base.Host == "" {
+	base, ok := httpurl.Parse(strings.TrimSpace(s.URL))
+	if !ok {
 		return nil, errors.New("--prometheus must be a URL such as http://prometheus:9090")
 	}
 	if base.User != nil {

@@ -51,7 +51,7 @@ func newStage(h *History, o Options, policies []*rules.Policy) (*stage, error) {
 		return nil, errors.New("the recorded run has no reading of Slurm: either Slurm never answered, or the file has lost its first lines")
 	}
 	if s.poll == nil {
-		if err := s.makeUp(h, o, policies); err != nil {
+		if err := s.makeUp(h, o); err != nil {
 			return nil, err
 		}
 	}
@@ -68,11 +68,11 @@ func newStage(h *History, o Options, policies []*rules.Policy) (*stage, error) {
 	return s, nil
 }
 
-func (s *stage) makeUp(h *History, o Options, policies []*rules.Policy) error {
+func (s *stage) makeUp(h *History, o Options) error {
 	names, size, from := slices.Clone(o.Names), len(o.Names), "by --nodes"
 	if size == 0 {
 		var faulty, racked int
-		names, faulty, racked = s.knownNodes(h, policies)
+		names, faulty, racked = s.knownNodes(h)
 		switch {
 		case o.Nodes > 0 && o.Nodes < faulty:
 			return fmt.Errorf("--nodes is %d, but the history has faults on %d nodes: %s", o.Nodes, faulty, text.Line(cluster.Compress(names[:faulty]), 200))
@@ -109,7 +109,7 @@ func (s *stage) makeUp(h *History, o Options, policies []*rules.Policy) error {
 
 // knownNodes names the nodes in the order in which they get a place in the cluster: those with a fault,
 // the others of the racks file, and the others that an alert names. The racks file's spelling wins.
-func (s *stage) knownNodes(h *History, policies []*rules.Policy) (names []string, faulty, racked int) {
+func (s *stage) knownNodes(h *History) (names []string, faulty, racked int) {
 	listed := slices.Sorted(maps.Keys(s.settings.RackOf))
 	inFile := indexOf(listed)
 	var listedFaulty, otherFaulty, hosts []string
@@ -118,7 +118,7 @@ func (s *stage) knownNodes(h *History, policies []*rules.Policy) (names []string
 		host := s.hostOf(s.aliased(a))
 		name := inFile.Find(host)
 		host = cmp.Or(name, host)
-		if hosts = append(hosts, host); isFaulty[host] || !slices.ContainsFunc(policies, func(p *rules.Policy) bool { return s.matches(p, a, host) }) {
+		if hosts = append(hosts, host); isFaulty[host] || !slices.ContainsFunc(s.policies, func(p *rules.Policy) bool { return s.matches(p, a, host) }) {
 			continue
 		}
 		if isFaulty[host] = true; name != "" {

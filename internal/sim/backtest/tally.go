@@ -44,10 +44,10 @@ type account struct {
 	issue                *IssueTotals
 	counted, needsPerson bool
 	faults               []string
-	// leave is the place among the decisions, from 1, of the last action that the gate allowed.
-	leave   int
-	verdict rules.Verdict
-	wait    *LimitTotals
+	// lastAllowed is the place among the decisions, from 1, of the last action that the gate allowed.
+	lastAllowed int
+	verdict     rules.Verdict
+	wait        *LimitTotals
 
 	out, held, stillInService bool
 }
@@ -116,7 +116,7 @@ func entryOf[T any](all map[string]*T, name string) *T {
 	return all[name]
 }
 
-// accrue books the time since the incident's last record.
+// accrue adds to the totals the time since the incident's last record.
 func (t *tally) accrue(inc *incident, now time.Time) {
 	hours := now.Sub(inc.at).Hours()
 	if inc.at = now; inc.out {

@@ -15,7 +15,8 @@ import (
 
 func (p *player) judge(e expectation, rack string, nodes []string) {
 	actions := p.world.Actions()
-	if before := len(p.failures); rack != "" {
+	if rack != "" {
+		before := len(p.failures)
 		if p.judgeIncident(e, "rack "+rack); len(p.failures) > before {
 			p.blamed = append(p.blamed, "rack "+rack)
 		}
@@ -46,23 +47,30 @@ func (p *player) judge(e expectation, rack string, nodes []string) {
 	}
 	compare(p, e.Incidents, "incidents", countOf(p.opened, func(inc *storedIncident) bool { return inc.Parent == "" }))
 	summary := p.Core().Summary()
-	notices := slices.Concat(summary.Notices, []core.Notice{{Text: summary.Warning}, {Text: "orphans: " + strings.Join(summary.Orphans, ",")}})
 	p.judgeCampaign(e.Campaign, summary.Campaigns)
 	p.judgeUnhandled(e.Unhandled, summary.Unhandled)
+	p.judgeNotice(e.Notice, summary)
+}
+
+// judgeNotice looks for a text in all that status tells beside the incidents.
+func (p *player) judgeNotice(want word, summary core.Summary) {
+	var notices []string
+	for _, notice := range summary.Notices {
+		notices = append(notices, notice.Text)
+	}
+	notices = append(notices, summary.Warning, "orphans: "+strings.Join(summary.Orphans, ","))
 	for _, u := range summary.Unhandled {
-		notices = append(notices, core.Notice{Text: u.String()})
+		notices = append(notices, u.String())
 	}
 	for _, firing := range summary.StillFiring {
-		notices = append(notices, core.Notice{Text: firing.String()})
+		notices = append(notices, firing.String())
 	}
 	for _, entry := range summary.Maintenance {
-		notices = append(notices, core.Notice{Text: entry.String()})
+		notices = append(notices, entry.String())
 	}
-	for _, leftover := range summary.Leftovers {
-		notices = append(notices, core.Notice{Text: leftover})
-	}
-	if e.Notice.Set() && !slices.ContainsFunc(notices, func(n core.Notice) bool { return strings.Contains(n.Text, e.Notice.Value) }) {
-		p.fail(e.Notice.Line, "no notice holds %q; there are %v", e.Notice.Value, notices)
+	notices = append(notices, summary.Leftovers...)
+	if want.Set() && !slices.ContainsFunc(notices, func(notice string) bool { return strings.Contains(notice, want.Value) }) {
+		p.fail(want.Line, "no notice holds %q; there are %q", want.Value, notices)
 	}
 }
 

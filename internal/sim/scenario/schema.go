@@ -16,7 +16,8 @@ func Schema() *yamlfile.Schema {
 	entry := func(path ...string) *yamlfile.Schema {
 		return s.Word(append([]string{"scenarios", "timeline"}, path...)...)
 	}
-	s.Word("scenarios", "mode").Enum, entry("restart").Enum = modes, modes
+	s.Word("scenarios", "mode").Enum = modes
+	entry("restart").Enum = modes
 	entry("results", "*").Enum = verdicts
 	entry("results", "*", "blame").Enum = step.Blames()
 	entry("world").Enum = sim.Happenings()
@@ -32,6 +33,8 @@ func Schema() *yamlfile.Schema {
 			actions = append(actions, name)
 		}
 	}
-	s.Word("scenarios", "never").Examples, entry("expect", "actions").Examples, entry("results", "*", "until").Examples = actions, actions, actions
+	s.Word("scenarios", "never").Examples = actions
+	entry("expect", "actions").Examples = actions
+	entry("results", "*", "until").Examples = actions
 	return s
 }

@@ -80,11 +80,15 @@ func (s *Suite) read(findings *yamlfile.Findings) []Scenario {
 			continue
 		}
 		shown := filepath.Join(s.options.Dir, "tests", name)
-		if data, err := fs.ReadFile(s.files, path.Join("tests", name)); err != nil {
+		data, err := fs.ReadFile(s.files, path.Join("tests", name))
+		if err != nil {
 			findings.Add(shown, 0, "cannot be read: %v", err)
-		} else {
-			all = append(all, s.parse(shown, data, findings)...)
+			continue
 		}
+		scenarios, err := s.Parse(shown, data)
+		mistakes, _ := errors.AsType[yamlfile.Findings](err)
+		*findings = append(*findings, mistakes...)
+		all = append(all, scenarios...)
 	}
 	kept := map[string]bool{}
 	for _, each := range all {
@@ -102,18 +106,12 @@ func (s *Suite) read(findings *yamlfile.Findings) []Scenario {
 	return all
 }
 
-// Parse reads one file of scenarios.
+// Parse reads one file of scenarios, and returns those that can be run. Its error is a yamlfile.Findings.
 func (s *Suite) Parse(file string, data []byte) ([]Scenario, error) {
-	var findings yamlfile.Findings
-	scenarios := s.parse(file, data, &findings)
-	return scenarios, findings.Err()
-}
-
-func (s *Suite) parse(file string, data []byte, findings *yamlfile.Findings) []Scenario {
 	var text fileText
 	var undecoded yamlfile.Findings
 	yamlfile.Decode(file, data, &text, &undecoded)
-	*findings = append(*findings, undecoded...)
+	findings := slices.Clone(undecoded)
 	for _, gate := range text.OnlyHere {
 		if gates := s.gateNames(); !slices.Contains(gates, gate.Value) {
 			findings.Add(file, gate.Line, "gate/ has no file %q%s", gate.Value, yamlfile.Suggest(gate.Value, gates))
@@ -129,12 +127,13 @@ func (s *Suite) parse(file string, data []byte, findings *yamlfile.Findings) []S
 		}
 		at.Value.Mode = yamlfile.Keyword(at.Value.Mode)
 		scenario := Scenario{Name: at.Value.Name, suite: s, file: file, line: at.Line, text: at.Value, ownGates: values(text.OnlyHere)}
-		before := len(*findings)
-		if scenario.check(findings); len(*findings) == before && len(undecoded) == 0 {
+		before := len(findings)
+		scenario.check(&findings)
+		if len(findings) == before && len(undecoded) == 0 {
 			scenarios = append(scenarios, scenario)
 		}
 	}
-	return scenarios
+	return scenarios, findings.Err()
 }
 
 func (s *Suite) gateNames() (names []string) {

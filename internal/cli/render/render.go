@@ -12,16 +12,19 @@ import (
 	"github.com/nodemend/nodemend/internal/lib/text"
 )
 
+// maxCell is the longest value that a table shows, in bytes.
+const maxCell = 60
+
 func printf(w io.Writer, format string, args ...any) {
 	_, _ = io.WriteString(w, text.Printable(fmt.Sprintf(format, args...))) // a closed pipe needs no message
 }
 
 func table(w io.Writer) *tabwriter.Writer { return tabwriter.NewWriter(w, 0, 0, 2, ' ', 0) }
 
-// cells writes one row. A tab or a newline from outside cannot add a column or a row to it.
+// cells writes one row, with "-" for an empty value. A tab or a newline from outside cannot add a column or a row to it.
 func cells(rows io.Writer, values ...string) {
 	for n, value := range values {
-		values[n] = cmp.Or(text.Line(value, maxReportCell), "-")
+		values[n] = cmp.Or(text.Line(value, maxCell), "-")
 	}
 	printf(rows, "  %s\n", strings.Join(values, "\t"))
 }
