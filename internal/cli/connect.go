@@ -133,7 +133,8 @@ func connectAll(cmd *cobra.Command, s *site, c *config.Config, found []*neighbou
 		if err := n.edit.Write(ctx); err != nil {
 			return err
 		}
-		if n.describe(cmd, "has gained"); len(n.edit.Adds) == 0 {
+		n.describe(cmd, "has gained")
+		if len(n.edit.Adds) == 0 {
 			continue
 		}
 		unit := slices.IndexFunc(n.units, func(unit string) bool { return strings.HasPrefix(n.file, etc+"/") && isActive(ctx, unit) })

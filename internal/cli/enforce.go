@@ -34,7 +34,8 @@ func enforceCommand(s *site) *cobra.Command {
 			return context.Cause(ctx)
 		}
 		report.Next = ""
-		if report.Print(forPeople(cmd)); report.Verdict == doctor.Fail && !*force {
+		report.Print(forPeople(cmd))
+		if report.Verdict == doctor.Fail && !*force {
 			return fmt.Errorf("the mode stays %s: apply the fixes above, or give --force", c.Mode())
 		}
 		if !c.Enforce {

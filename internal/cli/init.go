@@ -66,7 +66,8 @@ func initCommand() *cobra.Command {
 				cmd.Printf("This build does not know its version, so put yours in %s.\n", filepath.Join(args[0], workflowFile))
 			}
 			for _, name := range kept {
-				if cmd.Printf("%s exists already, and is left as it is.\n", filepath.Join(args[0], name)); name == ".gitignore" {
+				cmd.Printf("%s exists already, and is left as it is.\n", filepath.Join(args[0], name))
+				if name == ".gitignore" {
 					cmd.Printf("Add these lines to it:\n%s", keptOutOfGit(p))
 				}
 			}

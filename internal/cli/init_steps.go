@@ -41,9 +41,13 @@ Its routes send nodemend the alerts with the label nodemend="fault".`,
 // nextSteps says what was written and what to do now. Given is the folder as it was typed.
 func nextSteps(given, dir, name string, p *profile.Profile) string {
 	given = shellPath(filepath.Clean(given))
-	steps, tokenFile, secrets := stepsOnAHost, filepath.Join(dir, webhookToken), secretsOf(p)
+	steps := stepsOnAHost
+	tokenFile := filepath.Join(dir, webhookToken)
+	secrets := secretsOf(p)
 	if p.Chart != nil {
-		steps, tokenFile, secrets = stepsInKubernetes, p.Chart.TokenFile, append(secrets, p.Chart.MoreSecrets...)
+		steps = stepsInKubernetes
+		tokenFile = p.Chart.TokenFile
+		secrets = append(secrets, p.Chart.MoreSecrets...)
 	}
 	fromFile := "--from-file=" + given + "/"
 	fill := strings.NewReplacer("DIR", given, "TOKEN_FILE", tokenFile, "FROM_FILES", fromFile+strings.Join(secrets, " "+fromFile))

@@ -60,7 +60,8 @@ func policyTestCommand(s *site) *cobra.Command {
 		if *only == "" && failed == 0 {
 			out.coverage(coverage, suite.Folder().HasBase)
 		}
-		switch cmd.Printf("%d passed, %d failed\n", len(outcomes)-failed, failed); {
+		cmd.Printf("%d passed, %d failed\n", len(outcomes)-failed, failed)
+		switch {
 		case failed > 0:
 			return errReported
 		case *whole && !coverage.Full():

@@ -97,7 +97,8 @@ func (u *upgrader) show(folder policyFolder, plan *upgrade.Plan, report check.Re
 		u.cmd.Println("The policy does not load as it is, so there are no decisions to compare.")
 	case after != nil:
 		changes := upgrade.Changes(upgrade.Version{Policy: before, Outline: outline}, upgrade.Version{Policy: after, Outline: report.Suite.Folder()})
-		if sections = append(sections, changes...); len(changes) == 0 {
+		sections = append(sections, changes...)
+		if len(changes) == 0 {
 			u.cmd.Println("No decision changes.")
 		}
 	}

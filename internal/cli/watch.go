@@ -27,7 +27,9 @@ type watcher struct {
 
 // watch lists the incidents, and then prints each change. It outlasts a restart of the server.
 func watch(cmd *cobra.Command, client *api.Client, filter api.Filter, asJSON bool) error {
-	ctx, out, lines := cmd.Context(), forPeople(cmd), json.NewEncoder(cmd.OutOrStdout())
+	ctx := cmd.Context()
+	out := forPeople(cmd)
+	lines := json.NewEncoder(cmd.OutOrStdout())
 	w := &watcher{state: filter.State, since: time.Now().Add(-watchOverlap), seen: map[string]bus.Incident{}}
 	recent := func() ([]bus.Incident, error) {
 		changed := filter
@@ -84,7 +86,8 @@ func (w *watcher) news(incidents []bus.Incident) (news []bus.Incident) {
 		if !same && (watched(incident) || (known && watched(before))) {
 			news = append(news, incident)
 		}
-		if w.seen[incident.ID] = incident; incident.UpdatedAt.After(w.since) {
+		w.seen[incident.ID] = incident
+		if incident.UpdatedAt.After(w.since) {
 			w.since = incident.UpdatedAt
 		}
 	}

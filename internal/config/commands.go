@@ -51,7 +51,8 @@ func (r *reader) commands(texts map[string]yamlfile.At[commandText]) map[string]
 			Argv:    r.argv(key+".argv", at.Line, text.Argv), Timeout: r.duration(key+".timeout", text.Timeout, time.Minute),
 		}
 		if text.DryRun.Set() {
-			if command.DryRun = r.argv(key+".dry_run", text.DryRun.Line, text.DryRun.Value); slices.Equal(command.DryRun, command.Argv) {
+			command.DryRun = r.argv(key+".dry_run", text.DryRun.Line, text.DryRun.Value)
+			if slices.Equal(command.DryRun, command.Argv) {
 				r.fail(text.DryRun.Line, "%s.dry_run must differ from argv, since doctor runs it on nodes in service", key)
 			}
 		}

@@ -43,7 +43,8 @@ func (r *reader) feed(t feedText) Feed {
 		SlackEscapes: r.choice("feed.escape", t.Escape, "slack", "none") == "slack",
 		Quiet:        r.duration("feed.quiet", t.Quiet, 15*time.Second),
 	}
-	if f.MaxWait = r.duration("feed.max_wait", t.MaxWait, max(2*time.Minute, f.Quiet)); t.MaxWait.Set() && f.MaxWait < f.Quiet {
+	f.MaxWait = r.duration("feed.max_wait", t.MaxWait, max(2*time.Minute, f.Quiet))
+	if t.MaxWait.Set() && f.MaxWait < f.Quiet {
 		r.fail(t.MaxWait.Line, "feed.max_wait cannot be shorter than feed.quiet, which is %s", f.Quiet)
 	}
 	for _, w := range t.Templates {

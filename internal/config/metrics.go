@@ -106,7 +106,8 @@ func (r *reader) access(tokenFile, caFile word) scrape.Access {
 func (r *reader) promLabels(words map[string]word) map[string]string {
 	labels := map[string]string{}
 	for name, w := range words {
-		if labels[name] = w.Value; !promName.MatchString(name) {
+		labels[name] = w.Value
+		if !promName.MatchString(name) {
 			r.fail(w.Line, "metrics.prometheus.labels: %q is not a label's name", name)
 		}
 	}

@@ -33,7 +33,9 @@ func (r *reader) nats(c *Config, t natsText) {
 	c.AgentSecret = r.secret(t.AgentSecretFile)
 	c.NATSUser, c.NATSPassword = t.User.Value, r.secret(t.PasswordFile)
 	files := r.tls("nats.tls", t.TLS)
-	c.NATSCertFile, c.NATSKeyFile, c.NATSCAFile = files.CertFile, files.KeyFile, files.CAFile
+	c.NATSCertFile = files.CertFile
+	c.NATSKeyFile = files.KeyFile
+	c.NATSCAFile = files.CAFile
 	if c.NATSURL != "" && c.NATSListen != "" {
 		r.fail(t.Listen.Line, "nats.listen is for the embedded server, which nats.url turns off")
 	}

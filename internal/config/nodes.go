@@ -32,14 +32,16 @@ func (r *reader) nodes(c *Config, t nodesText) {
 	if c.LoadTestsAsJobs && c.Slurm.REST != nil {
 		r.fail(t.LoadTests.Line, "nodes.load_tests: slurm starts its jobs with srun, so it needs slurm.backend: cli")
 	}
-	if c.Tools = t.Tools.Paths(); c.Transport == TransportAgent && !c.LoadTestsAsJobs && len(c.Tools) > 0 {
+	c.Tools = t.Tools.Paths()
+	if c.Transport == TransportAgent && !c.LoadTestsAsJobs && len(c.Tools) > 0 {
 		r.fail(t.Transport.Line, "an agent takes no program's path from nodemend: move nodes.tools to tools in each agent's configuration")
 	}
 	c.SSHCommand = r.argv("nodes.ssh.command", t.SSH.Command.Line, t.SSH.Command.Or([]string{"ssh"}))
 	if c.Transport == TransportSSH { // an agent's heartbeats bring the identity
 		c.Survey = yamlfile.DurationOr(t.Survey, time.Second)
 	}
-	if c.NodeLabels = t.Labels; len(c.NodeLabels) == 0 {
+	c.NodeLabels = t.Labels
+	if len(c.NodeLabels) == 0 {
 		c.NodeLabels = cluster.DefaultNodeLabels()
 	}
 }

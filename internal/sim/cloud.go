@@ -40,7 +40,9 @@ func decide(verdict string) Happening {
 
 func (c *Cluster) replace(_ context.Context, req step.Request) step.Result {
 	defer c.enter()()
-	filed, n, host := c.reports[req.Node+req.ID], c.byName[req.Node], req.Incident.Identity.PhysicalHost
+	filed := c.reports[req.Node+req.ID]
+	n := c.byName[req.Node]
+	host := req.Incident.Identity.PhysicalHost
 	switch {
 	case c.settings.NoCloud:
 		return step.Impossible("no cloud is configured")
@@ -61,13 +63,17 @@ func (c *Cluster) replace(_ context.Context, req step.Request) step.Result {
 	}
 	switch {
 	case filed.verdict == verdictRejected:
-		r.Verdict, r.Permanent, r.Void, r.Summary = step.Unknown, true, true, "the simulated cloud rejected the report"
+		r.Verdict = step.Unknown
+		r.Permanent = true
+		r.Void = true
+		r.Summary = "the simulated cloud rejected the report"
 	case filed.verdict == verdictThrottled:
 		r.Void, r.Summary = true, "the simulated cloud had too many reports"
 	case filed.verdict == verdictRepaired:
 		r.Repaired, r.Summary = true, "the simulated cloud has repaired the host"
 	case filed.verdict == verdictResolved && req.Wanted == "":
-		r.Wants, r.Summary = step.Deallocate, "the simulated cloud has taken the host out of service"
+		r.Wants = step.Deallocate
+		r.Summary = "the simulated cloud has taken the host out of service"
 	case filed.verdict == verdictResolved:
 		r.Concern = "the VM has not left its host; deallocate and start it by hand"
 	case c.now.Sub(filed.at) >= reportPatience:

@@ -113,7 +113,10 @@ func (c *Cluster) job(id string) *Job {
 }
 
 func (c *Cluster) run(j *Job, nodes []string) {
-	j.State, j.On, j.Start, j.End = cluster.JobRunning, nodes, c.now, c.now.Add(j.Length)
+	j.State = cluster.JobRunning
+	j.On = nodes
+	j.Start = c.now
+	j.End = c.now.Add(j.Length)
 	for _, name := range nodes {
 		n := c.byName[name]
 		n.jobs = append(n.jobs, cluster.Job{ID: j.ID, User: j.User, State: j.State, Nodes: nodes, End: j.End})

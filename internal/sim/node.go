@@ -92,13 +92,17 @@ func (c *Cluster) catchUp(n *node) {
 	timeout := n.rebootIssuedAt.Add(c.settings.ResumeTimeout)
 	if !n.rebootIssuedAt.IsZero() && !timeout.After(c.now) && (n.upAt.IsZero() || n.upAt.After(timeout)) {
 		// Slurm 22.05 drops the drain here.
-		n.rebootIssuedAt, n.drain, n.down, n.reason = time.Time{}, false, true, n.reason+" : reboot timed out"
+		n.rebootIssuedAt = time.Time{}
+		n.drain = false
+		n.down = true
+		n.reason += " : reboot timed out"
 	}
 	if !n.upAt.IsZero() && !n.upAt.After(c.now) {
 		c.finishBoot(n)
 	}
 	if n.invalid && n.running() { // slurmd keeps registering, and Slurm writes the reason each time
-		n.drain, n.reason = true, "gres/gpu count reported lower than configured (7 < 8)"
+		n.drain = true
+		n.reason = "gres/gpu count reported lower than configured (7 < 8)"
 	}
 	c.schedule(n)
 }
@@ -121,11 +125,13 @@ func (c *Cluster) finishBoot(n *node) {
 	case !n.rebootIssuedAt.IsZero():
 		n.rebootIssuedAt, n.down = time.Time{}, false
 	case c.settings.ReturnToService == 2:
-		if n.down = false; !n.drain {
+		n.down = false
+		if !n.drain {
 			n.reason = ""
 		}
 	default:
-		if n.down = true; n.reason == "" {
+		n.down = true
+		if n.reason == "" {
 			n.reason = "Node unexpectedly rebooted"
 		}
 	}

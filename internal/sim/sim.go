@@ -89,7 +89,8 @@ func New(s Settings, clock func() time.Time) *Cluster {
 		if len(s.Partitions) == 0 {
 			n.partitions = []string{DefaultPartition}
 		}
-		c.nodes, c.byName[n.name] = append(c.nodes, n), n
+		c.nodes = append(c.nodes, n)
+		c.byName[n.name] = n
 	}
 	for partition, names := range s.Partitions {
 		for _, name := range names {

@@ -149,7 +149,8 @@ func (c *Cluster) keptFor(n *node) string {
 func (s scheduler) Keep(_ context.Context, keep cluster.Keep) (string, error) {
 	return "(simulated) keep " + cluster.Compress(keep.Nodes), s.whileAnswering(func() error {
 		for _, name := range keep.Nodes {
-			s.c.byName[name].keptFor, s.c.byName[name].keptUntil = keep.Name, s.c.now.Add(keep.For)
+			s.c.byName[name].keptFor = keep.Name
+			s.c.byName[name].keptUntil = s.c.now.Add(keep.For)
 		}
 		return nil
 	})

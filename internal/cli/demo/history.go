@@ -115,7 +115,8 @@ func (p *past) repair(node string) {
 
 // strike gives a node a fault under a job. Every tenth needs new hardware.
 func (p *past) strike(n int) {
-	node, f := nodeName(p.dice.IntN(p.size)), []fault{portDown, overheating, falseAlarm}[p.dice.IntN(3)]
+	node := nodeName(p.dice.IntN(p.size))
+	f := []fault{portDown, overheating, falseAlarm}[p.dice.IntN(3)]
 	length := time.Duration(20+p.dice.IntN(200)) * time.Minute
 	ends := p.clock.Now().Add(length)
 	p.world.Submit(sim.JobSpec{ID: strconv.Itoa(4000 + n), User: "user" + strconv.Itoa(1+n%4), Nodes: []string{node}, Length: length})

@@ -52,7 +52,8 @@ func (s shift) play(ctx context.Context) error {
 	untouched, each := dice.Perm(s.size), 1+s.size/1500
 	take := func(count int) (names []string) {
 		for ; count > 0 && len(untouched) > 0; count-- {
-			names, untouched = append(names, nodeName(untouched[0])), untouched[1:]
+			names = append(names, nodeName(untouched[0]))
+			untouched = untouched[1:]
 		}
 		return names
 	}

@@ -45,7 +45,8 @@ func Web(ctx context.Context, out io.Writer, listen string, size int) error {
 	if err != nil {
 		return err
 	}
-	c.Listen, c.Slurm.Poll = listen, time.Second+time.Duration(size)*time.Millisecond
+	c.Listen = listen
+	c.Slurm.Poll = time.Second + time.Duration(size)*time.Millisecond
 
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()

@@ -119,7 +119,9 @@ func (x *exam) checkLabels(context.Context) findings {
 		return skipped(string(noPolicy))
 	}
 	index := cluster.NewIndex(snapshot.Nodes)
-	placed, matched, lost, elsewhere := 0, 0, map[string][]bus.Event{}, map[string]bool{}
+	placed, matched := 0, 0
+	lost := map[string][]bus.Event{}
+	elsewhere := map[string]bool{}
 	for _, alert := range alerts {
 		event := p.Aliased(sourceAlertmanager, eventOf(alert))
 		if event.Node = index.Resolve(event, x.config.NodeLabels); event.Node != "" {
@@ -129,7 +131,8 @@ func (x *exam) checkLabels(context.Context) findings {
 		if match == nil {
 			continue
 		}
-		if matched++; !x.routedHere(alert) {
+		matched++
+		if !x.routedHere(alert) {
 			elsewhere[text.Line(alert.Labels["alertname"], 100)] = true
 		} else if event.Node == "" && match.Scope == bus.ScopeNode {
 			lost[event.Name] = append(lost[event.Name], event)

@@ -82,11 +82,13 @@ func judgeBaseline(v visit, sku *step.SKU, steps []string) findings {
 	var keys, checks []string
 	for _, name := range steps {
 		if missing := probe.MissingBaselines(sku, name); len(missing) > 0 {
-			keys, checks = append(keys, missing...), append(checks, name)
+			keys = append(keys, missing...)
+			checks = append(checks, name)
 		}
 	}
 	slices.Sort(keys)
-	wanted, never := strings.Join(slices.Compact(keys), ", "), ", so these can never pass: "+strings.Join(checks, ", ")
+	wanted := strings.Join(slices.Compact(keys), ", ")
+	never := ", so these can never pass: " + strings.Join(checks, ", ")
 	switch size, gpus := text.Line(v.Identity.VMSize, maxNodeWords), len(v.Identity.GPUs); {
 	case len(checks) > 0 && sku != nil:
 		return failed("SKU "+sku.Name+" has no "+wanted+never, "set them in checks.yaml, or "+without(checks))

@@ -23,7 +23,8 @@ func (x *exam) checkKubernetes(ctx context.Context) findings {
 		return failedWith(err, reach)
 	}
 	if x.config.Enforce {
-		always, toEnforce = append(always, toEnforce...), nil
+		always = append(always, toEnforce...)
+		toEnforce = nil
 	}
 	if len(always) > 0 {
 		return failed("nodemend may not "+strings.Join(always, ", "), "grant that to its service account, as the Helm chart does for its mode and slurm.namespace")

@@ -34,7 +34,8 @@ func (x *exam) readMetrics(ctx context.Context) (metrics.Latest, error) {
 	if sources.Source != nil {
 		latest.Readings[metrics.OfSource], err = sources.Source.Read(ctx)
 	}
-	if reading.Wait(); sources.Source == nil {
+	reading.Wait()
+	if sources.Source == nil {
 		err = queueErr
 	}
 	return latest, err

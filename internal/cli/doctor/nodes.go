@@ -83,7 +83,8 @@ func refusals(lacks []step.Lack) findings {
 		if program != "journalctl" { // its arguments would fill the screen
 			program = lack.Program
 		}
-		commands, steps = append(commands, "`"+text.Line(program, maxNodeWords)+"`"), append(steps, lack.Steps...)
+		commands = append(commands, "`"+text.Line(program, maxNodeWords)+"`")
+		steps = append(steps, lack.Steps...)
 	}
 	slices.Sort(steps)
 	return lacking(steps, "sudo does not allow "+strings.Join(commands, ", "),

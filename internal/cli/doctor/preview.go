@@ -71,14 +71,16 @@ func (x *exam) makePreview(ctx context.Context) (*Preview, error) {
 	}
 	c := x.config
 	latest, _ := x.metrics() // those that are missing would be unknown to enforce too
-	latest.MaxAge, latest.Readings[metrics.OfNodes] = c.Metrics.MaxAge, metrics.CountNodes(snapshot)
+	latest.MaxAge = c.Metrics.MaxAge
+	latest.Readings[metrics.OfNodes] = metrics.CountNodes(snapshot)
 
 	preview := &Preview{From: []string{"Slurm's drains"}, Plans: []Plan{}}
 	var notes core.Notes
 	var events []core.Input
 	if s != nil {
 		notes.Cluster, notes.Partial = s.Pause, s.Pauses
-		preview.From, events = append(preview.From, "the server's open incidents"), observedEvents(s.open)
+		preview.From = append(preview.From, "the server's open incidents")
+		events = observedEvents(s.open)
 	}
 	held, err := x.alertmanager()
 	if err == nil || len(held.firing) > 0 {
@@ -89,7 +91,8 @@ func (x *exam) makePreview(ctx context.Context) (*Preview, error) {
 			}
 		}
 		slices.SortStableFunc(firing.Events, func(a, b bus.Event) int { return a.At.Compare(b.At) })
-		preview.From, events = append(preview.From, "the firing alerts"), append(events, firing)
+		preview.From = append(preview.From, "the firing alerts")
+		events = append(events, firing)
 	}
 	settings := server.CoreSettings(c)
 	settings.Enforce, settings.Survey, settings.Sweep = true, 0, false
@@ -168,7 +171,8 @@ func (p *Preview) carryOver(open []bus.Incident) {
 			continue
 		}
 		plan := planOf(incident)
-		plan.State, plan.Reason = bus.Working, "the repair began in enforce mode, and would go on"
+		plan.State = bus.Working
+		plan.Reason = "the repair began in enforce mode, and would go on"
 		if known {
 			p.Plans[i] = plan
 		} else {

@@ -117,7 +117,8 @@ func (r *rehearsal) plans() []Plan {
 	plans := make([]Plan, len(r.order))
 	for i, id := range r.order {
 		plans[i] = planOf(r.incidents[id])
-		if plans[i].Steps = append(plans[i].Steps, r.steps[id]...); r.underWay[id] {
+		plans[i].Steps = append(plans[i].Steps, r.steps[id]...)
+		if r.underWay[id] {
 			plans[i].Reason = ""
 		}
 	}

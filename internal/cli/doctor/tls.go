@@ -32,7 +32,8 @@ func (x *exam) checkCertificate(section, certFile, keyFile string) findings {
 	if err != nil {
 		return failedWith(err, fmt.Sprintf("give %s a certificate and its key, in PEM, which %s may read", section, x.user))
 	}
-	renew, end := "replace "+certFile+" and its key; no restart is needed", text.Time(leaf.NotAfter)
+	renew := "replace " + certFile + " and its key; no restart is needed"
+	end := text.Time(leaf.NotAfter)
 	// A certificate that lives for a day is not always about to end.
 	switch left := time.Until(leaf.NotAfter); {
 	case left <= 0:

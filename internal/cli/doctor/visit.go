@@ -128,7 +128,8 @@ func sample(nodes []cluster.Node) (names []string) {
 	seen := map[string]bool{}
 	for _, n := range nodes {
 		if kind := fmt.Sprint(n.Gres, n.Partitions); !seen[kind] && len(names) < mostVisits {
-			seen[kind], names = true, append(names, n.Name)
+			seen[kind] = true
+			names = append(names, n.Name)
 		}
 	}
 	for _, n := range nodes {

@@ -98,7 +98,8 @@ func joinChecks(apart []fold, report nodecheck.Report) []fold {
 	checks := map[fold][]string{}
 	for _, f := range apart {
 		name := f.checks
-		if f.checks = ""; checks[f] == nil {
+		f.checks = ""
+		if checks[f] == nil {
 			folds = append(folds, f)
 		}
 		checks[f] = append(checks[f], name)
@@ -108,7 +109,8 @@ func joinChecks(apart []fold, report nodecheck.Report) []fold {
 		all[row.Check] = true
 	}
 	for i, f := range folds {
-		if folds[i].checks = strings.Join(checks[f], ","); len(all) > 1 && len(checks[f]) == len(all) {
+		folds[i].checks = strings.Join(checks[f], ",")
+		if len(all) > 1 && len(checks[f]) == len(all) {
 			folds[i].checks = "all"
 		}
 	}
@@ -121,12 +123,14 @@ func withoutName(summary, node string) string {
 	var kept strings.Builder
 	for {
 		before, after, found := strings.Cut(summary, node)
-		if kept.WriteString(before); !found {
+		kept.WriteString(before)
+		if !found {
 			return kept.String()
 		}
 		last, _ := utf8.DecodeLastRuneInString(kept.String())
 		next, _ := utf8.DecodeRuneInString(after)
-		if summary = after; inName(last) || inName(next) {
+		summary = after
+		if inName(last) || inName(next) {
 			kept.WriteString(node)
 		} else {
 			kept.WriteString("NODE")

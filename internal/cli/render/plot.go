@@ -91,7 +91,8 @@ func roundStep(top int) int {
 
 // columns gives the highest value in each pixel's time, so that no peak is lost and the file stays small.
 func columns(r *backtest.Result, value func(backtest.Level) int) []int {
-	highest, length := make([]int, plotColumns), math.Max(r.Until.Sub(r.Since).Seconds(), 1)
+	highest := make([]int, plotColumns)
+	length := math.Max(r.Until.Sub(r.Since).Seconds(), 1)
 	column := func(at time.Time) int { return min(int(at.Sub(r.Since).Seconds()/length*plotColumns), plotColumns-1) }
 	for i, level := range r.Levels {
 		last := plotColumns - 1
@@ -130,16 +131,20 @@ func outline(values []int, y func(int) float64, filled bool) string {
 
 func plotTimes(w io.Writer, since, until time.Time) {
 	const day, mostTicks = 24 * time.Hour, 8
-	length, every, layout := max(until.Sub(since), time.Second), time.Second, time.TimeOnly
+	length := max(until.Sub(since), time.Second)
+	every := time.Second
+	layout := time.TimeOnly
 	for _, every = range []time.Duration{time.Second, 10 * time.Second, time.Minute, 5 * time.Minute, 15 * time.Minute, time.Hour, 3 * time.Hour, 12 * time.Hour, day, 2 * day, 7 * day, 14 * day} {
 		if length/every <= mostTicks {
 			break
 		}
 	}
-	at, next := since.Truncate(every), func(t time.Time) time.Time { return t.Add(every) }
+	at := since.Truncate(every)
+	next := func(t time.Time) time.Time { return t.Add(every) }
 	switch months := int(length/(30*day))/mostTicks + 1; {
 	case length/every > mostTicks:
-		at, layout = time.Date(since.Year(), since.Month(), 1, 0, 0, 0, 0, time.UTC), "Jan 2006"
+		at = time.Date(since.Year(), since.Month(), 1, 0, 0, 0, 0, time.UTC)
+		layout = "Jan 2006"
 		next = func(t time.Time) time.Time { return t.AddDate(0, months, 0) }
 	case every >= day:
 		layout = "Jan 2"

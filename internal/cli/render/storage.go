@@ -17,7 +17,8 @@ func Verification(w io.Writer, report storage.Report) {
 	var firsts []storage.Row
 	places := map[storage.Row][]string{}
 	kind := func(row storage.Row) storage.Row {
-		if row.Where = ""; row.Verdict == step.Pass && row.Check != storage.CheckClaim {
+		row.Where = ""
+		if row.Verdict == step.Pass && row.Check != storage.CheckClaim {
 			row.Summary = ""
 		}
 		return row

@@ -58,7 +58,8 @@ func Alertmanager(file string, site Site) (*Edit, error) {
 	}
 	written, _ := os.ReadFile(e.path(tokenFile)) // one that cannot be read is written anew
 	if strings.Contains(yamlfile.OneLine(receivers), tokenFile) && site.Token != "" && string(written) != site.Token+"\n" {
-		e.token, e.Adds = site.Token, append(e.Adds, "a copy of the webhook's token, in "+tokenFile)
+		e.token = site.Token
+		e.Adds = append(e.Adds, "a copy of the webhook's token, in "+tokenFile)
 	}
 	return e, nil
 }
@@ -88,7 +89,8 @@ func (e *Edit) addShipped(site Site, onCall string, routes, receivers *yaml.Node
 		authorization = field("authorization", mapping(textField("credentials_file", tokenFile)))
 	}
 	*yamlfile.Get(webhook, "http_config") = *mapping(authorization, site.tlsConfig())
-	if receivers.Content = append(receivers.Content, receiver); !hasSilent {
+	receivers.Content = append(receivers.Content, receiver)
+	if !hasSilent {
 		receivers.Content = append(receivers.Content, mapping(textField("name", silentReceiver)))
 	}
 	e.added("nodemend's receiver, routes and inhibit rules; its pages go to the receiver " + onCall)

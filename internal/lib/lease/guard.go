@@ -43,7 +43,8 @@ func (g guard) RoundTrip(r *http.Request) (*http.Response, error) {
 	// Making a connection can take longer than a take-over.
 	var closed atomic.Bool
 	trace := &httptrace.ClientTrace{GotConn: func(got httptrace.GotConnInfo) {
-		if closed.Store(!got.Reused && Lapsed(r.Context())); closed.Load() {
+		closed.Store(!got.Reused && Lapsed(r.Context()))
+		if closed.Load() {
 			got.Conn.Close()
 		}
 	}}

@@ -53,7 +53,8 @@ func Within(data []byte, line int, value string, offset int) Place {
 	before := 0
 	for i, r := range []rune(value) {
 		if compared(r) {
-			if want = append(want, r); i < offset {
+			want = append(want, r)
+			if i < offset {
 				before++
 			}
 		}
@@ -64,7 +65,8 @@ func Within(data []byte, line int, value string, offset int) Place {
 	for n := line; n >= 1 && n <= len(lines) && (n <= line+1 || len(have) < 2*len(want)+200); n++ {
 		for column, r := range []rune(lines[n-1]) {
 			if compared(r) {
-				have, places = append(have, r), append(places, Place{n, column + 1})
+				have = append(have, r)
+				places = append(places, Place{n, column + 1})
 			}
 		}
 	}

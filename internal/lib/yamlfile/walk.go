@@ -43,7 +43,8 @@ func (w *walker) checkEncoding(n *yaml.Node) {
 // enter resolves an alias, and returns nil once the file has expanded too far. Call leave after it.
 func (w *walker) enter(n *yaml.Node) *yaml.Node {
 	w.depth++
-	if w.budget--; w.budget == 0 || (w.budget > 0 && w.depth > maxDepth) {
+	w.budget--
+	if w.budget == 0 || (w.budget > 0 && w.depth > maxDepth) {
 		w.budget = 0
 		w.fail(n, "the file's anchors expand too far")
 	}

@@ -182,7 +182,8 @@ const maxGuesses = 20_000
 
 // possible reports whether there can be an event for which wanted holds, and none of the others does.
 func possible(wanted *formula, others []*formula) bool {
-	all, candidates := append([]*formula{wanted}, others...), map[string][]string{}
+	all := append([]*formula{wanted}, others...)
+	candidates := map[string][]string{}
 	for _, f := range all {
 		f.collect(candidates)
 	}
@@ -192,7 +193,8 @@ func possible(wanted *formula, others []*formula) bool {
 	values, guesses := map[string]string{}, 0
 	var search func(from int) bool
 	search = func(from int) bool {
-		if guesses++; from == len(all) || guesses > maxGuesses {
+		guesses++
+		if from == len(all) || guesses > maxGuesses {
 			return true
 		}
 		result, needs := all[from].eval(values)

@@ -17,7 +17,8 @@ func (c *checker) gateData(module *ast.Module, together []*ast.Module) {
 	}
 	check := func(ref ast.Ref, at *ast.Location) (isDefined bool) {
 		read := ref.StringPrefix()
-		if isDefined = slices.ContainsFunc(defined, func(rule ast.Ref) bool { return read.HasPrefix(rule) || rule.HasPrefix(read) }); !isDefined {
+		isDefined = slices.ContainsFunc(defined, func(rule ast.Ref) bool { return read.HasPrefix(rule) || rule.HasPrefix(read) })
+		if !isDefined {
 			c.addAt(at, "%s is never defined: the gate's only data are the rules of this file, and of those in gate/ with no decision", read)
 		}
 		return isDefined

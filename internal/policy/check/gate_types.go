@@ -77,7 +77,8 @@ func (c *checker) ordering(e *ast.Expr, env *ast.TypeEnv) {
 	if env == nil || !e.IsCall() || len(e.Operands()) != 2 || !slices.Contains(orderings, e.Operator().String()) {
 		return
 	}
-	left, right := types.Sprint(env.GetByValue(e.Operand(0).Value)), types.Sprint(env.GetByValue(e.Operand(1).Value))
+	left := types.Sprint(env.GetByValue(e.Operand(0).Value))
+	right := types.Sprint(env.GetByValue(e.Operand(1).Value))
 	if (left == "string" && right == "number") || (left == "number" && right == "string") {
 		c.addAt(e.Location, "this orders a %s against a %s, which comes out the same whatever their values; use to_number", left, right)
 	}
@@ -106,7 +107,8 @@ func withTypedInput(original *ast.Module) *ast.Module {
 var asWritten = strings.NewReplacer(typedInput, "input", "data.nodemend.gate.", "", "\t", " ")
 
 func (c *checker) typeError(e *ast.Error) {
-	file, at := e.Location.File, yamlfile.Place{Line: e.Location.Row, Column: e.Location.Col}
+	file := e.Location.File
+	at := yamlfile.Place{Line: e.Location.Row, Column: e.Location.Col}
 	if detail, ok := e.Details.(*ast.RefErrInvalidDetail); ok && len(detail.OneOf) > 0 {
 		if field, ok := detail.Ref[detail.Pos].Value.(ast.String); ok {
 			var known []string

@@ -53,7 +53,8 @@ func (c *checker) arguments(file string, s rules.StepOutline) {
 		open := false // an issue with {{ }} may come out as anything
 		for _, rule := range c.Rules {
 			start, _, varies := strings.Cut(rule.Issue, "{{")
-			if open = open || (varies && strings.HasPrefix(issue, start)); !varies {
+			open = open || (varies && strings.HasPrefix(issue, start))
+			if !varies {
 				issues = append(issues, start)
 			}
 		}

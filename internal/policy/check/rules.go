@@ -59,7 +59,8 @@ func (c *checker) hidden(r parsedRule, at yamlfile.Place, earlier []parsedRule) 
 		case !possible(&formula{kind: and, left: other.when, right: r.when}, nil):
 			continue
 		case possible(r.when, []*formula{other.when}):
-			overlapping, names = append(overlapping, other.when), append(names, other.Name)
+			overlapping = append(overlapping, other.when)
+			names = append(names, other.Name)
 			continue
 		}
 		// A site overrides a default rule by putting its own in an earlier file.

@@ -72,7 +72,8 @@ var (
 
 // Annotation gives a finding as the command that makes GitHub Actions show it in a pull request.
 func Annotation(f yamlfile.Finding, file []byte) string {
-	level, place := "error", "file="+inProperty.Replace(inCommand.Replace(filepath.ToSlash(f.File)))
+	level := "error"
+	place := "file=" + inProperty.Replace(inCommand.Replace(filepath.ToSlash(f.File)))
 	if f.Note {
 		level = "warning"
 	}

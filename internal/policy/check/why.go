@@ -37,7 +37,8 @@ func Why(policy *rules.Policy, folder *rules.Outline, subject rules.Subject) []R
 	var reasons []Reason
 	for _, rule := range folder.Rules {
 		reason, wasTried := tried[rule.Name]
-		switch reason.Rule = rule.Name; {
+		reason.Rule = rule.Name
+		switch {
 		case wasTried && reason.Matched && match == nil:
 			reason.Why += "; it ignores the event"
 		case wasTried:

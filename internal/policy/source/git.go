@@ -79,7 +79,8 @@ func (r *repository) look(ctx context.Context) (*snapshot, error) {
 		r.failures++
 		return nil, fmt.Errorf("%s cannot be fetched: %w", r.URL, err)
 	}
-	if r.failures = 0; err != nil {
+	r.failures = 0
+	if err != nil {
 		return nil, err
 	}
 	return r.files, r.refusal

@@ -78,7 +78,9 @@ func New(c *config.Config, log zerolog.Logger) *Source {
 	}
 	if git := c.PolicyGit; git != nil {
 		s.origin = &repository{PolicyGit: *git, scratch: filepath.Join(dir, "fetching"), maxFetch: maxFetchBytes}
-		s.Name, s.Interval, s.options.Dir = git.URL+", ref "+git.Ref, git.Interval, git.Folder
+		s.Name = git.URL + ", ref " + git.Ref
+		s.Interval = git.Interval
+		s.options.Dir = git.Folder
 		s.key = git.URL + " " + git.Folder // with no ref, so that a move to a bad tag leaves the last good one
 		if git.Folder != "" {
 			s.Name += ", folder " + git.Folder

@@ -46,7 +46,8 @@ type commitCopy struct {
 func (c *commitCopy) take(ctx context.Context, parent string, entries []treeEntry) error {
 	for _, entry := range entries {
 		entry.name = path.Join(parent, entry.name)
-		isFolder, refusal := entry.mode == modeFolder, entry.refuse(path.Join(c.folder, entry.name))
+		isFolder := entry.mode == modeFolder
+		refusal := entry.refuse(path.Join(c.folder, entry.name))
 		switch {
 		case !isCopied(entry.name) && !isEntered(entry.name):
 		case refusal != nil:

@@ -93,7 +93,8 @@ func AnswerVerify(in io.Reader, out io.Writer) error {
 	report := check.Check(request.Snapshot.fs(), request.Options)
 	answer := verifyAnswer{Loads: report.Suite.Policy() != nil, Passed: true, Untested: len(report.Scenarios) == 0}
 	if _, err := report.Verify(); err != nil {
-		answer.Passed, answer.Findings = false, text.Excerpt(err.Error(), maxFindingsText)
+		answer.Passed = false
+		answer.Findings = text.Excerpt(err.Error(), maxFindingsText)
 	}
 	return json.NewEncoder(out).Encode(answer)
 }
@@ -101,7 +102,8 @@ func AnswerVerify(in io.Reader, out io.Writer) error {
 func exitIfOutOfMemory() {
 	samples := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}, {Name: "/memory/classes/heap/stacks:bytes"}}
 	for range time.Tick(10 * time.Millisecond) {
-		if metrics.Read(samples); samples[0].Value.Uint64()+samples[1].Value.Uint64() > maxVerifyMemory {
+		metrics.Read(samples)
+		if samples[0].Value.Uint64()+samples[1].Value.Uint64() > maxVerifyMemory {
 			os.Exit(exitOutOfMemory)
 		}
 	}

@@ -39,7 +39,8 @@ func appendDecisions(decisions []Decision, inc *incident, c *bus.Change) []Decis
 			continue
 		}
 		why := "raised by " + f.Alert
-		if inc.faults = append(inc.faults, f.Issue); f.Rule != "" {
+		inc.faults = append(inc.faults, f.Issue)
+		if f.Rule != "" {
 			why += " and the rule " + f.Rule
 		}
 		add(fmt.Sprintf("fault %s (playbook %s)", f.Issue, f.Playbook), why)
@@ -60,7 +61,8 @@ func appendDecisions(decisions []Decision, inc *incident, c *bus.Change) []Decis
 		case entry.Kind == bus.KindGate:
 			add(gateWords(entry, c), entry.Text)
 			last := &decisions[len(decisions)-1]
-			if last.holdsBack = entry.Verdict != string(rules.Allow); !last.holdsBack && c.Node != "" && entry.Step != step.BorrowNodes {
+			last.holdsBack = entry.Verdict != string(rules.Allow)
+			if !last.holdsBack && c.Node != "" && entry.Step != step.BorrowNodes {
 				last.action, last.unused, inc.lastAllowed = entry.Step, true, len(decisions)
 			}
 		case entry.Kind == bus.KindAction && entry.Step == step.Undrain && entry.Verdict == string(step.Pass):

@@ -118,7 +118,8 @@ func (r *fileReader) take(object []byte) error {
 		return errors.New("this is not UTF-8; save the file as UTF-8")
 	}
 	var line eventLine
-	if r.object.Reset(object); r.decoder == nil {
+	r.object.Reset(object)
+	if r.decoder == nil {
 		r.decoder = json.NewDecoder(&r.object)
 		r.decoder.DisallowUnknownFields()
 	}

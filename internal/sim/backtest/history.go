@@ -60,7 +60,9 @@ func (o occurrence) seenAt() time.Time { return time.Unix(0, o.seen).UTC() }
 
 func (h *History) eventOf(o occurrence) bus.Event {
 	event := h.alerts[o.alert].event
-	if event.At, event.Status = time.Unix(o.atSeconds, int64(o.atNanos)).UTC(), bus.Firing; o.resolved {
+	event.At = time.Unix(o.atSeconds, int64(o.atNanos)).UTC()
+	event.Status = bus.Firing
+	if o.resolved {
 		event.Status = bus.Resolved
 	}
 	return event
@@ -98,7 +100,8 @@ func (h *History) intern(e journal.Event) alertID {
 		for name, value := range e.Labels {
 			labels[h.word(name)] = h.word(value)
 		}
-		id, h.alerts = alertID(len(h.alerts)), append(h.alerts, alert{h.word(source), bus.Event{Name: h.word(e.Name), Node: h.word(e.Node), Labels: labels}})
+		id = alertID(len(h.alerts))
+		h.alerts = append(h.alerts, alert{h.word(source), bus.Event{Name: h.word(e.Name), Node: h.word(e.Node), Labels: labels}})
 		h.byKey[string(key)] = id
 	}
 	return id
@@ -205,11 +208,15 @@ func (h *History) looseEnds(matched []bool, nodes []string) (notes []string) {
 		}
 		if _, started := firing[keys[o.alert]]; started || !o.resolved {
 			firing[keys[o.alert]] = !o.resolved
-		} else if strays++; example == "" {
+			continue
+		}
+		strays++
+		if example == "" {
 			example = text.Line(h.eventOf(o).Name, 60) + " at " + text.Time(o.seenAt())
 		}
 	}
-	if maps.DeleteFunc(firing, func(_ string, still bool) bool { return !still }); len(firing) > 0 && len(h.frames) == 0 {
+	maps.DeleteFunc(firing, func(_ string, still bool) bool { return !still })
+	if len(firing) > 0 && len(h.frames) == 0 {
 		notes = append(notes, fmt.Sprintf("No end is known of %s, so those faults last to the end of the period.", text.Count(len(firing), "alert")))
 	}
 	if strays > 0 {

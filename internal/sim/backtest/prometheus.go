@@ -173,7 +173,8 @@ func (r *alertsReader) history(first, last time.Time) *History {
 			if s.first.Before(earliest) {
 				earliest = s.first
 			}
-			if event.At, event.Status = s.last.Add(r.Step), bus.Resolved; last.Sub(s.last) > r.Gap {
+			event.At, event.Status = s.last.Add(r.Step), bus.Resolved
+			if last.Sub(s.last) > r.Gap {
 				h.Add(journal.Event{Event: event})
 			}
 		}

@@ -62,7 +62,8 @@ func (r *alertsReader) bridge(hole stretch, join bool) (found bool) {
 		if i == 0 || i == len(a.stretches) || hole.first.Sub(a.stretches[i-1].last) > r.Step || a.stretches[i].first.Sub(hole.last) > recovery {
 			continue
 		}
-		if found = true; !join {
+		found = true
+		if !join {
 			break
 		}
 		a.stretches[i-1].last = a.stretches[i].last

@@ -70,7 +70,8 @@ func (r *replay) putOff(job *dispatch.Job) bool {
 		call.Step == step.HitJobs || len(r.script.verdicts[stepOnTarget{call.Step, inc.target}]) > 0 {
 		return false
 	}
-	if inc.fruitless++; inc.fruitless <= maxFruitless {
+	inc.fruitless++
+	if inc.fruitless <= maxFruitless {
 		return false
 	}
 	inc.putOff = job

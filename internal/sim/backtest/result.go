@@ -92,7 +92,8 @@ func (r *replay) result(h *History) *Result {
 	t, result := r.tally, r.tally.result
 	result.Revision, result.Dropped = r.policy.Revision, r.Core().Summary().Notices
 	for _, id := range slices.Sorted(maps.Keys(t.open)) {
-		if t.accrue(t.open[id], h.Until); t.open[id].counted {
+		t.accrue(t.open[id], h.Until)
+		if t.open[id].counted {
 			result.OpenAtEnd++
 		}
 	}
@@ -124,7 +125,8 @@ func (t *tally) sumIssues() {
 	for _, name := range slices.Sorted(maps.Keys(t.issues)) {
 		f := t.issues[name].Totals
 		r.Totals = Totals{r.Incidents + f.Incidents, r.Drains + f.Drains, r.Reboots + f.Reboots, r.Replacements + f.Replacements, r.NodeHoursLost + f.NodeHoursLost}
-		if f.NodeHoursLost = rounded(f.NodeHoursLost); f != (Totals{}) {
+		f.NodeHoursLost = rounded(f.NodeHoursLost)
+		if f != (Totals{}) {
 			r.Issues = append(r.Issues, IssueTotals{name, f})
 		}
 	}
@@ -137,7 +139,8 @@ func (t *tally) sumLimits() {
 	r.Limits = []LimitTotals{}
 	for _, name := range slices.Sorted(maps.Keys(t.limits)) {
 		f := t.limits[name]
-		r.Waits, r.FaultyHoursInService = r.Waits+f.Waits, r.FaultyHoursInService+f.FaultyHoursInService
+		r.Waits += f.Waits
+		r.FaultyHoursInService += f.FaultyHoursInService
 		r.Limits = append(r.Limits, LimitTotals{name, f.Waits, rounded(f.Hours), rounded(f.FaultyHoursInService)})
 	}
 	r.FaultyHoursInService = rounded(r.FaultyHoursInService)

@@ -49,7 +49,8 @@ func newScript(frames []journal.Frame) *script {
 			}
 			call, v := calls[input.Answer.ID], input.Answer.Result.Value.Verdict
 			s.knownJobs.record(frame.At, call, input.Answer.Result.Value)
-			if delete(calls, input.Answer.ID); (v == step.Pass || v == step.Fail) && call.step != step.Jobs {
+			delete(calls, input.Answer.ID)
+			if (v == step.Pass || v == step.Fail) && call.step != step.Jobs {
 				s.verdicts[call] = append(s.verdicts[call], verdict{frame.At, v == step.Fail})
 			}
 		}

@@ -60,8 +60,10 @@ func newStage(h *History, o Options, policies []*rules.Policy) (*stage, error) {
 	index := cluster.NewIndex(fleet.Nodes)
 	for _, a := range h.alerts {
 		event := s.aliased(a)
-		node, rack := index.Resolve(event, s.settings.NodeLabels), event.Labels[s.settings.RackLabel]
-		if s.nodes = append(s.nodes, node); node != "" && rack != "" && s.racks[node] == "" {
+		node := index.Resolve(event, s.settings.NodeLabels)
+		rack := event.Labels[s.settings.RackLabel]
+		s.nodes = append(s.nodes, node)
+		if node != "" && rack != "" && s.racks[node] == "" {
 			s.racks[node] = text.Line(rack, 100)
 		}
 	}
@@ -79,11 +81,14 @@ func (s *stage) makeUp(h *History, o Options) error {
 		case o.Nodes > 0:
 			size = o.Nodes
 		case h.Nodes > 0 && h.Nodes >= faulty:
-			size, from = min(h.Nodes, MaxNodes), h.NodesFrom+"; give --nodes if that is wrong"
+			size = min(h.Nodes, MaxNodes)
+			from = h.NodesFrom + "; give --nodes if that is wrong"
 		case len(s.settings.RackOf) > 0:
-			size, from = len(names), "those that the racks file or the alerts name; give --nodes if that is wrong"
+			size = len(names)
+			from = "those that the racks file or the alerts name; give --nodes if that is wrong"
 		default:
-			size, from = max(len(names), 1), "only those that the alerts name, which makes each limit in percent too tight; give --nodes"
+			size = max(len(names), 1)
+			from = "only those that the alerts name, which makes each limit in percent too tight; give --nodes"
 		}
 		if left := faulty + racked - size; left > 0 {
 			s.assumptions = append(s.assumptions, fmt.Sprintf("The cluster has no room for %s of the racks file, so some racks are too small.", text.Count(left, "node")))
@@ -118,10 +123,12 @@ func (s *stage) knownNodes(h *History) (names []string, faulty, racked int) {
 		host := s.hostOf(s.aliased(a))
 		name := inFile.Find(host)
 		host = cmp.Or(name, host)
-		if hosts = append(hosts, host); isFaulty[host] || !slices.ContainsFunc(s.policies, func(p *rules.Policy) bool { return s.matches(p, a, host) }) {
+		hosts = append(hosts, host)
+		if isFaulty[host] || !slices.ContainsFunc(s.policies, func(p *rules.Policy) bool { return s.matches(p, a, host) }) {
 			continue
 		}
-		if isFaulty[host] = true; name != "" {
+		isFaulty[host] = true
+		if name != "" {
 			listedFaulty = append(listedFaulty, name)
 		} else {
 			otherFaulty = append(otherFaulty, host)
@@ -131,7 +138,9 @@ func (s *stage) knownNodes(h *History) (names []string, faulty, racked int) {
 	take := func(more []string) (added int) {
 		for _, name := range more {
 			if !taken[name] {
-				names, taken[name], added = append(names, name), true, added+1
+				names = append(names, name)
+				taken[name] = true
+				added++
 			}
 		}
 		return added

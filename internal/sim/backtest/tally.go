@@ -119,7 +119,8 @@ func entryOf[T any](all map[string]*T, name string) *T {
 // accrue adds to the totals the time since the incident's last record.
 func (t *tally) accrue(inc *incident, now time.Time) {
 	hours := now.Sub(inc.at).Hours()
-	if inc.at = now; inc.out {
+	inc.at = now
+	if inc.out {
 		inc.issue.NodeHoursLost += hours
 	}
 	if inc.wait != nil {
@@ -174,7 +175,10 @@ func (t *tally) takeState(inc *incident, c *bus.Change) {
 	t.level.OutOfService += change(inc.out, out)
 	t.level.Held += change(inc.held, held)
 	t.level.HeldBack += change(inc.stillInService, stillInService)
-	inc.wait, inc.out, inc.held, inc.stillInService = wait, out, held, stillInService
+	inc.wait = wait
+	inc.out = out
+	inc.held = held
+	inc.stillInService = stillInService
 }
 
 func change(was, is bool) int {
@@ -194,7 +198,8 @@ func (t *tally) plot(now time.Time) {
 		levels = levels[:n-1]
 	}
 	if n := len(levels); n > 0 {
-		if t.level.At = levels[n-1].At; t.level == levels[n-1] {
+		t.level.At = levels[n-1].At
+		if t.level == levels[n-1] {
 			t.result.Levels = levels
 			return
 		}

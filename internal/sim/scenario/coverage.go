@@ -66,7 +66,8 @@ func (s *Suite) Coverage(outcomes []Outcome) Coverage {
 	count := func(t *Tally, reaches func(reached) bool, counts bool, file string, line int, what string) {
 		switch {
 		case slices.ContainsFunc(outcomes, func(o Outcome) bool { return len(o.Failures) == 0 && !o.reached.inBase && reaches(o.reached) }):
-			t.Reached, t.Of = t.Reached+1, t.Of+1
+			t.Reached++
+			t.Of++
 			return
 		case counts:
 			t.Of++

@@ -22,11 +22,15 @@ func difference(want, got []string) string {
 	for i, j := 0, 0; i < len(want) || j < len(got); {
 		switch {
 		case i < len(want) && j < len(got) && want[i] == got[j]:
-			lines, i, j = append(lines, "    "+want[i]), i+1, j+1
+			lines = append(lines, "    "+want[i])
+			i++
+			j++
 		case j == len(got) || (i < len(want) && shared[[2]int{i + 1, j}] >= shared[[2]int{i, j + 1}]):
-			lines, i = append(lines, "  - "+want[i]), i+1
+			lines = append(lines, "  - "+want[i])
+			i++
 		default:
-			lines, j = append(lines, "  + "+got[j]), j+1
+			lines = append(lines, "  + "+got[j])
+			j++
 		}
 	}
 	return strings.Join(lines, "\n")

@@ -17,7 +17,8 @@ func (p *player) judge(e expectation, rack string, nodes []string) {
 	actions := p.world.Actions()
 	if rack != "" {
 		before := len(p.failures)
-		if p.judgeIncident(e, "rack "+rack); len(p.failures) > before {
+		p.judgeIncident(e, "rack "+rack)
+		if len(p.failures) > before {
 			p.blamed = append(p.blamed, "rack "+rack)
 		}
 	}

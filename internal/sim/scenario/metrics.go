@@ -50,7 +50,8 @@ func (s *simulatedMetrics) input(now time.Time) core.Metrics {
 
 func overlay(row *metrics.Row, set map[metrics.Figure]setMetric, now time.Time) {
 	for f, s := range set {
-		if row[f] = (metrics.Sample{}); s.known {
+		row[f] = metrics.Sample{}
+		if s.known {
 			row[f] = metrics.Sample{Value: s.value, At: now.Add(-s.age)}
 		}
 	}

@@ -79,7 +79,8 @@ func (p *player) variedPolicy() (*rules.Policy, error) {
 		}
 	}
 	policy = policy.Vary(v)
-	if policy.Limits = rules.DefaultLimits(); p.text.Limits != nil {
+	policy.Limits = rules.DefaultLimits()
+	if p.text.Limits != nil {
 		policy.Limits = *p.text.Limits
 	}
 	return policy, nil

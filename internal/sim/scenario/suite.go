@@ -60,7 +60,8 @@ func (s *Suite) Own() ([]Scenario, error) {
 		base, _ := NewSuite(files, rules.Options{Dir: filepath.Join(s.options.Dir, rules.Base)})
 		base.isBase = true
 		if all = base.read(&findings); len(all) > 0 && base.policy == nil {
-			all, findings = nil, append(findings, base.folder.Mistakes...)
+			all = nil
+			findings = append(findings, base.folder.Mistakes...)
 		}
 	}
 	all = append(all, s.read(&findings)...)
