@@ -2,7 +2,6 @@ package rules
 
 import (
 	"slices"
-	"time"
 
 	"github.com/nodemend/nodemend/bus"
 	"github.com/nodemend/nodemend/internal/lib/yamlfile"
@@ -68,11 +67,11 @@ func (r playbookReader) arguments(name string, spec step.Spec, texts argumentsTe
 				r.fail(text.Line, "%s: %v", key, err)
 			}
 		case slices.Equal(allowed, []string{step.AnyDuration}):
-			var length yamlfile.Duration
-			if err := length.UnmarshalText([]byte(text.Value)); err != nil {
+			length, err := yamlfile.ParseDuration(text.Value)
+			if err != nil {
 				r.fail(text.Line, "%s: %v", key, err)
 			}
-			arguments[key] = time.Duration(length).String()
+			arguments[key] = length.String()
 		case slices.Equal(allowed, []string{step.AnyLoadTests}):
 			r.checkLoadTests(text)
 		case slices.Equal(allowed, []string{step.AnyCategory}):

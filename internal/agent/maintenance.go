@@ -3,11 +3,11 @@ package agent
 import (
 	"context"
 	"maps"
-	"net/url"
 	"slices"
 	"strings"
 
 	"github.com/nodemend/nodemend/bus"
+	"github.com/nodemend/nodemend/internal/lib/httpurl"
 	"github.com/nodemend/nodemend/internal/lib/text"
 	"github.com/nodemend/nodemend/internal/lib/yamlfile"
 	"github.com/nodemend/nodemend/responders/azure/imds"
@@ -31,7 +31,7 @@ func (t maintenanceText) notices(file string, findings *yamlfile.Findings) Notic
 	if !t.From.Set() && !t.URL.Set() {
 		return nil
 	}
-	if u, err := url.Parse(t.URL.Value); t.URL.Set() && (err != nil || u.Host == "" || (u.Scheme != "http" && u.Scheme != "https")) {
+	if _, ok := httpurl.Parse(t.URL.Value); t.URL.Set() && !ok {
 		findings.Add(file, t.URL.Line, "maintenance.url is %.80q; give one that starts with http://, or leave it out", t.URL.Value)
 	}
 	source := noticeSources[yamlfile.Keyword(t.From).Value]

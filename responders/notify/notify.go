@@ -17,6 +17,7 @@ import (
 
 	"github.com/prometheus/common/config"
 
+	"github.com/nodemend/nodemend/internal/lib/httpurl"
 	"github.com/nodemend/nodemend/internal/lib/secret"
 	"github.com/nodemend/nodemend/internal/lib/text"
 	"github.com/nodemend/nodemend/internal/step"
@@ -74,10 +75,9 @@ func New(s Settings) (*Client, error) {
 	client.Timeout = timeout
 	c := &Client{token: s.Token, http: client}
 	for i, raw := range s.URLs {
-		base, err := url.Parse(raw)
+		base, ok := httpurl.Parse(raw)
 		// An @ after the host means that a password has an unescaped / ? or #.
-		if err != nil || (base.Scheme != "http" && base.Scheme != "https") || base.Host == "" ||
-			strings.Contains(base.Path+base.RawQuery+base.Fragment, "@") {
+		if !ok || strings.Contains(base.Path+base.RawQuery+base.Fragment, "@") {
 			return nil, fmt.Errorf("the URL of Alertmanager %d is not of the form http://HOST:9093; percent-encode any password in it", i+1)
 		}
 		base.Path, base.RawPath = strings.TrimSuffix(strings.TrimRight(base.Path, "/"), alertsPath)+alertsPath, ""

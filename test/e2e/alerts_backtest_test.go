@@ -116,7 +116,7 @@ func TestABacktestReadsAMonthFromPrometheus(t *testing.T) {
 		"gpu-4 firing 480h0m0s", "gpu-4 resolved 485h0m0s",
 	})
 	out, _ = asNewcomer(t, "policy", "backtest", "builtin", "--prometheus", address, "--since", "30d")
-	wantText(t, out, "10 events on 4 nodes", "give --nodes", "no data for 1 outage", "Pending ones do not count")
+	wantText(t, out, "10 events on 4 nodes", "give --nodes", "no data for 1 outage", "Pending alerts do not count")
 
 	upstream, _ := url.Parse(address)
 	proxy := httputil.NewSingleHostReverseProxy(upstream)

@@ -48,11 +48,11 @@ func parseMoment(name, value string, now time.Time) (time.Time, error) {
 			return moment, nil
 		}
 	}
-	var ago yamlfile.Duration
-	if ago.UnmarshalText([]byte(value)) != nil || ago < 0 {
+	ago, err := yamlfile.ParseDuration(value)
+	if err != nil {
 		return time.Time{}, fmt.Errorf("%s is %.40q; write a length of time before now (12h, 7d), a date (2026-01-31) or a time (2026-01-31T08:00:00Z)", name, value)
 	}
-	return now.Add(-time.Duration(ago)), nil
+	return now.Add(-ago), nil
 }
 
 // Before is the period of the same length that ends as this one starts.

@@ -16,6 +16,7 @@ import (
 
 	"github.com/prometheus/common/config"
 
+	"github.com/nodemend/nodemend/internal/lib/httpurl"
 	"github.com/nodemend/nodemend/internal/lib/secret"
 	"github.com/nodemend/nodemend/internal/lib/text"
 )
@@ -51,8 +52,8 @@ func (w *Webhook) url() (*url.URL, error) {
 	if err != nil {
 		return nil, err
 	}
-	parsed, err := url.Parse(raw)
-	if err != nil || (parsed.Scheme != "http" && parsed.Scheme != "https") || parsed.Host == "" {
+	parsed, ok := httpurl.Parse(raw)
+	if !ok {
 		return nil, errors.New("the webhook's URL must be like https://host/path")
 	}
 	return parsed, nil
