@@ -146,6 +146,8 @@ type hold struct {
 	fromService, returned bool
 	// knownAt is when the drain's result was stored, and seenAt the last poll that showed it after that.
 	knownAt, firstKnownAt, seenAt time.Time
+	// missedAt is when the drain's own read-back found the node in service.
+	missedAt time.Time
 	// seenEarlierAt is the poll before that one. nodemend passes over a poll that a step's own look has overtaken.
 	seenEarlierAt time.Time
 	// savedAt is the first poll that showed it long after its write.
@@ -276,6 +278,9 @@ func (o *oracle) answered(req step.Request, began time.Time, result step.Result)
 	if n != nil && req.Step == step.Drain && (result.NoEffect || result.Verdict == step.Stale) {
 		if h := cmp.Or(n.hold, n.taken); h != nil && h.call == req.ID {
 			o.unseenDrains = append(o.unseenDrains, h.since)
+			if truth := o.r.world.Truth(n.name); result.Verdict == step.Stale && !truth.Drain && !truth.Down {
+				h.missedAt = o.r.now
+			}
 		}
 	}
 	if n == nil || n.hold == nil {

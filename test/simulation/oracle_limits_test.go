@@ -22,7 +22,7 @@ func (o *oracle) countedAsPlanned(n *ledger) bool {
 
 func (o *oracle) inBooks(n *ledger) bool {
 	h := n.hold
-	if h != nil && h.firstKnownAt.IsZero() && n.available && o.polledAt.After(later(h.since, h.writtenAt)) {
+	if h != nil && h.firstKnownAt.IsZero() && n.available && later(o.polledAt, h.missedAt).After(later(h.since, h.writtenAt)) {
 		return false // its drain was lost before it was stored, so the node is in service
 	}
 	return h != nil && !h.reported && !h.cancelled && !n.forgotten && o.r.since(n.absentAt) > 2*pollEvery
