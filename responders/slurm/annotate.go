@@ -10,7 +10,11 @@ import (
 	"golang.org/x/sync/semaphore"
 )
 
-const noteSeparator = "; "
+const (
+	noteSeparator = "; "
+	// maxComment bounds what a storm adds to a job of many nodes, which slurmctld sends with each list of jobs.
+	maxComment = 2000
+)
 
 // Annotate adds the note to the job's AdminComment, after what is there. It is safe to repeat, and
 // returns no command if the note is there already or the job has finished.
@@ -51,6 +55,9 @@ func annotate(ctx context.Context, lock *semaphore.Weighted, read commentReader,
 		return "", err
 	}
 	noted, isNew := withNote(comment.text, note)
+	if isNew && len(noted) > maxComment {
+		noted, isNew = withNote(comment.text, "for more, run nodemend explain --job "+jobID)
+	}
 	if !isNew {
 		return "", nil
 	}

@@ -7,6 +7,8 @@ import (
 
 func TestAnnotate(t *testing.T) {
 	const note, update = "bad node a1", "scontrol update JobId=7 AdminComment="
+	const pointer = "; for more, run nodemend explain --job 7"
+	full := strings.Repeat("x", maxComment)
 	for name, c := range map[string]struct {
 		read, write reply
 		wrote       string
@@ -16,6 +18,8 @@ func TestAnnotate(t *testing.T) {
 		"the site's":        {read: reply{stdout: "7|a|\"b\" \n"}, wrote: update + "a|\"b\" ; " + note},
 		"there already":     {read: reply{stdout: "7|site; bad node a1; more\n"}},
 		"a longer note":     {read: reply{stdout: "7|bad node a10\n"}, wrote: update + "bad node a10; " + note},
+		"full":              {read: reply{stdout: "7|" + full + "\n"}, wrote: update + full + pointer},
+		"full, and says so": {read: reply{stdout: "7|" + full + pointer + "\n"}},
 		"forgotten":         {read: reply{stderr: "slurm_load_jobs error: Invalid job id specified", exit: 1}},
 		"not listed":        {},
 		"finished since":    {read: reply{stdout: "7|\n"}, write: reply{stderr: "Job has already finished for job 7", exit: 1}, wrote: update + note},

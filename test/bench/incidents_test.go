@@ -7,7 +7,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/nodemend/nodemend/bus"
 	"github.com/nodemend/nodemend/test/lab"
 )
 
@@ -43,8 +42,7 @@ func (n server) timeOpening(incidents int) (c cost) {
 	began := time.Now()
 	n.openIncidents(incidents)
 	c.add(0, n) // the memory, before the list below adds to it
-	last := slices.MaxFunc(n.Incidents(), func(a, b bus.Incident) int { return a.UpdatedAt.Compare(b.UpdatedAt) })
-	c.times[0] = last.UpdatedAt.Sub(began)
+	c.times[0] = lastChange(n.Incidents()).Sub(began)
 	return c
 }
 

@@ -45,7 +45,7 @@ func startNodemend(t *testing.T, slurm *lab.Lab) server {
 
 // openIncidents raises a fault on each of the first nodes, and waits until nodemend can do no more about them.
 func (n server) openIncidents(nodes int) {
-	n.postAll(n.t, payloads(1, nodes, groupSize))
+	n.postAll(n.t, payloads(1, nodes, min(nodes, groupSize)))
 	n.awaitAttention(nodes)
 }
 

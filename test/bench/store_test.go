@@ -13,6 +13,7 @@ import (
 
 	"github.com/nodemend/nodemend/internal/store"
 	"github.com/nodemend/nodemend/test/lab"
+	"github.com/nodemend/nodemend/test/site"
 )
 
 // stored is the size of the files in the server's data_dir.
@@ -41,6 +42,29 @@ func TestRepeatsStored(t *testing.T) {
 	n.awaitMetric(`nodemend_events_total{fate="repeat"}`, alerts*repeats)
 	n.Stop()
 	fitsIn(t, footprint, "200 repeats of a webhook of 1,000 alerts: stored", max(0, n.stored()-before), 2*megabyte)
+}
+
+// TestFlapsStored has one alert end and start again, each in a webhook of its own, while its incident waits for a person.
+func TestFlapsStored(t *testing.T) {
+	const flaps, mostLines = 4000, 100
+	n := startNodemend(t, startSlurm(t, 8))
+	n.openIncidents(1)
+	before := n.stored()
+	for range flaps {
+		start := time.Now()
+		firing := payload(start, 1, 1)
+		must(t, n.post(firing))
+		ended := strings.NewReplacer("firing", "resolved", "0001-01-01T00:00:00Z", time.Now().Format(time.RFC3339Nano))
+		must(t, n.post([]byte(ended.Replace(string(firing)))))
+	}
+	site.Eventually(t, "all are read", func() bool { return n.Metric("nodemend_events_total") > 2*flaps })
+	lines := strings.Count(n.Run("explain", lab.Node(1), "--full"), "\n")
+	n.Stop()
+	const work = "One alert flaps 4,000 times: "
+	each := (n.stored() - before) / flaps
+	table = append(table,
+		row{footprint, work + "stored for each", "", kilobytes(each), "", "under 2 KB", each < 2000},
+		row{footprint, work + "lines of `explain --full`", "", fmt.Sprint(lines), "", fmt.Sprint("at most ", mostLines), lines <= mostLines})
 }
 
 // withManyClosed copies one real closed incident of the stopped server's, until its store has so many.

@@ -45,6 +45,8 @@ const megabyte size = 1e6
 
 func (s size) String() string { return fmt.Sprintf("%.1f MB", float64(s)/float64(megabyte)) }
 
+func kilobytes(s size) string { return fmt.Sprintf("%.1f KB", float64(s)/1000) }
+
 type figure interface{ size | time.Duration }
 
 func show[T figure](value T) string {

@@ -27,6 +27,11 @@ const (
 func (n server) repairBy(remedy, script, argument string) {
 	n.Configure(fmt.Sprintf("commands: {mended: {argv: %s, kind: check}}", site.List("sh", "-c", script, argument)))
 	n.WriteFile("policies/playbooks/bench.yaml", fmt.Sprintf("{confirm: [mended], remedies: [[%s]], verify: [mended]}", remedy))
+	n.ruleForEveryAlert()
+}
+
+// ruleForEveryAlert leads each to the playbook bench.
+func (n server) ruleForEveryAlert() {
 	n.WriteFile("policies/rules/00-bench.yaml", `rules: [{name: bench, when: 'event.name == "GPUXidError"', issue: bench, playbook: bench}]`)
 }
 
@@ -116,7 +121,6 @@ func TestWorkingIncidents(t *testing.T) {
 	within(slurmLoad, work+"our CPU", "the last release", before.ours, now.ours, 0.5)
 	within(slurmLoad, work+"with Slurm's commands and the site's 30,000 scripts", "the last release", before.withPrograms, now.withPrograms, 1)
 	within(slurmLoad, work+"slurmctld's CPU", "the last release", before.slurmctld, now.slurmctld, 0.5)
-	kilobytes := func(s size) string { return fmt.Sprintf("%.1f KB", float64(s)/1000) }
 	table = append(table, row{
 		footprint, work + "stored for each", kilobytes(before.each) + ": the last release", kilobytes(now.each),
 		fmt.Sprintf("%.2f", ratio(now.each, before.each)), "at most 6 KB", now.each <= 6000,

@@ -1,6 +1,6 @@
 //go:build bench
 
-// Package flood measures the memory that requests at and past the limits take.
+// Package flood sends requests at and past the limits to a server whose memory is capped.
 package flood
 
 import (
@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go"
+	"golang.org/x/sys/unix"
 
 	"github.com/nodemend/nodemend/bus"
 	"github.com/nodemend/nodemend/test/site"
@@ -45,6 +46,13 @@ func must(t *testing.T, err error) {
 	}
 }
 
+// capMemory has the kernel refuse the server more than so much writable memory, at which Go ends it. That counts
+// all that it has ever had in use at once, and not only what is resident.
+func capMemory(t *testing.T, s *site.Site, mebibytes uint64) {
+	t.Helper()
+	must(t, unix.Prlimit(s.PID(), unix.RLIMIT_DATA, &unix.Rlimit{Cur: mebibytes << 20, Max: mebibytes << 20}, nil))
+}
+
 func TestPeakMemory(t *testing.T) {
 	s, natsAddress := site.New(t, site.Options{Transport: site.FakeSSH}), site.FreeAddress(t)
 	s.WriteFile("tool.password", "password")
@@ -52,6 +60,7 @@ func TestPeakMemory(t *testing.T) {
 	measure := func(name string, flood func() string) {
 		s.Configure(fmt.Sprintf("data_dir: %q", t.TempDir()))
 		s.Serve()
+		capMemory(t, s, maxMiB)
 		outcome := flood()
 		s.Run("status")
 		status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", s.PID()))
@@ -123,4 +132,12 @@ func TestPeakMemory(t *testing.T) {
 		site.Eventually(t, "all are rejected", func() bool { return s.Metric(`nodemend_events_total{fate="rejected"`) == 200 })
 		return "all rejected"
 	})
+
+	s.Configure(fmt.Sprintf("data_dir: %q", t.TempDir()))
+	s.Serve()
+	capMemory(t, s, maxMiB/8)
+	post("/webhooks/alertmanager", "webhook", fullBody(fmt.Sprintf(alert, labels(127))), 8)()
+	if !strings.Contains(s.Log(), "out of memory") {
+		t.Error("the server outlived a cap that is far too low, so the cap proves nothing")
+	}
 }

@@ -66,12 +66,6 @@ func CallOf(request *step.Request) Call {
 	return call
 }
 
-// Answer is a call's result, without what its commands printed.
-type Answer struct {
-	ID     string              `json:"id"`
-	Result Sparse[step.Result] `json:"result"`
-}
-
 // Order is an operator's request.
 type Order struct {
 	Verb string `json:"verb"`

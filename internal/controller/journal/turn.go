@@ -5,12 +5,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/nodemend/nodemend/bus"
 	"github.com/nodemend/nodemend/internal/core"
 	"github.com/nodemend/nodemend/internal/core/hold"
 	"github.com/nodemend/nodemend/internal/core/maintenance"
-	"github.com/nodemend/nodemend/internal/lib/text"
-	"github.com/nodemend/nodemend/internal/step"
 )
 
 const (
@@ -19,8 +16,6 @@ const (
 	aliveEvery = 10 * time.Minute
 	// metricsEvery is for the turns in which nothing was decided.
 	metricsEvery = time.Minute
-
-	maxSummary = 600
 )
 
 // turn is one Apply, with what must be known of its output.
@@ -157,7 +152,7 @@ func (f *framer) convert(frame *Frame, t turn, input core.Input) (kept Input, ke
 		}
 		node, isSurvey := strings.CutPrefix(input.ID, core.SurveyPrefix)
 		if !isSurvey {
-			return Input{Answer: &Answer{input.ID, Sparse[step.Result]{withoutOutput(input.Result)}}}, true
+			return Input{Answer: answerOf(input)}, true
 		}
 		if input.Identity != nil {
 			return f.convert(frame, t, core.Sighting{Node: node, Identity: *input.Identity})
@@ -189,13 +184,4 @@ func (f *framer) keepPoll(frame *Frame, poll *Poll) Input {
 	f.fleet.Take(poll)
 	f.quiet, f.settled = nil, true
 	return Input{Poll: poll}
-}
-
-// withoutOutput keeps the fact that there was evidence, which is all that decisions depend on.
-func withoutOutput(r step.Result) step.Result {
-	r.Layout = nil // a replay runs no check, so it needs no baseline
-	if r.Summary = text.Line(r.Summary, maxSummary); len(r.Evidence) > 0 {
-		r.Evidence = []bus.Evidence{{}}
-	}
-	return r
 }
