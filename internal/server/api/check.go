@@ -91,6 +91,10 @@ func (c *Client) Check(ctx context.Context, req step.Request) step.Result {
 		q.SKU = new(*sku)
 		q.SKU.Nodes = nil
 	}
+	if err := c.checks.Acquire(ctx, 1); err != nil {
+		return step.Resultf(step.Unknown, "%v", err)
+	}
+	defer c.checks.Release(1)
 	answer, err := post[wire.Answer](ctx, c.withTimeout(checkTimeout+requestTimeout), checkPath+url.PathEscape(req.Node), q)
 	if err != nil {
 		return step.Resultf(step.Unknown, "%v", err)

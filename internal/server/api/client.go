@@ -14,6 +14,8 @@ import (
 	"os"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/nodemend/nodemend/internal/config"
 	"github.com/nodemend/nodemend/internal/controller/view"
 	"github.com/nodemend/nodemend/internal/core"
@@ -35,6 +37,8 @@ type Client struct {
 	token           func() (string, error)
 	transport       *http.Transport
 	timeout         time.Duration
+	// checks keeps those that the server would not run yet waiting here, however many nodes are asked at once.
+	checks *semaphore.Weighted
 }
 
 // NewClient takes the address that the server listens on, and the operator's token.
@@ -46,8 +50,9 @@ func NewClient(listen, token string) *Client {
 		scheme:    "http",
 		address:   listen,
 		token:     func() (string, error) { return token, nil },
-		transport: &http.Transport{}, // its own, so that the token never goes to a proxy
+		transport: &http.Transport{MaxIdleConnsPerHost: maxChecksAtOnce}, // its own, so that the token never goes to a proxy
 		timeout:   slotTimeout + requestTimeout + 5*time.Second,
+		checks:    semaphore.NewWeighted(maxChecksAtOnce),
 	}
 }
 

@@ -15,15 +15,18 @@ import (
 // maxInProgress limits the concurrent requests of each kind of caller. The webhook has its own limit, in bytes.
 const maxInProgress = 32
 
+// maxAskingNodes limits those that wait for a node. It is room for several people's checks at once.
+const maxAskingNodes = 4 * maxChecksAtOnce
+
 // Orders larger than largeOrder run one at a time, since they need far more memory than their size.
 const largeOrder = 64 << 10
 
 var errTooManyFailures = problem{"too many logins from this address have failed; check the token, and try again in a minute", http.StatusTooManyRequests}
 
-// guards keeps the kinds of callers apart, so that a flood of the open routes holds up no order.
+// guards keeps the kinds of callers apart, so that neither a flood of the open routes nor nodes that hang hold up an order.
 type guards struct {
 	Options
-	open, page, reader, operator, large *semaphore.Weighted
+	open, page, reader, operator, nodes, large *semaphore.Weighted
 
 	// The webhook's failures are counted apart, since Alertmanager may share its address with people.
 	failures, webhookFailures *throttle.Logins
@@ -33,12 +36,14 @@ type guards struct {
 func newGuards(o Options) guards {
 	slots := func() *semaphore.Weighted { return semaphore.NewWeighted(maxInProgress) }
 	return guards{
-		Options: o, open: slots(), page: slots(), reader: slots(), operator: slots(), large: semaphore.NewWeighted(1),
+		Options: o, open: slots(), page: slots(), reader: slots(), operator: slots(),
+		nodes: semaphore.NewWeighted(maxAskingNodes), large: semaphore.NewWeighted(1),
 		failures: throttle.NewLogins(), webhookFailures: throttle.NewLogins(), denials: &denials{Options: o},
 	}
 }
 
-func (g guards) guard(who access, next http.Handler) http.Handler {
+func (g guards) guard(r route) http.Handler {
+	who, next := r.access, r.handler
 	switch who {
 	case forAnyone:
 		return next
@@ -61,7 +66,11 @@ func (g guards) guard(who access, next http.Handler) http.Handler {
 		}
 	case forOperator:
 	}
-	small, large := limited(g.operator, next), limited(g.large, next)
+	slots := g.operator
+	if r.asksNode {
+		slots = g.nodes
+	}
+	small, large := limited(slots, next), limited(g.large, next)
 	return g.admit(who, g.logIn, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.ContentLength < 0 || r.ContentLength > largeOrder {
 			large.ServeHTTP(w, r)

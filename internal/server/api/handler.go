@@ -69,7 +69,7 @@ func Handler(o Options) http.Handler {
 		if o.Forward != nil && r.needsController() {
 			r.handler = http.HandlerFunc(o.forward)
 		}
-		mux.Handle(r.pattern, guards.guard(r.access, r.handler))
+		mux.Handle(r.pattern, guards.guard(r))
 	}
 	// The page holds no data, and needs no token.
 	files := limited(guards.open, gzhttp.GzipHandler(web.Handler()))

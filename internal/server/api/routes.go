@@ -30,8 +30,10 @@ const (
 type route struct {
 	pattern string
 	access  access
-	handler http.Handler
-	summary string
+	// asksNode is set for an operator's route that is called for many nodes at once, and waits for each.
+	asksNode bool
+	handler  http.Handler
+	summary  string
 	// query describes the parameters by name, and requestType is the type of the JSON body.
 	query       map[string]string
 	requestType reflect.Type
@@ -87,8 +89,8 @@ func (o Options) routes() []route {
 			summary: "A period's history as JSON lines. It is whole if the trailer Nodemend-Outcome is ok."},
 		{pattern: "GET " + backupPath, access: forOperator, handler: o.Backup, summary: "The whole store, as nodemend restore takes it. It is whole if the trailer Nodemend-Outcome is ok."},
 		{pattern: "GET " + bundlePath + "{name}", access: forOperatorWithToken, handler: bundleHandler{o}, summary: "The logs, serials and timeline of an incident, by id or node, as a tar archive. It is whole if the trailer Nodemend-Outcome is ok."},
-		{pattern: "POST /api/v1/readiness/{node}", access: forOperator, handler: answer(o.readiness), requestType: reflect.TypeFor[readinessQuery](), summary: "Ask a node what it lacks for some steps, changing nothing."},
-		{pattern: "POST " + checkPath + "{node}", access: forOperator, handler: answerSlowly(o.checkNode()), requestType: reflect.TypeFor[checkQuery](), summary: "Run one read-only check on a node, changing nothing."},
+		{pattern: "POST /api/v1/readiness/{node}", access: forOperator, asksNode: true, handler: answer(o.readiness), requestType: reflect.TypeFor[readinessQuery](), summary: "Ask a node what it lacks for some steps, changing nothing."},
+		{pattern: "POST " + checkPath + "{node}", access: forOperator, asksNode: true, handler: answerSlowly(o.checkNode()), requestType: reflect.TypeFor[checkQuery](), summary: "Run one read-only check on a node, changing nothing."},
 		{pattern: "POST " + repairPath, access: forOperatorWithToken, handler: answer(o.repair), requestType: reflect.TypeFor[repairQuery](), summary: "Raise the failures of nodemend check as faults. It answers once they are on disk."},
 		{pattern: "POST " + verifyPath, access: forOperatorWithToken, handler: answerSlowly(o.VerifyStorage.oneAtATime()), requestType: reflect.TypeFor[storage.VerifyOptions](), summary: "Run storage verify. 409 means that one is running."},
 
