@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -48,6 +49,8 @@ type Options struct {
 	Policy   *rules.Policy
 	// LoadPolicy is called on each reload.
 	LoadPolicy func() (*rules.Policy, error)
+	// PolicyPending reports whether a revision later than the live one is about to be taken up or refused. It may be nil.
+	PolicyPending func(live string) bool
 	// Links tells of the outside systems that others talk to. It may be nil.
 	Links   func() []view.Link
 	Poll    time.Duration
@@ -87,6 +90,8 @@ type Controller struct {
 	metricsTried chan struct{}
 	// sendingMetrics keeps an older reading from reaching the core after a newer one.
 	sendingMetrics sync.Mutex
+	// polled is nil before the first poll.
+	polled atomic.Pointer[polledDrains]
 }
 
 // New claims the store and takes up its incidents. Nothing is done to the cluster until Run.

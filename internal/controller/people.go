@@ -22,6 +22,8 @@ import (
 // ErrTokenRefused is wrapped by the error of a change to the tokens that cannot be made.
 var ErrTokenRefused = errors.New("nothing was changed")
 
+var errPolicyPending = errors.New("nothing was started: the policy was edited, and is still being tested; try again in a few seconds")
+
 func (c *Controller) restorePeople(r store.Record) error {
 	if r.ID == store.TokensRecord {
 		return c.Tokens.Restore(r.Data)
@@ -31,6 +33,11 @@ func (c *Controller) restorePeople(r store.Record) error {
 
 // Order carries out an operator's request, and returns once it is on disk.
 func (c *Controller) Order(ctx context.Context, order core.Order) (core.Reply, error) {
+	// A campaign keeps the playbook that it began with, and a person often edits that just before.
+	if order.Verb == core.OrderRun && c.PolicyPending != nil && c.PolicyPending(c.LivePolicy().Revision) {
+		return core.Reply{}, errPolicyPending
+	}
+	c.catchUpWithDrains(ctx, order)
 	order, err := WithJobs(ctx, c.Executor.Slurm, order)
 	if err != nil {
 		return core.Reply{}, err

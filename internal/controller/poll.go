@@ -41,6 +41,7 @@ func (c *Controller) pollSlurm(ctx context.Context) error {
 			if _, err := c.submit(ctx, core.Poll{Snapshot: snapshot}); err != nil {
 				return err
 			}
+			c.notePolled(snapshot)
 		} else {
 			c.sendMetrics(ctx, metrics.OfNodes, nil)
 			failures++

@@ -90,6 +90,12 @@ func (p *livePolicy) reload(ctx context.Context) (*rules.Policy, error) {
 	return p.look(ctx, p.source.Reload)
 }
 
+// pending reports whether an edit of the folder is on its way to a controller that runs the revision live.
+func (p *livePolicy) pending(live string) bool {
+	state := p.latest.Load()
+	return p.source != nil && (p.source.Edited(*state) || (state.Err == nil && state.Policy.Revision != live))
+}
+
 func (p *livePolicy) follow(ctx context.Context) {
 	poll := func() (*rules.Policy, error) { return p.look(ctx, p.source.Poll) }
 	for p.source != nil {

@@ -39,9 +39,12 @@ type State struct {
 	Err error
 	// Unverified is why Policy has not passed its checks and tests, and runs for want of a good one.
 	Unverified error
+
+	// judged is the latest revision that was taken up or refused.
+	judged *snapshot
 }
 
-// Source is one folder or repository. Only one of its methods may run at a time.
+// Source is one folder or repository. Only one of its methods may run at a time, except for Edited.
 type Source struct {
 	// Name describes it, and holds no credentials.
 	Name string
@@ -141,6 +144,16 @@ func (s *Source) Poll(ctx context.Context) State {
 	return s.state
 }
 
+// Edited reports whether the folder has changed since the state was made, so that the change is neither live nor refused yet.
+func (s *Source) Edited(since State) bool {
+	f, isFolder := s.origin.(*folder)
+	if !isFolder {
+		return false
+	}
+	files, err := readFolder(f.dir)
+	return err == nil && !files.same(since.judged)
+}
+
 // Keep stores the last good revision, unless it is stored. If that fails, the revision still runs.
 func (s *Source) Keep() {
 	if s.good == nil || s.good == s.kept {
@@ -178,6 +191,9 @@ func (s *Source) consider(ctx context.Context, files *snapshot, err error, asked
 		s.state.Err = fmt.Errorf("the folder has changed and still fails its checks or tests; a reload (SIGHUP or POST /-/reload) runs it anyway:\n%w", err)
 	default:
 		s.state.Err = errors.New(text.Excerpt(err.Error(), maxFindingsText))
+	}
+	if ctx.Err() == nil {
+		s.state.judged = files
 	}
 }
 

@@ -126,6 +126,20 @@ func pollQuiet(t *testing.T, s *Source) State {
 	return s.Poll(t.Context())
 }
 
+func TestAnEditIsPendingUntilItIsTakenUpOrRefused(t *testing.T) {
+	s, state, dir := startFolder(t)
+	for _, edit := range []files{changed, broken, small} {
+		if s.Edited(state) {
+			t.Fatal("a folder that was judged counts as edited")
+		}
+		write(t, dir, edit)
+		if !s.Edited(s.Poll(t.Context())) {
+			t.Fatal("an edit that is not at rest does not count")
+		}
+		state = pollQuiet(t, s)
+	}
+}
+
 // age lets the quiet time pass.
 func age(s *Source) {
 	f := s.origin.(*folder)
