@@ -2313,6 +2313,8 @@ components:
         closed_at:
           type: [string]
           format: date-time
+        drain:
+          oneOf: [{$ref: '#/components/schemas/view.DrainGroup'}, {type: ["null"]}]
         drain_reason:
           type: [string]
         drained:

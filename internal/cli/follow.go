@@ -55,6 +55,9 @@ func follow(cmd *cobra.Command, client *api.Client, order core.Order, ids []stri
 				// An order that followed a cancel goes on in the node's next incident.
 				done = (done || len(incident.HandedTo) > 0) && len(dropped) == 0 && !cancelled
 			}
+			if order.Done && over && incident.State == bus.Replacing {
+				cmd.PrintErrf("%s has not passed its checks; nodemend explain %[1]s says why\n", text.Printable(incident.Target()))
+			}
 			failed = failed || (over && !done)
 			if done {
 				still = append(still, incident.HandedTo...)

@@ -15,6 +15,7 @@ import (
 
 	"github.com/nodemend/nodemend/bus"
 	"github.com/nodemend/nodemend/internal/lib/text"
+	"github.com/nodemend/nodemend/internal/step"
 )
 
 const (
@@ -98,7 +99,12 @@ func summaryOf(incident bus.Incident, logs int) []byte {
 		line("GPU", fmt.Sprintf("%s, serial %s, at %s, %s", g.UUID, cmp.Or(g.Serial, "unknown"), g.Address, g.Model))
 	}
 	for _, f := range incident.Faults {
-		line("Fault", f.Issue+" since "+text.Time(f.Since)+text.Suffix(": ", f.Summary))
+		line("Fault", f.Issue+" since "+text.Time(f.Since)+text.Suffix(": ", cmp.Or(f.Summary, f.Labels["reason"])))
+	}
+	for _, f := range incident.Findings {
+		if f.Verdict == string(step.Fail) {
+			line("Failed", f.Step+": "+f.Summary)
+		}
 	}
 	for _, r := range incident.Repairs {
 		line("Faulty", strings.TrimSpace(r.Host+" "+r.GPU))

@@ -31,6 +31,10 @@ func Account(w io.Writer, a view.Account, full bool) {
 }
 
 func incidentAccount(w io.Writer, a view.Account, full bool) {
+	if d := a.Drain; d != nil {
+		printf(w, "%s is %s, by %s, with the reason %q. It has no open incident.\n", a.Node, d.State, d.Owner, d.Reason)
+		printf(w, "To check it and return it: nodemend undrain %s --wait\n\nIts last incident was:\n", a.Node)
+	}
 	printf(w, "%s: %s (incident %s, playbook %s%s)\n", a.Target(), a.Issue, a.ID, cmp.Or(a.Playbook, "none"), observedNote(a.Observed))
 	verdict(w, string(a.State), a.Reason, a.Next)
 	facts(w, a, full)
@@ -124,7 +128,7 @@ func facts(w io.Writer, a view.Account, full bool) {
 	}
 	for _, field := range [][2]string{
 		{"part of", incident.Parent}, {"holds", cluster.Compress(incident.Holds)}, {"rack", rack},
-		{"jobs", strings.Join(jobs, ", ")}, {"free by", freeAt},
+		{"jobs seen", strings.Join(jobs, ", ")}, {"free by", freeAt},
 		{"faulty host", strings.Join(a.FaultyHosts, ", then ")}, {host, id.PhysicalHost}, {"resource", id.ResourceID}, {"VM", strings.TrimSpace(id.VMID + " " + id.VMSize)},
 	} {
 		if field[1] != "" {

@@ -42,11 +42,14 @@ func Job(w io.Writer, id string, a view.JobAccount, full bool) {
 
 func recovery(w io.Writer, r view.RecoveryAccount, full bool) {
 	printf(w, "Job %s of %s, run %d: its node %s had %s (incident %s%s)\n", r.Job, r.User, r.Attempt+1, r.Node, r.Issue, r.Incident, observedNote(r.Observed))
-	state := string(r.State)
-	if r.Observed {
-		state = "observed"
+	switch {
+	case r.Observed:
+		verdict(w, "observed", r.Reason, r.Next)
+	case r.State == bus.JobRunning: // nodemend follows it no further, so it may have ended long ago
+		printf(w, "Done: the job was restarted. For its state now, ask squeue or sacct.\n\n")
+	default:
+		verdict(w, string(r.State), r.Reason, r.Next)
 	}
-	verdict(w, state, r.Reason, r.Next)
 	size := text.Count(r.NodeCount, "node")
 	if r.GPUs > 0 {
 		size += ", " + text.Count(r.GPUs, "GPU")
@@ -54,7 +57,9 @@ func recovery(w io.Writer, r view.RecoveryAccount, full bool) {
 	fact(w, "ran on", fmt.Sprintf("%s (%s)", r.Nodes, size))
 	fact(w, "hit at", text.Time(r.HitAt))
 	if !r.RanAgainAt.IsZero() {
-		fact(w, "ran again", fmt.Sprintf("%s later, on %s", seconds(r.Downtime().Seconds()), cmp.Or(r.NewNodes, "other nodes")))
+		// Slurm gives the start in whole seconds, so the fault's time is cut alike.
+		later := max(0, r.RanAgainAt.Unix()-r.HitAt.Unix())
+		fact(w, "ran again", fmt.Sprintf("%s, %s later, on %s", text.Time(r.RanAgainAt), seconds(float64(later)), cmp.Or(r.NewNodes, "other nodes")))
 	}
 	timeline(w, r.Timeline, full)
 	if r.State != bus.JobRunning {

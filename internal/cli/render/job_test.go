@@ -17,18 +17,18 @@ func TestAJobsStory(t *testing.T) {
 		Recoveries: []view.RecoveryAccount{{
 			Recovery: bus.Recovery{
 				Job: "7", User: "ada", Nodes: "gpu-[1-2]", NodeCount: 2, GPUs: 16, NewNodes: "gpu-[1,3]", Node: "gpu-2", Issue: "XID79", Incident: "20260105-1",
-				State: bus.JobRunning, Reason: "the job runs again", HitAt: at, RanAgainAt: at.Add(3 * time.Second),
+				State: bus.JobRunning, Reason: "the job runs again", HitAt: at.Add(900 * time.Millisecond), RanAgainAt: at.Add(3 * time.Second),
 			},
 			Timeline: []bus.Entry{{At: at, Revision: "abc", Kind: bus.KindState, Verdict: "restarting", Text: "the job is being requeued"}},
 		}},
 		Incidents: []bus.Incident{{ID: "20260105-2", Node: "gpu-3", Issue: "thermal", OpenedAt: at, State: bus.Waiting, Reason: "1 job runs", Next: "a reboot"}},
 	}, false)
 	const want = `Job 7 of ada, run 1: its node gpu-2 had XID79 (incident 20260105-1)
-Now:  running: the job runs again.
+Done: the job was restarted. For its state now, ask squeue or sacct.
 
   ran on         gpu-[1-2] (2 nodes, 16 GPUs)
   hit at         2026-01-05 00:00:00 UTC
-  ran again      3s later, on gpu-[1,3]
+  ran again      2026-01-05 00:00:03 UTC, 3s later, on gpu-[1,3]
 
 2026-01-05, times in UTC, policy abc
   00:00:00  state     restarting: the job is being requeued

@@ -93,6 +93,20 @@ func drainsOf(s cluster.Snapshot) Drains {
 	return d
 }
 
+// othersDrainOf returns nil unless the last poll saw the node under a drain that is not nodemend's.
+func (v *View) othersDrainOf(node string) *DrainGroup {
+	v.slurm.mu.RLock()
+	groups := v.slurm.drains.Groups
+	v.slurm.mu.RUnlock()
+	for _, group := range groups {
+		names, _ := cluster.ExpandReadable(group.Nodes)
+		if group.Owner != ownerNodemend && slices.Contains(names, node) {
+			return &group
+		}
+	}
+	return nil
+}
+
 func drainState(n cluster.Node) string {
 	switch {
 	case n.Down:

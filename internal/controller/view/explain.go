@@ -24,6 +24,8 @@ type Account struct {
 	Earlier []bus.Incident `json:"earlier,omitempty"`
 	// Maintenance is the node's. If the node has that and no incident, the incident has only its Node set.
 	Maintenance []maintenance.Entry `json:"maintenance,omitempty"`
+	// Drain is set if the node's latest incident is closed, and the last poll saw somebody else's drain on it.
+	Drain *DrainGroup `json:"drain,omitempty"`
 }
 
 // ErrNoIncident is returned by Explain for a node that has never had one, and is due for no maintenance.
@@ -47,6 +49,9 @@ func (v *View) Explain(ctx context.Context, name string) (Account, error) {
 		account.Timeline = append(account.Timeline, change.Entries...)
 	}
 	account.FaultyHosts = formerHosts(account.Incident)
+	if account.State == bus.Closed && name != account.ID {
+		account.Drain = v.othersDrainOf(account.Node)
+	}
 	return account, err
 }
 
