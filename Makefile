@@ -21,7 +21,7 @@ include deploy/dist.mk test/fuzz.mk test/simulation/simulation.mk
 .PHONY: build test lint e2e e2e-debian e2e-24.11 e2e-26.05 samples bench
 
 build:
-	CGO_ENABLED=0 $(GO) build -ldflags '-X github.com/nodemend/nodemend/internal/cli.version=$(VERSION)' -o bin/ ./cmd/...
+	CGO_ENABLED=0 $(GO) build -ldflags '-X github.com/nodemend/nodemend/internal/cli.version=$(VERSION)' -o bin/ ./cmd/... ./test/lab-gpus
 
 # Needs only Go.
 test:

@@ -5,5 +5,10 @@ auth: {webhook_token_file: webhook.token, operator_token_file: operator.token}
 policy: {dir: policies}
 slurm: {poll: 1s}
 reboot: {timeout: 30s}
+nodes:
+  transport: ssh
+  survey: 100ms
+  # The pretend hardware answers in place of ssh.
+  ssh: {command: [LAB/bin/lab-gpus, -fakenode, LAB/gpus]}
 commands:
-  lab-health: {argv: [./lab-health], kind: check}
+  replace: {argv: [bin/lab-ticket]}

@@ -18,7 +18,7 @@ import (
 	"github.com/nodemend/nodemend/test/site"
 )
 
-func TestTheREADMEsLabMendsANode(t *testing.T) {
+func TestTheREADMEsLabMendsANodeAndServesTheFiveTasks(t *testing.T) {
 	t.Parallel()
 	readme, err := os.ReadFile("../../README.md")
 	want(t, "the error", err, nil)
@@ -32,11 +32,14 @@ func TestTheREADMEsLabMendsANode(t *testing.T) {
 		_ = exec.Command(filepath.Join(dir, "down")).Run() // the last line has done so, unless one failed
 		os.RemoveAll(dir)
 	})
+	tasks, err := os.ReadFile("testdata/lab-tasks.sh")
+	want(t, "the error", err, nil)
+	script := strings.Replace(string(block[1]), "kill %%", string(tasks)+"kill %%", 1)
 	// Only a person can press Ctrl-C.
-	script := strings.NewReplacer("/tmp/lab", dir,
-		"nodemend incidents --watch", "until nodemend incidents --state closed | grep ccw-gpu-1; do sleep 0.2; done").Replace(string(block[1]))
+	script = strings.NewReplacer("/tmp/lab", dir,
+		"nodemend incidents --watch", "until nodemend incidents --state closed | grep ccw-gpu-1; do sleep 0.2; done").Replace(script)
 
-	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
+	ctx, cancel := context.WithTimeout(t.Context(), 4*time.Minute)
 	defer cancel()
 	shell := exec.CommandContext(ctx, "bash", "-ec", "trap 'kill $(jobs -p) 2>/dev/null || :' EXIT\n"+script)
 	shell.Dir, shell.WaitDelay = "../..", 5*time.Second
@@ -47,8 +50,10 @@ func TestTheREADMEsLabMendsANode(t *testing.T) {
 	if err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
-	wantText(t, string(out), "lab-health FAILED: the pretend GPU hangs", "reboot done", "lab-health passed", "undrain done")
+	wantText(t, string(out), "gpu-state FAILED", "reboot done", "gpu-state passed", "undrain done",
+		"later, on ccw-gpu-[1,3-4]", "Failed         xids: ", "ccw-gpu-2 has not passed its checks", "allow it in sudoers",
+		"(driver-upgrade) is finished: 1 of 1 node", "3 of 4 nodes passed", "ccw-gpu-3 (fail): load-loop: gemm", "the policy was edited")
 	reboots, _ := os.ReadFile(filepath.Join(dir, "slurm/log/reboots"))
-	want(t, "the reboots", string(reboots), "ccw-gpu-1\n")
+	want(t, "the reboots", string(reboots), "ccw-gpu-1\nccw-gpu-1\n")
 	t.Log(string(out))
 }

@@ -10,7 +10,6 @@ package fakenode
 
 import (
 	"os"
-	"path/filepath"
 	"testing"
 )
 
@@ -35,9 +34,8 @@ type Cluster struct {
 func New(t testing.TB, opts Options, nodes ...Node) *Cluster {
 	t.Helper()
 	c := &Cluster{t: t, store: store{dir: t.TempDir(), opts: opts}}
-	c.must(writeJSON(filepath.Join(c.store.dir, optionsFile), opts))
+	c.must(Create(c.store.dir, opts, nodes...))
 	for _, n := range nodes {
-		c.must(writeJSON(c.store.path(n.Name), n))
 		c.names = append(c.names, n.Name)
 	}
 	return c

@@ -18,6 +18,25 @@ type store struct {
 	opts Options
 }
 
+// Create puts nodes into the folder dir, which must exist. A test uses [New].
+func Create(dir string, opts Options, nodes ...Node) error {
+	for _, n := range nodes {
+		if err := writeJSON(store{dir: dir}.path(n.Name), n); err != nil {
+			return err
+		}
+	}
+	return writeJSON(filepath.Join(dir, optionsFile), opts)
+}
+
+// Change edits a node in a folder that [Create] has filled.
+func Change(dir, name string, edit func(*Node)) error {
+	s, err := openStore(dir)
+	if err != nil {
+		return err
+	}
+	return s.update(name, edit)
+}
+
 func (s store) path(name string) string { return filepath.Join(s.dir, name+".json") }
 
 // update edits a node under its lock, once it has caught up with the lab's reboots.

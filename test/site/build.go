@@ -26,7 +26,8 @@ func buildAndRun(m *testing.M) (err error) {
 		return err
 	}
 	defer os.RemoveAll(binaries)
-	build := exec.Command("go", "build", "-trimpath", "-buildvcs=false", "-o", binaries, "github.com/nodemend/nodemend/cmd/...")
+	build := exec.Command("go", "build", "-trimpath", "-buildvcs=false", "-o", binaries,
+		"github.com/nodemend/nodemend/cmd/...", "github.com/nodemend/nodemend/test/lab-gpus")
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	if out, err := build.CombinedOutput(); err != nil {
 		return fmt.Errorf("go build: %w\n%s", err, out)

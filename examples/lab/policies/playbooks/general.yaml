@@ -1,3 +1,0 @@
-confirm: [lab-health]
-remedies: [[reboot]]
-verify: [lab-health]
