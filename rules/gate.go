@@ -96,7 +96,7 @@ func (p *Policy) decideOne(q Question) (Decision, error) {
 
 func (p *Policy) decide(q Question) (Decision, error) {
 	q.History = q.History.forRego()
-	input, err := regoTerm(reflect.ValueOf(q))
+	input, err := regoStruct(reflect.ValueOf(q), p.gateReads)
 	if err != nil {
 		return Decision{}, err
 	}

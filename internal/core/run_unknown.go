@@ -1,6 +1,7 @@
 package core
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -93,7 +94,7 @@ func (c *Core) roundUnknown(inc *incident) progress {
 	if others := (rules.Rung{Do: r.Unknown[1:]}).Names(); len(others) > 0 {
 		r.Doubt.Why += " (also unknown: " + strings.Join(others, ", ") + ")"
 	}
-	r.Pending, r.Unknown = r.Unknown, nil
+	r.Pending, r.Unknown = slices.Clone(r.Unknown), nil // without the spare room that append has left
 	switch outcome := c.judgeDoubt(inc, r.Doubt, &r.Tries, &r.Due); {
 	case outcome == doubtRetried:
 		return moved

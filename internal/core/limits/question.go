@@ -187,8 +187,8 @@ func (l *Limits) Gauges(usage *Usage) []Gauge {
 		uses := usage.unplanned(actions, l.startOf(limit))
 		gauge := Gauge{Name: name, Used: len(uses), Max: limit.Max, Per: limit.Per}
 		if limit.Max > 0 && len(uses) >= limit.Max {
-			slices.SortFunc(uses, time.Time.Compare)
-			gauge.FreesAt = l.clock.ToWall(uses[len(uses)-limit.Max].Add(limit.Window()))
+			slices.Sort(uses)
+			gauge.FreesAt = l.clock.ToWall(uses[len(uses)-limit.Max].time().Add(limit.Window()))
 		}
 		return gauge
 	}
