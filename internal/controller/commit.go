@@ -133,7 +133,8 @@ func (l *Loop) Restore(ctx context.Context, each func(bus.Incident), eachJob fun
 			latest[r.ID] = nil
 			each(l.Core.Restore(record))
 		default:
-			if latest[r.ID] = record; !seen {
+			latest[r.ID] = record
+			if !seen {
 				ids = append(ids, r.ID)
 			}
 		}

@@ -196,6 +196,19 @@ func (c *Controller) submitMessage(ctx context.Context, m Message) (core.Reply, 
 	}
 }
 
+// Tell queues an input that needs no reply. One that is queued before Run comes before any action.
+func (c *Controller) Tell(ctx context.Context, input core.Input) {
+	select {
+	case c.inbox <- Message{Input: input}:
+	case <-ctx.Done():
+	}
+}
+
+// TellAndWait returns once the core has taken the input, and has withdrawn the calls that it stops.
+func (c *Controller) TellAndWait(ctx context.Context, input core.Input) {
+	_, _ = c.submit(ctx, input) // it fails only when nodemend stops
+}
+
 // Sight passes on a node's identity and layout. If the controller is busy it is dropped: another will come.
 func (c *Controller) Sight(sighting core.Sighting) {
 	if len(c.inbox) < cap(c.inbox)/2 {

@@ -46,7 +46,8 @@ func (d *Decoder) readPlaybook(from *jsontext.Decoder, playbook **rules.Playbook
 	if err != nil {
 		return err
 	}
-	if *playbook = d.playbooks[string(text)]; *playbook != nil {
+	*playbook = d.playbooks[string(text)]
+	if *playbook != nil {
 		return nil
 	}
 	if err := jsonv1.Unmarshal(text, playbook); err != nil {

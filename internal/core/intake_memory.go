@@ -134,7 +134,7 @@ func (c *Core) remember(inc *incident) {
 		takenAt = e.CoveredAt
 	}
 	for _, f := range inc.faults {
-		for _, d := range f.dealtWith(takenAt) {
+		for _, d := range f.answeredAlerts(takenAt) {
 			d.Observed, d.incident = inc.observed, v.ID
 			if v.Outcome == outcomeResolved {
 				d.until = v.ClosedAt.Add(lateDuplicate)
@@ -144,8 +144,8 @@ func (c *Core) remember(inc *incident) {
 	}
 }
 
-// dealtWith lists the alerts that the fault has answered. TakenAt is when a person took the node, or zero.
-func (f *fault) dealtWith(takenAt time.Time) (all []dealtWith) {
+// answeredAlerts lists the alerts that the fault has answered. TakenAt is when a person took the node, or zero.
+func (f *fault) answeredAlerts(takenAt time.Time) (all []dealtWith) {
 	issue := dealtWith{Key: issueKey(f.Issue), Start: f.Unlisted.Latest, moment: takenAt}
 	for _, a := range f.Alerts {
 		issue.bound = times.Latest(issue.bound, a.latestCopy(takenAt))

@@ -9,7 +9,7 @@ import (
 
 // This file gives every load test what it is judged by, and keeps what it has measured, whoever ran it.
 
-// prepareLoadTests ends each turn.
+// prepareLoadTests runs at the end of each turn, on the calls that the turn has made.
 func (c *Core) prepareLoadTests() {
 	for i := range c.out.Calls {
 		req := &c.out.Calls[i]

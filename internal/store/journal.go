@@ -78,7 +78,9 @@ func (s *Store) ReadJournal(ctx context.Context, each func(page []byte) error) e
 		if part != taken+1 {
 			return nil // its first parts have expired
 		}
-		if page, taken = append(page, message.Data...), part; taken < parts {
+		page = append(page, message.Data...)
+		taken = part
+		if taken < parts {
 			return nil
 		}
 		return each(page)
@@ -108,7 +110,8 @@ func (s *Store) readStored(ctx context.Context, name string, upTo uint64, each f
 		return fmt.Errorf("read the NATS stream %s: %w", name, err)
 	}
 	state := stream.CachedInfo().State
-	if upTo = min(upTo, state.LastSeq); state.Msgs == 0 || upTo < state.FirstSeq {
+	upTo = min(upTo, state.LastSeq)
+	if state.Msgs == 0 || upTo < state.FirstSeq {
 		return nil
 	}
 	return s.read(ctx, name, jetstream.ConsumerConfig{DeliverPolicy: jetstream.DeliverAllPolicy}, func(message *nats.Msg, stored *nats.MsgMetadata) (bool, error) {

@@ -92,8 +92,9 @@ func (s *Store) write(ctx context.Context, batch ...*nats.Msg) error {
 	}
 	sentAt := time.Now()
 	if err := s.writeFenced(ctx, s.writer.fence, batch); err != nil {
+		s.holding.Store(&lease.Holding{})
 		// A writer that was fenced keeps its fence, and so keeps getting ErrFenced.
-		if s.holding.Store(&lease.Holding{}); !errors.Is(err, ErrFenced) {
+		if !errors.Is(err, ErrFenced) {
 			s.writer = nil
 		}
 		return err

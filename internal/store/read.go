@@ -69,7 +69,8 @@ func (s *Store) read(ctx context.Context, stream string, from jetstream.Consumer
 		if err != nil {
 			return err
 		}
-		if received++; stored.Sequence.Consumer != received {
+		received++
+		if stored.Sequence.Consumer != received {
 			return errGap
 		}
 		if done, err := each(message, stored); done || err != nil {

@@ -85,7 +85,8 @@ func (w *witness) current() mark {
 func (w *witness) save(m mark) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.mark = m; w.file == nil {
+	w.mark = m
+	if w.file == nil {
 		return nil
 	}
 	return errors.Join(w.write(), w.file.Sync())
@@ -96,7 +97,8 @@ func (w *witness) update(change func(*mark)) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	before := w.mark
-	if change(&w.mark); w.mark == before || (w.file == nil && w.mark.Head == before.Head) {
+	change(&w.mark)
+	if w.mark == before || (w.file == nil && w.mark.Head == before.Head) {
 		return
 	}
 	if w.file != nil {

@@ -72,7 +72,7 @@ func TestAnExportHasTheEventsFromBeforeTheJournalAndNoOutput(t *testing.T) {
 	}
 	lines := strings.Split(file.String(), "\n")
 	if len(lines) != 4 || !strings.Contains(lines[0], "Earlier") || lines[2] != `{"record":1,"at":"2031-03-04T13:00:00Z"}` ||
-		!strings.HasSuffix(lines[1], `"inputs":[{"answer":{"id":"i/1","result":{"Verdict":"pass","Evidence":[{"command":""}]}}}]}`) {
+		!strings.HasSuffix(lines[1], `"inputs":[{"answer":{"id":"i/1","result":{"Verdict":"pass","Evidence":[{}]}}}]}`) {
 		t.Errorf("got:\n%s", file.String())
 	}
 }

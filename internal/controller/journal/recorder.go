@@ -130,7 +130,8 @@ func (r *Recorder) store() {
 	ctx, cancel := context.WithTimeout(context.Background(), writeTimeout)
 	defer cancel()
 	page, err := encodePage(r.packer, r.frames)
-	if r.frames = nil; err == nil {
+	r.frames = nil
+	if err == nil {
 		err = r.write(ctx, page)
 	}
 	if err == nil {
@@ -138,7 +139,9 @@ func (r *Recorder) store() {
 		return
 	}
 	r.framer.lose()
-	if r.failures, r.failedAt = r.failures+1, time.Now(); r.failures == 1 {
+	r.failures++
+	r.failedAt = time.Now()
+	if r.failures == 1 {
 		r.log.Warn().Err(err).Msg("the journal cannot be written, so a backtest will lack results; repairs go on")
 	}
 }
