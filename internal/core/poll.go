@@ -83,6 +83,10 @@ func (c *Core) polled(inc *incident, poll cluster.Snapshot, isFirst bool, before
 	if isFirst || c.endWaitsForPoll(inc) || !sameFlags(before, c.nodeOf(inc)) {
 		c.touch(inc)
 	}
+	if inc.isNode() && !inc.view.FreeAt.IsZero() && !c.nodeOf(inc).Busy {
+		inc.view.FreeAt = time.Time{}
+		c.save(inc)
+	}
 	c.reconcile(inc, poll)
 	c.watchHost(inc)
 	c.followOthersDrain(inc)

@@ -62,9 +62,9 @@ func testCell(tests []bus.Finding, name string) string {
 		return ""
 	}
 	f := tests[i]
-	words := fmt.Sprintf("%s x%d", f.Verdict, f.Rounds)
-	if f.Verdict != string(step.Pass) {
-		words = f.Verdict
+	words := f.Verdict
+	if f.Verdict == string(step.Pass) {
+		words += fmt.Sprintf(" x%d", max(1, f.Rounds)) // a test outside the loop counts no rounds
 	}
 	if len(f.Speeds) > 0 {
 		words += fmt.Sprintf(", %.1f %s", slices.Min(f.Speeds), f.Unit)

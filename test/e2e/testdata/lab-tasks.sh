@@ -20,6 +20,7 @@ scancel "$job"
 
 # Send an RMA.
 await 'the ticket is open: LAB-1' nodemend explain ccw-gpu-2
+while nodemend explain ccw-gpu-2 | grep -q 'free by'; do sleep 0.2; done
 (cd /tmp/lab && nodemend bundle ccw-gpu-2 && tar xzOf nodemend-*.tar.gz --wildcards '*/summary.txt')
 nodemend replace --done ccw-gpu-2 --wait && exit 1
 /tmp/lab/repair ccw-gpu-2
