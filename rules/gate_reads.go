@@ -13,18 +13,22 @@ const anyPart = ""
 
 func partsNamedIn(modules []*ast.Module) inputParts {
 	parts := inputParts{}
-	for _, module := range modules {
-		ast.WalkRefs(module, func(ref ast.Ref) bool {
-			if !ref.HasPrefix(ast.InputRootRef) {
-				return false
-			}
-			name := ast.String(anyPart)
-			if len(ref) > 1 {
-				name, _ = ref[1].Value.(ast.String)
-			}
-			parts[string(name)] = true
+	note := func(ref ast.Ref) bool {
+		if !ref.HasPrefix(ast.InputRootRef) {
 			return false
-		})
+		}
+		name := ast.String(anyPart)
+		if len(ref) > 1 {
+			name, _ = ref[1].Value.(ast.String)
+		}
+		parts[string(name)] = true
+		return false
+	}
+	for _, module := range modules {
+		ast.WalkRefs(module, note)
+		for _, rule := range module.Rules {
+			ast.WalkRefs(rule.Head.Ref(), note) // OPA's walk leaves out the keys in a rule's name
+		}
 	}
 	return parts
 }

@@ -20,6 +20,7 @@ func TestAGateGetsAPartOfTheInputHoweverItNamesIt(t *testing.T) {
 		"in a with":          {"a": head + "x := input.node\n" + allow + `{ x.host[0] with input.node as input.history }`},
 		"in an else":         {"a": head + `x := 1 if false else := count(input.history.host)` + "\n" + allow + `x == 1`},
 		"inside another":     {"a": head + allow + `{"XID79": true}[input.history.host[0].issue]`},
+		"in a rule's name":   {"a": head + "seen[input.history.host[0].issue].once := true\n" + allow + `seen.XID79.once`},
 		"in a shared file":   {"a": head + allow + `data.site.faults == 1`, "b": "package site\nfaults := count(input.history.host)"},
 	} {
 		changes := map[string]string{}
