@@ -71,3 +71,19 @@ func TestAnAcceptanceThatPassesIsPlannedWorkAndNoFalseAlarm(t *testing.T) {
 		t.Errorf("mending %+v, unplanned %+v, planned %+v", got.Mending, got.Unplanned, got.Planned)
 	}
 }
+
+func TestTheChecksAfterARepairKeepTheRoundsOfAnAcceptance(t *testing.T) {
+	r := newClockRig(t)
+	r.world.Script("gpu-1", step.GEMM, sim.Script{Verdict: step.Fail})
+	r.turn(nil, acceptance(time.Hour))
+	r.run(2 * time.Hour)
+	r.wantState("gpu-1", bus.Attention)
+	r.world.Script("gpu-1", step.GEMM, sim.Script{Verdict: step.Pass})
+	r.turn(nil, core.Order{Verb: core.OrderReplace, Nodes: []string{"gpu-1"}, Done: true})
+	r.run(4 * time.Hour)
+
+	tests := report.AcceptanceOf(r.Status().Campaigns[0], []bus.Incident{r.wantState("gpu-1", bus.Closed)}).Nodes[0].Tests
+	if !slices.ContainsFunc(tests, func(f bus.Finding) bool { return f.Step == step.GEMM && f.Rounds > 1 }) {
+		t.Errorf("no finding has the rounds of gemm: %+v", tests)
+	}
+}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/nodemend/nodemend/bus"
 	"github.com/nodemend/nodemend/internal/lib/text"
+	"github.com/nodemend/nodemend/internal/step"
 )
 
 // This file gives every load test what it is judged by, and keeps what it has measured, whoever ran it.
@@ -39,6 +40,14 @@ func (c *Core) keepLoadResults(a Answer) {
 		inc.run.MovedAt = c.clock.Now // a step that keeps ending tests is not overdue
 		c.save(inc)
 	}
+}
+
+// passedInLoop reports whether a loop in this round of checks has passed the test. That finding has the rounds and
+// the speeds, so it says more than one more pass of the test alone.
+func (inc *incident) passedInLoop(test string) bool {
+	return inc.run.Round != nil && slices.ContainsFunc(inc.view.Findings, func(f bus.Finding) bool {
+		return f.Step == test && f.Rounds > 0 && f.Verdict == string(step.Pass) && !f.At.Before(inc.run.Round.Began)
+	})
 }
 
 // noteFinding replaces any earlier one of its step.

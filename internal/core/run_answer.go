@@ -292,6 +292,9 @@ func (c *Core) logResult(inc *incident, cl *call, r step.Result) {
 	if purpose := inc.purposeOf(cl); purpose == forSlurm || purpose == forIdentity || purpose == forAction || r.Verdict == step.Again || r.Verdict == step.Stale {
 		return
 	}
+	if r.Verdict == step.Pass && inc.passedInLoop(cl.Step.Name) {
+		return
+	}
 	c.noteFinding(inc, bus.Finding{Step: cl.Step.Name, Verdict: string(r.Verdict), Summary: r.Summary})
 }
 
