@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"errors"
 	"slices"
 	"testing"
 	"time"
@@ -31,6 +32,25 @@ func TestAnOrderIsTakenThoughSlurmHangs(t *testing.T) {
 		must(t, err)
 		if took := time.Since(began); len(reply.Done) != 1 || took > catchUpTimeout+time.Second {
 			t.Errorf("after %s the reply is %q", took, slices.Concat(reply.Done, reply.Refused))
+		}
+	})
+}
+
+func TestOnlyAnOrderThatTakesUpAPlaybookWaitsForAnEditOfThePolicy(t *testing.T) {
+	inRig(t, "", func(t *testing.T, r *rig) {
+		r.PolicyPending = func(string) bool { return true }
+		for _, c := range []struct {
+			order core.Order
+			want  error
+		}{
+			{acceptance(time.Hour), errPolicyPending},
+			{core.Order{Verb: core.OrderRetry, Nodes: []string{"campaign-1"}}, errPolicyPending},
+			{core.Order{Verb: core.OrderCancel, Nodes: []string{"campaign-1"}}, nil},
+			{core.Order{Verb: core.OrderRetry, Nodes: []string{"gpu-1"}}, nil},
+		} {
+			if _, err := r.Order(t.Context(), c.order); !errors.Is(err, c.want) {
+				t.Errorf("%s %s: got %v, want %v", c.order.Verb, c.order.Nodes, err, c.want)
+			}
 		}
 	})
 }

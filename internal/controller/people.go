@@ -34,7 +34,7 @@ func (c *Controller) restorePeople(r store.Record) error {
 // Order carries out an operator's request, and returns once it is on disk.
 func (c *Controller) Order(ctx context.Context, order core.Order) (core.Reply, error) {
 	// A campaign keeps the playbook that it began with, and a person often edits that just before.
-	if order.Verb == core.OrderRun && c.PolicyPending != nil && c.PolicyPending(c.LivePolicy().Revision) {
+	if order.TakesUpAPlaybook() && c.PolicyPending != nil && c.PolicyPending(c.LivePolicy().Revision) {
 		return core.Reply{}, errPolicyPending
 	}
 	c.catchUpWithDrains(ctx, order)

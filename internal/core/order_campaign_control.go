@@ -18,6 +18,11 @@ func (o Order) aboutCampaigns() bool {
 	return len(o.Nodes) > 0 && !slices.ContainsFunc(o.Nodes, func(name string) bool { return !campaign.IsID(name) })
 }
 
+// TakesUpAPlaybook reports whether the order gives a campaign the playbook as it is now.
+func (o Order) TakesUpAPlaybook() bool {
+	return o.Verb == OrderRun || (o.Verb == OrderRetry && slices.ContainsFunc(o.Nodes, campaign.IsID))
+}
+
 // controlCampaigns carries out the order for the campaigns that it names, and returns its other names.
 func (c *Core) controlCampaigns(o Order, reply *Reply) []string {
 	return slices.DeleteFunc(slices.Clone(o.Nodes), func(name string) bool {
@@ -57,7 +62,11 @@ func (c *Core) controlCampaign(o Order, k *liveCampaign) (done bool, words strin
 	return false, o.Verb + " takes nodes, and no campaign"
 }
 
+// pauseCampaign leaves a campaign that has stopped as it is, since a pause would hide that it needs a person.
 func (c *Core) pauseCampaign(o Order, k *liveCampaign) (done bool, words string) {
+	if k.State == campaign.Stopped {
+		return true, "it has stopped already, and starts no node until you retry or unpause it"
+	}
 	c.setCampaign(k, campaign.Paused, o.By+" paused it"+text.Suffix(": ", o.Reason))
 	k.PausedUntil = o.Until
 	return true, "paused; " + underWayFinishes

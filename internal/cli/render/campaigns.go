@@ -25,7 +25,11 @@ func Campaigns(w io.Writer, all []campaign.View, now time.Time) {
 		rows := table(w)
 		printf(rows, "  ordered\tby %s, %s ago%s\n", v.By, text.Duration(now.Sub(v.OpenedAt)), text.Suffix(": ", v.Reason))
 		for _, g := range v.Groups {
-			printf(rows, "  %s\t%d: %s%s\n", g.Stage, g.Count, text.Line(g.Nodes, 400), text.Suffix("; ", g.Why))
+			stage := string(g.Stage)
+			if g.Stage == campaign.Waiting && v.State == campaign.Cancelled {
+				stage = "not begun"
+			}
+			printf(rows, "  %s\t%d: %s%s\n", stage, g.Count, text.Line(g.Nodes, 400), text.Suffix("; ", g.Why))
 		}
 		if v.Now != "" {
 			printf(rows, "  now\t%s\n", v.Now)

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -22,5 +23,16 @@ func TestALowerBoundIsNeverRoundedUp(t *testing.T) {
 		if got := CampaignEstimate(campaign.View{EndsAt: now.Add(left), AtLeast: true}, now); got != want {
 			t.Errorf("with %s left it says %q, want %q", left, got, want)
 		}
+	}
+}
+
+func TestNoNodeWaitsInACampaignThatIsCancelled(t *testing.T) {
+	v := campaign.View{ID: "campaign-1", State: campaign.Cancelled, Nodes: 1, Groups: []campaign.Group{
+		{Place: campaign.Place{Stage: campaign.Waiting}, Count: 1, Nodes: "gpu-3"},
+	}}
+	var out strings.Builder
+	Campaigns(&out, []campaign.View{v}, time.Now())
+	if got := out.String(); strings.Contains(got, "waiting") || !strings.Contains(got, "not begun  1: gpu-3") {
+		t.Errorf("got %q", got)
 	}
 }

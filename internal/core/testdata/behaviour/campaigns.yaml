@@ -72,6 +72,8 @@ scenarios:
       - *run
       - {at: 5m, node: gpu-3, expect: {drained: true}}
       - {at: 20m, node: gpu-3, expect: {actions: [drain, undrain], outcome: returned, reason: taken back, campaign: {state: stopped, nodes: {waiting: "gpu-[3-6]"}}}}
+      - operator: {do: pause, nodes: campaign-1, for: 1h, says: [stopped already]}
+      - {at: 30m, expect: {campaign: {state: stopped}}}
       - {at: 3h, expect: {total: {reboot: 2}}}
       - operator: {do: unpause, nodes: campaign-1}
       - {at: 4h, node: gpu-2, expect: {state: attention, campaign: {state: finished, nodes: {done: "gpu-[1,3-6]", failed: gpu-2}}}}
