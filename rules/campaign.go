@@ -23,6 +23,23 @@ func (p *Policy) ForCampaign(name string) (*Playbook, error) {
 	return playbook.ForCampaign(), nil
 }
 
+// NoLoad is empty unless the named playbook has a loop of load tests in which none is left to run. Then it says why.
+func (p *Policy) NoLoad(name string) string {
+	playbook := p.Playbook(name)
+	if playbook == nil {
+		return ""
+	}
+	for _, s := range playbook.steps() {
+		if s.Name != step.BurnIn || s.Command {
+			continue
+		}
+		if why := p.Checks().NoLoad(s.With); why != "" {
+			return why
+		}
+	}
+	return ""
+}
+
 // ForCampaign returns the playbook for a healthy node. It leaves out all that is about a fault, and starts at the first rung.
 func (p *Playbook) ForCampaign() *Playbook {
 	plan := *p

@@ -97,7 +97,7 @@ func (c *Core) orderAction(o Order, reply *Reply) {
 	case c.policy.General() == nil:
 		reply.add(false, "", "the policy has no playbook for a node, so there are no checks to return one with")
 	case o.Campaign != nil:
-		c.openCampaign(o, reply)
+		c.orderCampaign(o, reply)
 	case o.Window != nil:
 		c.orderWindows(o, reply)
 	case o.Rack == "":

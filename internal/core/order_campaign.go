@@ -36,6 +36,15 @@ func (o Order) validateCampaign() error {
 	return o.Campaign.Validate()
 }
 
+// orderCampaign refuses a campaign that would hold its nodes for a loop with no test in it.
+func (c *Core) orderCampaign(o Order, reply *Reply) {
+	if why := c.policy.NoLoad(o.Campaign.Playbook); why != "" {
+		reply.add(false, "", "nothing was started: "+why)
+		return
+	}
+	c.openCampaign(o, reply)
+}
+
 func (c *Core) openCampaign(o Order, reply *Reply) {
 	k := &campaign.Campaign{
 		Options: *o.Campaign, Verb: o.Verb, By: o.By, OwnLogin: o.OwnLogin, Reason: o.Reason,

@@ -20,8 +20,6 @@ const (
 	unsureDelay  = 10 * time.Second
 )
 
-var defaultBurnInTests = []string{step.GEMM, step.Thermal, step.NCCL}
-
 // burnIn is the memo of load-loop.
 type burnIn struct {
 	Tests []*tally `json:"tests,omitempty"`
@@ -81,12 +79,11 @@ func (e *Executor) burnIn(ctx context.Context, req step.Request) step.Result {
 }
 
 func (b *burnIn) begin(req step.Request) step.Result {
-	names := step.Names(req.With["tests"])
-	if len(names) == 0 {
-		names = defaultBurnInTests
+	if why := req.Checks.NoLoad(req.With); why != "" {
+		return step.Impossible("%s", why)
 	}
 	var skipped []bus.Finding
-	for _, name := range names {
+	for _, name := range step.TestsOfLoop(req.With) {
 		if slices.Contains(req.Checks.Skip, name) {
 			skipped = append(skipped, skippedFinding(name))
 		} else {

@@ -1,6 +1,7 @@
 package step
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 
@@ -34,6 +35,25 @@ func init() {
 		Where: OnNode,
 		Uses:  NCCL,
 	})
+}
+
+// TestsOfLoop lists the tests that the arguments of BurnIn name, or else its own.
+func TestsOfLoop(with map[string]string) []string {
+	if names := Names(with["tests"]); len(names) > 0 {
+		return names
+	}
+	return []string{GEMM, Thermal, NCCL}
+}
+
+// NoLoad says why BurnIn with these arguments would put no load on a node. It is empty if a test is left, or if
+// the site skips the loop itself. A profile skips the tests, so that alone is nobody's choice to do without the loop.
+func (c *Checks) NoLoad(with map[string]string) string {
+	tests := TestsOfLoop(with)
+	if slices.Contains(c.Skip, BurnIn) || slices.ContainsFunc(tests, func(name string) bool { return !slices.Contains(c.Skip, name) }) {
+		return ""
+	}
+	return "checks.yaml skips " + strings.Join(tests, ", ") + ", so no load would be put on a node; " +
+		"install their programs and take them out of skip, or add " + BurnIn + " to skip to do without"
 }
 
 // Names splits an argument that lists steps, with spaces or commas between them.

@@ -19,6 +19,28 @@ scenarios:
     timeline:
       - {node: gpu-1, operator: {do: run, playbook: acceptance, together: true, for: 6s, dry_run: true, says: ["would take at least 6s"]}, expect: {actions: []}}
 
+  - name: no acceptance starts while its load tests are all skipped
+    files: {checks.yaml: &unloaded "skip: [gemm, thermal, nccl]"}
+    never: [drain]
+    timeline:
+      - {node: gpu-1, operator: {do: run, playbook: acceptance, together: true, refused: true, says: ["skips gemm, thermal, nccl", add load-loop to skip]}}
+      - {at: 1h, expect: {campaign: {state: none}}}
+
+  - name: a new node stays out while its load tests are all skipped
+    enable: [new-node]
+    files: {checks.yaml: *unloaded}
+    cluster: {absent: gpu-1}
+    never: [undrain]
+    timeline:
+      - {at: 5m, node: gpu-1, world: added}
+      - {at: 5h, node: gpu-1, expect: {state: attention, drained: true, reason: no load would be put}}
+
+  - name: a site that skips the loop itself accepts nodes with no load
+    files: {checks.yaml: "skip: [gemm, thermal, nccl, load-loop]"}
+    timeline:
+      - {node: gpu-1, operator: *accept}
+      - {at: 2h, expect: {campaign: {nodes: {done: gpu-1}}}}
+
   - name: of a slow pair, only the node that is also slow with a good one fails
     cluster: *racks
     limits: *roomy
