@@ -40,7 +40,7 @@ func (s *Server) beginTerm(ctx context.Context) (t *term, err error) {
 		Policy: s.policy.latest.Load().Policy, LoadPolicy: func() (*rules.Policy, error) { return s.policy.reload(ctx) },
 		Links: t.links, Metrics: s.metrics, Settings: s.settings(),
 		PolicyPending: s.policy.pending,
-		Records: view.Records{Began: s.store.Created(), Retention: c.Retention},
+		Records:       view.Records{Began: s.store.Created(), Retention: c.Retention},
 	}
 	options.Ended, _ = s.metrics.Queue.(cluster.EndedReader) // the bare backend, which the demo lacks
 	if s.store.Shared() {
