@@ -96,7 +96,7 @@ func (p *Policy) decideOne(q Question) (Decision, error) {
 
 func (p *Policy) decide(q Question) (Decision, error) {
 	q.History = q.History.forRego()
-	input, err := regoStruct(reflect.ValueOf(q), p.gateReads)
+	input, err := regoTerm(reflect.ValueOf(q))
 	if err != nil {
 		return Decision{}, err
 	}

@@ -19,7 +19,6 @@ const gatePackage = "data.nodemend.gate"
 type gateFile struct {
 	name  string
 	query rego.PreparedEvalQuery
-	reads inputParts
 }
 
 func (l *loader) gate() []gateFile {
@@ -61,7 +60,7 @@ func (l *loader) gate() []gateFile {
 		} else {
 			l.outline.Deciding = append(l.outline.Deciding, module)
 		}
-		gate = append(gate, gateFile{name, query, partsNamedIn(append(slices.Clip(shared), module))})
+		gate = append(gate, gateFile{name, query})
 	}
 	return gate
 }

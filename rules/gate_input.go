@@ -25,7 +25,7 @@ func regoTerm(v reflect.Value) (*ast.Term, error) {
 	case kind == reflect.String:
 		return regoString(v.String()), nil
 	case kind == reflect.Struct:
-		return regoStruct(v, func(string) bool { return true })
+		return regoStruct(v)
 	case kind != reflect.Pointer && kind != reflect.Slice && kind != reflect.Map:
 		return nil, fmt.Errorf("the gate's input cannot hold a %s", v.Type())
 	case v.IsNil():
@@ -71,13 +71,9 @@ func regoFields(of reflect.Type) []regoField {
 	return fields
 }
 
-// regoStruct has only the fields that are wanted.
-func regoStruct(v reflect.Value, wanted func(name string) bool) (*ast.Term, error) {
+func regoStruct(v reflect.Value) (*ast.Term, error) {
 	items := make([][2]*ast.Term, 0, 16) // enough for most, and so not on the heap
 	for _, field := range regoFields(v.Type()) {
-		if !wanted(string(field.name.Value.(ast.String))) {
-			continue
-		}
 		value := v.FieldByIndex(field.index)
 		if field.omitEmpty && (value.IsZero() || (value.Kind() == reflect.Map && value.Len() == 0)) {
 			continue

@@ -32,7 +32,7 @@ func TestTheGatesInputIsTheQuestionsJSON(t *testing.T) {
 }
 
 func TestAFigureThatIsNoNumberFailsTheGate(t *testing.T) {
-	got, err := slurmPolicy(t, "true", "input.slurm.nodes").Decide(Question{Slurm: Slurm{SlurmFigures: SlurmFigures{Nodes: new(math.NaN())}}})
+	got, err := mustLoad(t, nil).Decide(Question{Slurm: Slurm{SlurmFigures: SlurmFigures{Nodes: new(math.NaN())}}})
 	if err == nil || got.Verdict != Deny {
 		t.Errorf("got %+v, %v; want a denial and an error", got, err)
 	}

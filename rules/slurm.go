@@ -2,6 +2,7 @@ package rules
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/expr-lang/expr/ast"
 	"github.com/expr-lang/expr/vm"
@@ -43,7 +44,14 @@ type SlurmFigures struct {
 
 // ReadsSlurm reports whether a rule or the gate names slurm. A policy that does not can be spared the figures.
 func (p *Policy) ReadsSlurm() bool {
-	return p.gateReads("slurm") || slices.ContainsFunc(slices.Concat(p.rules, p.skips), func(r rule) bool {
+	for _, file := range p.gate {
+		for _, module := range file.query.Modules() {
+			if strings.Contains(module.String(), "slurm") {
+				return true
+			}
+		}
+	}
+	return slices.ContainsFunc(slices.Concat(p.rules, p.skips), func(r rule) bool {
 		return namesSlurm(r.when) || namesSlurm(r.key) ||
 			slices.ContainsFunc(r.issue, func(part templatePart) bool { return namesSlurm(part.program) })
 	})
