@@ -79,3 +79,28 @@ func TestAnOrderThatIsDoneIsOnlyCheckedWhenItLeadsAgain(t *testing.T) {
 		t.Errorf("it starts at %s", inc.run.State)
 	}
 }
+
+func TestANodeIsCheckedAfterARebootThatWasCutShortAndCannotBeRepeated(t *testing.T) {
+	b := rebooting{newBench(t)}
+	b.apply(b.alerts("gpu-1"))
+	inc := b.open["gpu-1"]
+	for range 2 { // as many as per_node allows
+		for !inc.calls.runs(step.Reboot) {
+			if inc.calls.runs(step.GPUState) {
+				b.answer(step.Result{Verdict: step.Fail})
+			} else {
+				b.answer(step.Result{Verdict: step.Pass})
+			}
+		}
+		b.answer(step.Result{Verdict: step.Again, Progress: step.Done, Memo: step.Memo("asked")})
+		b.apply(Order{Verb: OrderPause, Reason: "a change window"})
+		b.answer(step.Result{Verdict: step.Again, Memo: step.Memo("again"), NoEffect: true, WentDown: true})
+		b.apply(Order{Verb: OrderUnpause})
+	}
+	for b.open["gpu-1"] != nil {
+		if inc.calls.runs(step.Replace) {
+			t.Fatal("it is reported, though no check has failed since it went down")
+		}
+		b.answer(step.Result{Verdict: step.Pass})
+	}
+}

@@ -165,6 +165,8 @@ func (c *Core) skipDenied(inc *incident) {
 		c.answerCaller(inc, step.Unknown)
 	case inc.run.Step > 0:
 		c.enter(inc, verifying) // the rung's earlier steps may have been enough
+	case f.Order == nil && !f.Evidence.FailedAt.IsZero() && inc.evidence.Reboot.From.After(f.Evidence.FailedAt):
+		c.enter(inc, verifying) // so may a reboot that was cut short before its harder method
 	default:
 		c.logf(inc, bus.KindPlan, "the rung %s is skipped", f.rung())
 		f.Ladder.Rung, f.Ladder.Attempt = f.Ladder.Rung+1, 0

@@ -82,7 +82,7 @@ func (o *oracle) judgeClose(n *ledger, incident, next *bus.Incident) {
 			e.closedAt, e.closedObserving = o.r.now, incident.Observed
 			if hasFault(incident, e.issue) {
 				e.outcome = incident.Outcome
-				e.optional = e.optional || (e.adrift && (e.outcome == "mended" || e.outcome == "transient")) // it was not dropped after all
+				e.optional = e.optional || (e.adrift && (e.outcome == "mended" || e.outcome == "transient" || e.outcome == "taken_over")) // it was not dropped after all
 			}
 		}
 	}

@@ -55,7 +55,7 @@ func lists(hostlist, node string) bool {
 
 func (o *oracle) judgeObserved(n *ledger, status view.Status) {
 	for _, e := range n.episodes {
-		e.observed = e.observed || (e.latches && e.open() && !e.firing() && n.hold == nil)
+		e.observed = e.observed || (e.latches && e.open() && !e.firing() && (n.hold == nil || n.hold.cancelled))
 	}
 	unheard := func(e *episode) bool {
 		return e.readObserving && !e.optional && e.open() && e.firing() && !e.adrift && !n.superseded(e) && !n.isDismissed(e)
