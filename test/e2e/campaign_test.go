@@ -77,8 +77,12 @@ func TestADriverUpgradeRollsThroughABusyCluster(t *testing.T) {
 		})
 	}
 	awaitDone(2)
+	// A kill between an action's commit and its effect rightly stops that node, which the simulation covers.
+	s.Run("pause", "--reason", "a crash")
+	site.Eventually(t, "no action is under way", func() bool { return s.Metric(`nodemend_incidents{state="working"}`) == 0 })
 	s.Kill()
 	s.Serve()
+	s.Run("unpause")
 	loseGPU(s)
 	s.Await(node, bus.Replacing)
 	want(t, "the campaign, when a fault elsewhere has been dealt with", latestCampaign(t, s).State, campaign.Running)
