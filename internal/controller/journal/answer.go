@@ -45,7 +45,7 @@ func (a *Answer) UnmarshalJSON(data []byte) error {
 	jobs := a.Result.Value.Jobs
 	for i, job := range jobs {
 		names, unreadable := cluster.ExpandReadable(strings.Join(job.Nodes, ","))
-		jobs[i].Nodes = append(names, unreadable...)
+		jobs[i].Nodes = slices.Concat(names, unreadable)
 	}
 	return nil
 }
