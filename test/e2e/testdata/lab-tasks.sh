@@ -1,3 +1,4 @@
+# shellcheck shell=bash
 # The manual's five tasks, as examples/lab/README.md sets them up. It runs in the README's shell, beside its server.
 
 # await TEXT COMMAND... repeats the command until it prints the text.
