@@ -157,8 +157,7 @@ func TestAStoreFromBeforeBaselinesHasItsNodesReadAgain(t *testing.T) {
 }
 
 func TestAWrittenBaselineThatThePeersMissHarmsNoNode(t *testing.T) {
-	const h100s = "skus: [{name: H100, default: true, gpus: 8, nvlinks: 18, ib_ports: 8, ib_rate: 400, fabric_manager: nvidia-fabricmanager}]"
-	policy := policyOf(t, "bare-metal", h100s)
+	policy := policyOf(t, "bare-metal", dgxSKU)
 	for _, f := range []fault{lostGPU, deadRail} {
 		s := newSite(t, policy, 4, all(fakenode.L40S))
 		f.alarm(s)
