@@ -11,9 +11,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/nodemend/nodemend/internal/store/natsd"
-
 	"github.com/nodemend/nodemend/internal/lib/secret"
+	"github.com/nodemend/nodemend/internal/store/natsd"
 )
 
 func TestTheDataDirectoryIsPrivateAndHasOneUser(t *testing.T) {

@@ -11,9 +11,9 @@ import (
 	"github.com/nodemend/nodemend/internal/agent/wire"
 )
 
-// forgeries are where an order, a result, an alert or a change would have to go.
 const toolAPI = "nodemend.api."
 
+// forgeries are where an order, a result, an alert or a change would have to go.
 var forgeries = []string{
 	"nodemend.peer.find", "_INBOX.of-the-store", wire.AnswerSubject("1", "n1"), wire.SubjectCall + "n1", bus.SubjectAgent + "n1",
 	subjectWebhook, subjectRestore, subjectClaim, subjectCursor, SubjectChange + "forged", bus.SubjectIncident + "forged", bus.SubjectExternal + "bee",
