@@ -122,7 +122,6 @@ func TestFabricManager(t *testing.T) {
 }
 
 func TestXids(t *testing.T) {
-	logs := func(lines ...string) func(*fake) { return func(n *fake) { n.KernelLog = lines } }
 	const (
 		xid      = "NVRM: Xid (PCI:0001:00:00): "
 		recovery = xid + "154, GPU recovery action changed from "

@@ -3,22 +3,12 @@
 package probe
 
 import (
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/nodemend/nodemend/internal/step"
 )
-
-func lustreSample(t *testing.T, name string) string {
-	data, err := os.ReadFile(filepath.Join(samplesDir(t), "lustre", name))
-	if err != nil {
-		t.Fatal(err)
-	}
-	return string(data)
-}
 
 // grepped gives content as grep -H prints it.
 func grepped(file, content string) (lines []string) {
@@ -37,7 +27,7 @@ func TestLustreSamplesOfAHealthyClient(t *testing.T) {
 		{osc + "state", "osc-state-full.txt"}, {osc + "state", "state-history-reconnects.txt"},
 		{mdc + "import", "mdc-import-full.txt"}, {mdc + "mds_server_uuid", "mdc-server-uuid-full.txt"},
 	} {
-		lines = append(lines, grepped(pair[0], lustreSample(t, pair[1]))...)
+		lines = append(lines, grepped(pair[0], sample(t, "lustre/"+pair[1]))...)
 	}
 	client, s := parseLustre(lines), mountState{found: &mounted{source: "172.20.20.1@o2ib:172.20.20.2@o2ib:/lustrefs"}}
 	if got := list(describe(client.targetsOf(s.found.source))); got != "MDT0000 at 172.20.20.2@o2ib is FULL; OST0000 at 172.20.20.5@o2ib is FULL" {
@@ -50,7 +40,7 @@ func TestLustreSamplesOfAHealthyClient(t *testing.T) {
 
 func TestLustreSamplesOfHealth(t *testing.T) {
 	for name, fails := range map[string]bool{"get-param-client-healthy.txt": false, "get-param-server-not-healthy.txt": true} {
-		_, value, _ := strings.Cut(lustreSample(t, name), "health_check=")
+		_, value, _ := strings.Cut(sample(t, "lustre/"+name), "health_check=")
 		value, _, _ = strings.Cut(value, "ldlm.")
 		s := mountState{found: &mounted{source: "a@tcp:/ai400x2"}}
 		// Neither has an import's state, so the targets are unknown.
@@ -61,7 +51,7 @@ func TestLustreSamplesOfHealth(t *testing.T) {
 }
 
 func TestLustreSampleOfFreeSpace(t *testing.T) {
-	lines := strings.Split(lustreSample(t, "lfs-df-four-filesystems.txt"), "\n")
+	lines := strings.Split(sample(t, "lustre/lfs-df-four-filesystems.txt"), "\n")
 	of := func(mount, kind string) []targetSpace {
 		return parseLFSDF(where(lines, func(line string) bool { return strings.Contains(line, " "+mount+"["+kind) }))
 	}
@@ -82,7 +72,7 @@ func TestLustreSampleOfFreeSpace(t *testing.T) {
 }
 
 func TestLustreSampleOfTheMountTable(t *testing.T) {
-	table, ok := parseMountinfo(lustreSample(t, "mountinfo-nfs-only.txt"))
+	table, ok := parseMountinfo(sample(t, "lustre/mountinfo-nfs-only.txt"))
 	for want, m := range map[string]step.Mount{
 		"is not mounted":             {Path: "/data"},
 		"is of type nfs, not lustre": {Path: "/logs", Type: "lustre"},

@@ -186,7 +186,6 @@ func TestNVLinkOfGPUsThatUseNone(t *testing.T) {
 }
 
 func TestXidsUnderMIGAndAfterAnother(t *testing.T) {
-	logs := func(lines ...string) func(*fake) { return func(n *fake) { n.KernelLog = lines } }
 	const xid = "NVRM: Xid (PCI:0000:02:00"
 	eachRow(t, step.Xids, []row{
 		{"MIG, fatal", logs(xid + " GPU-I:02 GPU-CI:01): 48, pid=5, name=a, DBE"), fail, "Xid 48 on GPU 0000:02:00"},

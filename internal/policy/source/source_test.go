@@ -20,7 +20,6 @@ import (
 	"github.com/nodemend/nodemend/rules"
 )
 
-// TestMain stands in for "nodemend serve verify-policy".
 func TestTheBaseIsCopiedWithTheSitesFiles(t *testing.T) {
 	dir := t.TempDir()
 	must(t, os.CopyFS(filepath.Join(dir, rules.Base), policies.FS))
@@ -36,6 +35,7 @@ func TestTheBaseIsCopiedWithTheSitesFiles(t *testing.T) {
 	}
 }
 
+// TestMain stands in for "nodemend serve verify-policy".
 func TestMain(m *testing.M) {
 	if !slices.Equal(os.Args[1:], []string{"serve", VerifyCommand}) {
 		os.Exit(m.Run())
