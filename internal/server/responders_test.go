@@ -9,7 +9,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/nodemend/nodemend/internal/config"
 	"github.com/nodemend/nodemend/internal/executor"
 	"github.com/nodemend/nodemend/internal/sim"
 	"github.com/nodemend/nodemend/internal/step"
@@ -17,28 +16,17 @@ import (
 
 // withCommand returns the responders of a site that has one command, on a simulated Slurm, and a count of its runs.
 func withCommand(t *testing.T, name string) (e *executor.Executor, spec step.Spec, runs func() int) {
-	dir := t.TempDir()
-	file := filepath.Join(dir, config.FileName)
 	text := "nodes: {transport: none}\ncommands: {" + name + ": {argv: [sh, -c, 'echo ran >>runs']}}"
-	if err := os.WriteFile(file, []byte(text), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	c, err := config.Load(file)
-	if err != nil {
-		t.Fatal(err)
-	}
+	c, responders, err := respondersOf(t, text)
+	must(t, err)
 	policy, err := SitePolicy(c)
 	if err != nil {
 		t.Fatalf("the shipped policy does not load: %v", err)
 	}
-	responders, err := NewResponders(c)
-	if err != nil {
-		t.Fatal(err)
-	}
 	e = responders.Executor
 	e.Slurm = sim.New(sim.Settings{Nodes: 1}, time.Now).Executor(nil, time.Minute).Slurm
 	return e, policy.Steps()[name], func() int {
-		data, _ := os.ReadFile(filepath.Join(dir, "runs")) // there is none before the first run
+		data, _ := os.ReadFile(filepath.Join(c.Dir, "runs")) // there is none before the first run
 		return strings.Count(string(data), "ran")
 	}
 }

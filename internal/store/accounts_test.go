@@ -7,13 +7,12 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/nodemend/nodemend/internal/store/natsd"
-
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/nodemend/nodemend/bus"
 	"github.com/nodemend/nodemend/internal/lib/secret"
+	"github.com/nodemend/nodemend/internal/store/natsd"
 )
 
 func openWithTools(t *testing.T) *Store { return open(t, toolOptions()) }

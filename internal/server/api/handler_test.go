@@ -1,7 +1,6 @@
 package api
 
 import (
-	"net/http"
 	"net/http/httptest"
 	"strings"
 	"testing"
@@ -10,8 +9,7 @@ import (
 )
 
 func TestRefusals(t *testing.T) {
-	reached := http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusAccepted) })
-	handler := Handler(Options{Webhook: reached, Metrics: reached, WebhookTokens: secret.Fixed("hook"), OperatorTokens: secret.Fixed("boss")})
+	handler := Handler(Options{Webhook: accepting, Metrics: accepting, WebhookTokens: secret.Fixed("hook"), OperatorTokens: secret.Fixed("boss")})
 	for _, c := range []struct {
 		route, authorization, body string
 		status                     int

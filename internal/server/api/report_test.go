@@ -2,7 +2,6 @@ package api
 
 import (
 	"net/http"
-	"net/http/httptest"
 	"strings"
 	"testing"
 
@@ -22,9 +21,8 @@ func TestAReportRefusesBadRequests(t *testing.T) {
 		{"from=7d", "boss", 400, "want since or until"},
 		{"since=%zz", "boss", 400, "cannot be read"},
 	} {
-		request, response := httptest.NewRequest(http.MethodGet, "/api/v1/report?"+c.query, nil), httptest.NewRecorder()
-		request.Header.Set("Authorization", "Bearer "+c.token)
-		if handler.ServeHTTP(response, request); response.Code != c.status || !strings.Contains(response.Body.String(), c.says) {
+		response := ask(handler, "GET /api/v1/report?"+c.query, "Authorization", "Bearer "+c.token)
+		if response.Code != c.status || !strings.Contains(response.Body.String(), c.says) {
 			t.Errorf("%s: got %d %s; want %d with %q", c.query, response.Code, response.Body, c.status, c.says)
 		}
 	}

@@ -6,7 +6,6 @@ import (
 	"io"
 	"net"
 	"net/http"
-	"net/http/httptest"
 	"os"
 	"strings"
 	"testing"
@@ -39,9 +38,8 @@ func TestTokensAreReadForEachRequest(t *testing.T) {
 	} {
 		file = c.file
 		for token, status := range c.want {
-			request, response := httptest.NewRequest(http.MethodPost, "/webhooks/alertmanager", nil), httptest.NewRecorder()
-			request.Header.Set("Authorization", "Bearer "+token)
-			if handler.ServeHTTP(response, request); response.Code != status || strings.Contains(response.Body.String(), "/the/file") {
+			response := ask(handler, "POST /webhooks/alertmanager", "Authorization", "Bearer "+token)
+			if response.Code != status || strings.Contains(response.Body.String(), "/the/file") {
 				t.Errorf("%q with the file %q: got %d %s; want %d", token, file, response.Code, response.Body, status)
 			}
 		}

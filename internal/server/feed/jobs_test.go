@@ -8,11 +8,7 @@ import (
 )
 
 func TestAJobsRecoveryIsTold(t *testing.T) {
-	format, err := NewFormat(nil, true)
-	if err != nil {
-		t.Fatal(err)
-	}
-	withRig(t, format, func(t *testing.T, r *rig) {
+	withRig(t, formatOf(t, ""), func(t *testing.T, r *rig) {
 		for _, job := range []string{"7", "8_1"} {
 			var previous bus.Recovery
 			for _, state := range []bus.RecoveryState{bus.JobRestarting, bus.JobRestarting, bus.JobQueued, bus.JobRunning} {

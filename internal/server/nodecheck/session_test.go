@@ -47,6 +47,9 @@ func TestAHealthyNodeCostsOneConnection(t *testing.T) {
 func TestAnswersThatAreCutShortAreAskedForAgain(t *testing.T) {
 	want, _ := runOn(t, cluster.Node{Name: "gpu-1"}, `exec "$@"`)
 	got, _ := runOn(t, cluster.Node{Name: "gpu-1"}, `case $(cat "$0") in .|..) exit 0;; esac; exec "$@"`)
+	if len(got.Rows) != len(want.Rows) {
+		t.Fatalf("got %d rows, want %d", len(got.Rows), len(want.Rows))
+	}
 	for i, row := range got.Rows {
 		if row.Verdict != want.Rows[i].Verdict {
 			t.Errorf("got %+v, want %+v", row, want.Rows[i])
