@@ -1,6 +1,7 @@
 package examples
 
 import (
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"github.com/nodemend/nodemend/internal/sim/scenario"
 	"github.com/nodemend/nodemend/internal/step"
 	"github.com/nodemend/nodemend/policies"
+	"github.com/nodemend/nodemend/rules"
 )
 
 // install lays the example over the default policy, as its reader is told to.
@@ -36,7 +38,13 @@ func TestScratchScenariosPass(t *testing.T) { playExample(t, "scratch-disk", "sc
 func playExample(t *testing.T, example, word string) {
 	t.Helper()
 	c := install(t, example)
-	suite, err := scenario.NewSuite(server.PolicyFiles(c.PolicyDir, c))
+	files, options := server.PolicyFiles(c.PolicyDir, c)
+	playScenarios(t, files, options, word)
+}
+
+func playScenarios(t *testing.T, files fs.FS, options rules.Options, word string) {
+	t.Helper()
+	suite, err := scenario.NewSuite(files, options)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -18,11 +18,6 @@ import (
 	"github.com/nodemend/nodemend/rules"
 )
 
-type rule struct {
-	Alert, Expr string
-	Labels      map[string]string
-}
-
 // ruleTest is one of promtool's: the alerts of a name that fire at some time.
 type ruleTest struct {
 	Alertname string
@@ -68,9 +63,9 @@ func readYAML[T any](t *testing.T, name string) (content T) {
 	return content
 }
 
-func readRules(t *testing.T, names ...string) (all []rule) {
+func readRules(t *testing.T, names ...string) (all []Rule) {
 	for _, name := range names {
-		for _, group := range readYAML[struct{ Groups []struct{ Rules []rule } }](t, name).Groups {
+		for _, group := range readYAML[struct{ Groups []struct{ Rules []Rule } }](t, name).Groups {
 			all = append(all, group.Rules...)
 		}
 	}
