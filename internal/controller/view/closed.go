@@ -10,6 +10,7 @@ import (
 
 	"github.com/nodemend/nodemend/bus"
 	"github.com/nodemend/nodemend/internal/cluster"
+	"github.com/nodemend/nodemend/internal/lib/times"
 )
 
 // Only the latest closed incidents are held whole. Of the others the view keeps an outline, which is enough to
@@ -31,7 +32,7 @@ type outline struct {
 	faults []faultOutline
 	// rare is nil for an incident that has met no job and found no hardware faulty.
 	rare                             *rare
-	opened, updated, closed, drained instant
+	opened, updated, closed, drained times.Instant
 }
 
 type rare struct {
@@ -55,23 +56,6 @@ type faultOutline struct {
 
 type faultKind struct{ issue, playbook, rule, alert string }
 
-// instant is a time in 8 bytes, where time.Time takes 24. Zero is the zero time.
-type instant int64
-
-func instantOf(t time.Time) instant {
-	if t.IsZero() {
-		return 0
-	}
-	return instant(t.UnixNano())
-}
-
-func (i instant) time() time.Time {
-	if i == 0 {
-		return time.Time{}
-	}
-	return time.Unix(0, int64(i)).UTC()
-}
-
 // shrink leaves only the outline of a closed incident.
 func (e *entry) shrink() {
 	i := e.whole
@@ -82,7 +66,7 @@ func (e *entry) shrink() {
 	e.outline = outline{
 		place:  unique.Make(place{i.Scope, i.Node, i.Rack, i.Filesystem, i.Identity.PhysicalHost}),
 		ending: unique.Make(ending{i.Issue, i.Playbook, i.Outcome, i.Parent, i.Observed, i.Attended, i.Drained, len(i.Identity.GPUs)}),
-		opened: instantOf(i.OpenedAt), updated: instantOf(i.UpdatedAt), closed: instantOf(i.ClosedAt), drained: instantOf(i.DrainedAt),
+		opened: times.InstantOf(i.OpenedAt), updated: times.InstantOf(i.UpdatedAt), closed: times.InstantOf(i.ClosedAt), drained: times.InstantOf(i.DrainedAt),
 	}
 	if jobs := jobsMetBy(i); len(jobs)+len(i.Reports)+len(i.Repairs) > 0 {
 		e.rare = &rare{jobs, i.Reports, i.Repairs}
@@ -116,7 +100,7 @@ func (e *entry) known(scratch *bus.Incident) *bus.Incident {
 	*scratch = bus.Incident{
 		ID: e.id, State: bus.Closed, Scope: p.scope, Node: p.node, Rack: p.rack, Filesystem: p.filesystem,
 		Issue: end.issue, Playbook: end.playbook, Outcome: end.outcome, Parent: end.parent, Observed: end.observed,
-		OpenedAt: e.opened.time(), UpdatedAt: e.updated.time(), ClosedAt: e.closed.time(), DrainedAt: e.drained.time(),
+		OpenedAt: e.opened.Time(), UpdatedAt: e.updated.Time(), ClosedAt: e.closed.Time(), DrainedAt: e.drained.Time(),
 		Attended: end.attended, Drained: end.drained, Faults: scratch.Faults[:0],
 		Identity: bus.Identity{PhysicalHost: p.host, GPUs: unnamedGPUs[:min(end.gpus, len(unnamedGPUs))]},
 	}

@@ -99,8 +99,10 @@ func (v *View) othersDrainOf(node string) *DrainGroup {
 	groups := v.slurm.drains.Groups
 	v.slurm.mu.RUnlock()
 	for _, group := range groups {
-		names, _ := cluster.ExpandReadable(group.Nodes)
-		if group.Owner != ownerNodemend && slices.Contains(names, node) {
+		if group.Owner == ownerNodemend {
+			continue
+		}
+		if names, _ := cluster.ExpandReadable(group.Nodes); slices.Contains(names, node) {
 			return &group
 		}
 	}

@@ -188,7 +188,7 @@ func (l *Limits) Gauges(usage *Usage) []Gauge {
 		gauge := Gauge{Name: name, Used: len(uses), Max: limit.Max, Per: limit.Per}
 		if limit.Max > 0 && len(uses) >= limit.Max {
 			slices.Sort(uses)
-			gauge.FreesAt = l.clock.ToWall(uses[len(uses)-limit.Max].time().Add(limit.Window()))
+			gauge.FreesAt = l.clock.ToWall(uses[len(uses)-limit.Max].Time().Add(limit.Window()))
 		}
 		return gauge
 	}

@@ -16,7 +16,7 @@ type Usage struct {
 	// tallies is for the whole cluster (""), and for each partition and rack.
 	tallies map[string]tally
 	// uses holds sorted times, for the whole cluster (key "") and for each incident's key.
-	uses map[useKey][]moment
+	uses map[useKey][]times.Instant
 	// base is set in a scratch copy. It has the uses of the keys that the copy has not changed.
 	base *Usage
 }
@@ -31,24 +31,17 @@ type Use struct {
 	Planned bool `json:"planned,omitempty"`
 }
 
-// moment is a time in a third of the room, since the uses of a whole window are held.
-type moment int64
-
-func momentOf(t time.Time) moment { return moment(t.UnixNano()) }
-
-func (m moment) time() time.Time { return time.Unix(0, int64(m)).UTC() }
-
 type useKey struct {
 	action, key string
 	planned     bool
 }
 
 // NewUsage returns counts of nothing.
-func NewUsage() *Usage { return &Usage{tallies: map[string]tally{}, uses: map[useKey][]moment{}} }
+func NewUsage() *Usage { return &Usage{tallies: map[string]tally{}, uses: map[useKey][]times.Instant{}} }
 
 // Scratch returns a copy, for working out what an order will do.
 func (u *Usage) Scratch() *Usage {
-	return &Usage{tallies: maps.Clone(u.tallies), uses: map[useKey][]moment{}, base: u}
+	return &Usage{tallies: maps.Clone(u.tallies), uses: map[useKey][]times.Instant{}, base: u}
 }
 
 func (use Use) keys(incidentKey string) []useKey {
@@ -60,7 +53,7 @@ func (use Use) keys(incidentKey string) []useKey {
 }
 
 // moments returns a list that the caller may change without touching the base.
-func (u *Usage) moments(key useKey) []moment {
+func (u *Usage) moments(key useKey) []times.Instant {
 	if moments, own := u.uses[key]; own || u.base == nil {
 		return moments
 	}
@@ -72,27 +65,27 @@ func (u *Usage) Add(incidentKey string, use Use) {
 	for _, key := range use.keys(incidentKey) {
 		moments := after(u.moments(key), use.At.Add(-rules.LongestWindow))
 		i := len(moments) - len(after(moments, use.At)) // behind its equals, of which a storm makes thousands
-		u.uses[key] = slices.Insert(moments, i, momentOf(use.At))
+		u.uses[key] = slices.Insert(moments, i, times.InstantOf(use.At))
 	}
 }
 
 // Remove takes an Add back.
 func (u *Usage) Remove(incidentKey string, use Use) {
 	for _, key := range use.keys(incidentKey) {
-		if i, found := slices.BinarySearch(u.uses[key], momentOf(use.At)); found {
+		if i, found := slices.BinarySearch(u.uses[key], times.InstantOf(use.At)); found {
 			u.uses[key] = slices.Delete(u.uses[key], i, i+1)
 		}
 	}
 }
 
 // after returns the sorted times that are later than t.
-func after(moments []moment, t time.Time) []moment {
-	i, _ := slices.BinarySearch(moments, momentOf(t)+1)
+func after(moments []times.Instant, t time.Time) []times.Instant {
+	i, _ := slices.BinarySearch(moments, times.InstantOf(t)+1)
 	return moments[i:]
 }
 
 // unplanned lists the times since from of the whole cluster's actions for faults.
-func (u *Usage) unplanned(actions []string, from time.Time) (moments []moment) {
+func (u *Usage) unplanned(actions []string, from time.Time) (moments []times.Instant) {
 	for _, action := range actions {
 		moments = append(moments, after(u.moments(useKey{action: action}), from)...)
 	}
@@ -106,7 +99,7 @@ func (u *Usage) count(actions []string, key string, withPlanned bool, from time.
 	add := func(key useKey) {
 		if moments := after(u.moments(key), from); len(moments) > 0 {
 			used += len(moments)
-			oldest = times.Earliest(oldest, moments[0].time())
+			oldest = times.Earliest(oldest, moments[0].Time())
 		}
 	}
 	for _, action := range actions {

@@ -26,3 +26,22 @@ func Shift(t time.Time, by time.Duration) time.Time {
 	}
 	return t.Add(by)
 }
+
+// Instant is a time in 8 bytes, where time.Time takes 24. Instants are in the order of their times, and the zero values match.
+type Instant int64
+
+// InstantOf takes a time between the years 1970 and 2262, or the zero one.
+func InstantOf(t time.Time) Instant {
+	if t.IsZero() {
+		return 0
+	}
+	return Instant(t.UnixNano())
+}
+
+// Time reverses InstantOf, in UTC.
+func (i Instant) Time() time.Time {
+	if i == 0 {
+		return time.Time{}
+	}
+	return time.Unix(0, int64(i)).UTC()
+}
