@@ -14,6 +14,9 @@ const (
 	roomForCommits = natsd.MinFreeBytes
 )
 
+// purgeTakes bounds the wait for the room of purged events.
+const purgeTakes = 500 * time.Millisecond
+
 // Full says why events cannot be stored for lack of disk space, or is nil. It is always nil with outside servers.
 func (s *Store) Full() error { return s.needRoom(roomForEvents) }
 
@@ -27,11 +30,21 @@ func (s *Store) makeRoom(ctx context.Context) error {
 		defer s.makingRoom.Unlock()
 		if err := s.trimEvents(ctx, time.Time{}, 0); err != nil {
 			s.log.Warn().Err(err).Msg("the disk is full, and the events that have been read could not be removed")
-		} else if s.Full() == nil {
+		} else if s.awaitRoom() {
 			s.log.Warn().Msg("the disk was full, so the events that had been read are removed; backtests reach back only to now")
 		}
 	}
 	return s.Full()
+}
+
+// awaitRoom reports whether a purge has made room. NATS deletes the files just after it has answered.
+func (s *Store) awaitRoom() bool {
+	for deadline := time.Now().Add(purgeTakes); s.Full() != nil; time.Sleep(purgeTakes / 50) {
+		if time.Now().After(deadline) {
+			return false
+		}
+	}
+	return true
 }
 
 func (s *Store) needRoom(bytes int) error {

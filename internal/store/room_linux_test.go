@@ -5,6 +5,8 @@ package store
 import (
 	"bytes"
 	"context"
+	"crypto/rand"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"os"
@@ -70,5 +72,31 @@ func TestAWriteThatMeetsAFullDiskLosesNothingAndIsMended(t *testing.T) {
 	wantHistory(t, s, "a", "[1 2]")
 	if events, _, err := ReadBackup(bytes.NewReader(file)); err != nil || events != 2 {
 		t.Errorf("the backup has %d events, %v", events, err)
+	}
+}
+
+func TestEventsThatWereReadGiveWayBeforeANewOneIsRefused(t *testing.T) {
+	if !mountlab.Enter(t) {
+		return
+	}
+	dir := mountlab.Folder(t)
+	mountlab.Mount(t, "small", dir, "tmpfs", 0, "size=96m")
+	ctx, s := patience(t), open(t, Options{DataDir: filepath.Join(dir, "data")})
+	claim(t, s)
+	const old = 60
+	for range old {
+		noise := make([]byte, 256<<10) // which compression cannot shrink
+		_, _ = rand.Read(noise)
+		must(t, s.Append(ctx, webhook(hex.EncodeToString(noise))))
+	}
+	var disk syscall.Statfs_t
+	must(t, syscall.Statfs(dir, &disk))
+	must(t, os.WriteFile(filepath.Join(dir, "filler"), make([]byte, int64(disk.Bavail)*disk.Bsize-(roomForEvents+roomForCommits)/2), 0o600))
+
+	wantError(t, s.Append(ctx, webhook("refused")), "is full") // none has been read yet
+	must(t, s.Commit(ctx, nil, Checkpoint{Cursor: old}))
+	must(t, s.Append(ctx, webhook("gpu-1")))
+	if got := follow(t, s, old)().Events[0].Node; got != "gpu-1" {
+		t.Errorf("the next event is of %.20s", got)
 	}
 }
