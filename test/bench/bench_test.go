@@ -1,7 +1,7 @@
 //go:build bench
 
 // Package bench holds the built programs to their targets of time and memory, each against a baseline
-// from the same run, and ends with one table. A missed limit on memory fails it; a missed time does not,
+// from the same run, and ends with one table. A missed limit on the running memory fails it; a missed time does not,
 // since times depend on what else the machine does.
 package bench
 
