@@ -71,6 +71,9 @@ func TestEveryFileThatWeShipFitsItsSchema(t *testing.T) {
 	}
 	for _, pattern := range []string{"*.yaml", "*/*.yaml"} {
 		names, _ := fs.Glob(policies.FS, pattern)
+		if len(names) == 0 {
+			t.Errorf("no file matches %s", pattern)
+		}
 		for _, name := range names {
 			data, err := policies.FS.ReadFile(name)
 			fits(name, schema.For(name), data, err)

@@ -126,7 +126,7 @@ func (p *pages) list() []string {
 	return slices.Compact(slices.Sorted(slices.Values(p.sent)))
 }
 
-// The first route is that of docs/start/alerts.md. What it leaves, such as the severity info, pages by default.
+// The first route is that of deploy/alertmanager/alertmanager.yml. What it leaves, such as the severity info, pages by default.
 const pagingAlertmanager = `global: {resolve_timeout: 1h}
 route:
   receiver: on-call

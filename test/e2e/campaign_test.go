@@ -47,7 +47,7 @@ func TestADriverUpgradeRollsThroughABusyCluster(t *testing.T) {
 	s := site.New(t, site.Options{Transport: site.FakeSSH, Lab: lab.Options{Live: size + 1}})
 	installDriverUpgrade(t, s)
 	s.EditPolicy("limits.yaml", "{planned: {max: 6}, reboot: {concurrent: 6}}")
-	s.Configure(fmt.Sprintf("alertmanager: {url: %q}", s.Alertmanager.URL))
+	useAlertmanager(s)
 	s.Serve()
 	submit := func(options ...string) {
 		s.Slurm.Run(append([]string{"sbatch", "-o", "/dev/null", "--exclusive", "--exclude", node, "--time=5"}, options...)...)

@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	"github.com/nodemend/nodemend/bus"
-	"github.com/nodemend/nodemend/test/fakenode"
 	"github.com/nodemend/nodemend/test/lab"
 	"github.com/nodemend/nodemend/test/site"
 )
@@ -27,7 +26,7 @@ func TestAFailedJobFindsItsBadNodeOnRealSlurm(t *testing.T) {
 		t.Errorf("%d checks were asked for on two nodes", checked)
 	}
 
-	s.Nodes.Change(node, func(n *fakenode.Node) { n.LogXid(79, "GPU has fallen off the bus.") })
+	logXid79(s)
 	job := s.Slurm.Submit(node+","+peer, "exit 1", "-N2", "--mem=10")
 	incident := s.Await(node, bus.Replacing)
 	wantDrained(t, s, "XID79", incident)

@@ -32,6 +32,6 @@ func breakPort(s *site.Site, state fakenode.Port) site.Alert {
 
 // loseGPU has the first GPU fall off the bus, and fires its alert.
 func loseGPU(s *site.Site) {
-	s.Nodes.Change(node, func(n *fakenode.Node) { n.LogXid(79, "GPU has fallen off the bus.") })
+	logXid79(s)
 	s.Alertmanager.Fire(site.NewAlert("GPUXidError", node, "xid", "79"))
 }

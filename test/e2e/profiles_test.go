@@ -70,7 +70,7 @@ func TestTheCycleCloudProfileRebootsAndReplaces(t *testing.T) {
 	wantChanges(t, s, reboot)
 	wantText(t, s.Run("explain", node), "health FAILED", "through node")
 
-	s.Nodes.Change(node, func(n *fakenode.Node) { n.LogXid(79, "GPU has fallen off the bus.") })
+	logXid79(s)
 	s.Alertmanager.Fire(site.NewAlert("GPUXidError", node, "xid", "79", "nodemend", "fault"))
 	job := queueJob(s)
 	wantOneReport(t, s, "XID79FallenOffBus")

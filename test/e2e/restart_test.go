@@ -13,7 +13,6 @@ import (
 
 	"github.com/nodemend/nodemend/bus"
 	"github.com/nodemend/nodemend/internal/cluster"
-	"github.com/nodemend/nodemend/test/fakenode"
 	"github.com/nodemend/nodemend/test/lab"
 	"github.com/nodemend/nodemend/test/site"
 )
@@ -164,7 +163,7 @@ func TestOnlyTheJobRestartsThatHasTheFaultyGPU(t *testing.T) {
 	site.Eventually(t, "both tasks run", func() bool { return s.Slurm.JobState(array) == "RUNNING\nRUNNING" })
 	hit, spared := array+"_1", array+"_2"
 	wantText(t, s.Slurm.Run("scontrol", "-d", "show", "job", hit), "IDX:0")
-	s.Nodes.Change(node, func(n *fakenode.Node) { n.LogXid(79, "GPU has fallen off the bus.") })
+	logXid79(s.Site)
 	s.Alertmanager.Fire(site.NewAlert("GPUXidError", node, "xid", "79", "gpu", "0"))
 
 	site.Eventually(t, "the task on that GPU is requeued", func() bool { return s.show(hit, "State:|,RestartCnt:0") == "PENDING|1" })

@@ -3,7 +3,6 @@
 package e2e
 
 import (
-	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -69,7 +68,7 @@ func TestWhatACrashBringsBackIsRemovedOrShownOnRealSlurm(t *testing.T) {
 	want(t, "the crash has brought the drain back", strings.Contains(s.Slurm.State(node), "DRAIN"), true)
 	want(t, "the crash has brought the reservation back", isReserved(s, ours), true)
 
-	s.Configure(fmt.Sprintf("alertmanager: {url: %q}", s.Alertmanager.URL))
+	useAlertmanager(s)
 	advice := "scontrol delete ReservationName=" + ours
 	s.Serve()
 	site.Eventually(t, "the drain is removed", func() bool { return !strings.Contains(s.Slurm.State(node), "DRAIN") })

@@ -38,7 +38,7 @@ func postXid79(t *testing.T, n *site.Nodemend, name, note string) {
 func TestAStoreThatHasLostStateStartsPausedAndReplaysNothing(t *testing.T) {
 	t.Parallel()
 	s := site.New(t, site.Options{Transport: site.FakeSSH})
-	s.Configure(fmt.Sprintf("alertmanager: {url: %q}", s.Alertmanager.URL))
+	useAlertmanager(s)
 	s.Serve()
 	s.Run("pause", "--reason", "cabling")
 	postXid79(t, s.Nodemend, node, "")

@@ -3,7 +3,6 @@
 package e2e
 
 import (
-	"fmt"
 	"regexp"
 	"strings"
 	"testing"
@@ -35,7 +34,7 @@ func TestAJobGetsANoteAndIsNamedInTheAccount(t *testing.T) {
 func TestAPersonIsToldThroughAlertmanagerUntilItIsSettled(t *testing.T) {
 	t.Parallel()
 	s := site.New(t, site.Options{NoCloud: true})
-	s.Configure(fmt.Sprintf("alertmanager: {url: %q}", s.Alertmanager.URL))
+	useAlertmanager(s)
 	s.WriteFile("policies/rules/99-site.yaml", "rules: [{name: anything, when: 'event.source != \"slurm\"', issue: anything, playbook: general}]")
 	s.WriteFile("policies/gate/site.rego", `package nodemend.gate
 decision := {"verdict": "approval", "reason": "ask first"} if input.action == "reboot"`)

@@ -96,7 +96,7 @@ type ledger struct {
 	// rackAskedAt is when its open incident first sent a drain for its rack.
 	rackAskedAt time.Time
 	unanswered  string
-	// requeuedBy is the call that an approval was last spent on.
+	// requeuedBy is the id of the requeue that an approval was last spent on.
 	requeuedBy string
 
 	// leftoverAt is set while Slurm has something of nodemend's with no hold, and roomAt while a limit that has room holds its drain back.

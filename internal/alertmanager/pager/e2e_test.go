@@ -24,7 +24,7 @@ import (
 
 const (
 	patience = 30 * time.Second
-	// route is that of docs/start/alerts.md, with short waits.
+	// route is that of deploy/alertmanager/alertmanager.yml, with short waits.
 	route = `
 route:
   receiver: nobody

@@ -37,7 +37,9 @@ type useKey struct {
 }
 
 // NewUsage returns counts of nothing.
-func NewUsage() *Usage { return &Usage{tallies: map[string]tally{}, uses: map[useKey][]times.Instant{}} }
+func NewUsage() *Usage {
+	return &Usage{tallies: map[string]tally{}, uses: map[useKey][]times.Instant{}}
+}
 
 // Scratch returns a copy, for working out what an order will do.
 func (u *Usage) Scratch() *Usage {
